@@ -1,0 +1,1 @@
+//! The host API as a C library.

@@ -1,0 +1,1 @@
+//! What the `vpace` and `vpace-daemon` binaries are made of.

@@ -1,0 +1,1 @@
+//! The daemon that follows the display, and the API through which a host embeds it.

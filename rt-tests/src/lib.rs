@@ -1,0 +1,1 @@
+//! The simulator, the test programs and what the end-to-end tests share.

@@ -1,0 +1,4 @@
+//! The Vulkan layer, and the pure pacing logic inside it.
+
+// The crate is named after the file that Android looks for.
+#![allow(non_snake_case)]

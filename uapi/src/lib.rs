@@ -1,0 +1,29 @@
+//! What vpace's daemon and its Vulkan layer share: time, the grid, the page and the messages.
+//!
+//! `docs/protocol.md` gives the byte layouts. Everything outside [`os`] is `no_std`, reads no
+//! clock and allocates nothing.
+
+#![cfg_attr(not(any(feature = "os", test)), no_std)]
+
+mod cap;
+pub mod census;
+pub mod env;
+mod frame;
+mod grid;
+pub mod message;
+mod mode;
+mod note;
+#[cfg(feature = "os")]
+pub mod os;
+pub mod page;
+mod record;
+mod time;
+pub mod wire;
+
+pub use cap::{Cap, CapError, Rate, even_divisor, limiter_divisor};
+pub use frame::{Fate, FrameTimes, Shown};
+pub use grid::Grid;
+pub use mode::{Generation, GenerationError, PresentMode, PresentModeError};
+pub use note::VsyncNote;
+pub use record::{Limiter, Record};
+pub use time::{Instant, Span};
