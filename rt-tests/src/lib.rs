@@ -1,1 +1,3 @@
 //! The simulator, the test programs and what the end-to-end tests share.
+
+pub mod latch_point;

@@ -10,6 +10,7 @@ pub mod census;
 pub mod env;
 mod frame;
 mod grid;
+pub mod latch;
 pub mod message;
 mod mode;
 mod note;
