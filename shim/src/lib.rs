@@ -2,3 +2,6 @@
 
 // The crate is named after the file that Android looks for.
 #![allow(non_snake_case)]
+
+#[doc(hidden)]
+pub mod sleeper;
