@@ -5,3 +5,4 @@
 
 #[doc(hidden)]
 pub mod sleeper;
+pub mod pacing;

@@ -1,0 +1,155 @@
+//! The schedule of frame starts. Each image granted books one slot.
+
+use vpace_uapi::{Grid, Instant, Span};
+
+/// Where slots fall.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Cadence {
+    /// The mean time between slots.
+    step: Span,
+    vblanks: Option<Grid>,
+    /// `step` is a whole number of vblanks.
+    even: bool,
+    /// How long before its slot a frame is released.
+    advance: Span,
+    /// A slot is the vblank to be shown at, not the one to start by.
+    aimed: bool,
+}
+
+impl Cadence {
+    pub fn clock(interval: Span) -> Self {
+        Self {
+            step: interval,
+            vblanks: None,
+            even: false,
+            advance: Span::ZERO,
+            aimed: false,
+        }
+    }
+
+    pub fn vsync(vblanks: Grid, interval: Span, divisor: Option<u32>, stamp_lead: Span) -> Self {
+        Self {
+            step: divisor.map_or(interval, |n| vblanks.period() * n.into()),
+            vblanks: Some(vblanks),
+            even: divisor.is_some(),
+            advance: stamp_lead,
+            aimed: false,
+        }
+    }
+
+    /// Slots of the one can be stepped from slots of the other.
+    fn shares_slots_with(&self, other: &Self) -> bool {
+        self.vblanks.is_some() == other.vblanks.is_some() && self.aimed == other.aimed
+    }
+
+    /// The first vblank that is not before `time`, give or take what refining the fit moves it by.
+    fn not_before(&self, time: Instant) -> Instant {
+        (self.vblanks).map_or(time, |grid| grid.at_or_after(time - grid.period() / 8))
+    }
+
+    fn slot_at(&self, ideal: Instant) -> Slot {
+        match self.vblanks {
+            Some(grid) if !self.even => Slot {
+                ideal,
+                at: grid.nearest(ideal),
+            },
+            _ => Slot::exactly(self.not_before(ideal)),
+        }
+    }
+
+    fn slot_after(&self, slot: Slot, steps: i64) -> Slot {
+        let next = self.slot_at(slot.ideal + self.step * steps);
+        // A push of the phase must not put two releases in one vblank.
+        let period = self.vblanks.map_or(Span::ZERO, Grid::period);
+        Slot {
+            at: next.at.max(self.not_before(slot.at + period)),
+            ..next
+        }
+    }
+
+    fn release(&self, slot: Slot) -> Instant {
+        slot.at - self.advance
+    }
+
+    /// The last slot, from `first` on, that has opened by `now`, and how many it passes over.
+    fn last_opened(&self, first: Slot, now: Instant) -> (Slot, u64) {
+        let behind = (now - self.release(first)).as_ns() / self.step.as_ns();
+        // Rounding to vblanks moves a slot by less than a step either way.
+        ((behind - 1).max(1)..=behind + 1)
+            .rev()
+            .map(|steps| (self.slot_after(first, steps), steps as u64))
+            .find(|&(slot, _)| self.release(slot) <= now)
+            .unwrap_or((first, 0))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    /// Its point on the cap's own timeline.
+    ideal: Instant,
+    /// The vblank that stands for that point.
+    at: Instant,
+}
+
+impl Slot {
+    fn exactly(at: Instant) -> Self {
+        Self { ideal: at, at }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Booking {
+    pub release: Instant,
+    /// Slots passed over because the frame came late.
+    pub skipped: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Gate {
+    /// Kept while the gate is off too, so that the cap binds from the first frame after it is set.
+    started: Option<Instant>,
+    booked: Option<(Cadence, Slot)>,
+}
+
+impl Gate {
+    /// When the next frame may start; `None` before the first.
+    pub fn next_release(&self, cadence: &Cadence) -> Option<Instant> {
+        self.next_slot(cadence).map(|slot| cadence.release(slot))
+    }
+
+    fn next_slot(&self, cadence: &Cadence) -> Option<Slot> {
+        match self.booked {
+            Some((was, slot)) if was.shares_slots_with(cadence) => {
+                Some(cadence.slot_after(slot, 1))
+            }
+            _ => {
+                let earliest = self.started? + cadence.step + cadence.advance;
+                Some(Slot::exactly(cadence.not_before(earliest)))
+            }
+        }
+    }
+
+    /// A frame starts with the gate off.
+    pub fn pass(&mut self, now: Instant) {
+        self.started = Some(now);
+        self.booked = None;
+    }
+
+    pub fn book(&mut self, now: Instant, cadence: &Cadence) -> Booking {
+        let unchanged = self.booked.is_some_and(|(was, _)| {
+            was.shares_slots_with(cadence) && (was.step - cadence.step).abs() < cadence.step / 50
+        });
+        let (slot, skipped) = match self.next_slot(cadence) {
+            Some(next) if unchanged => cadence.last_opened(next, now),
+            Some(next) if now - cadence.release(next) < cadence.step / 8 => (next, 0),
+            // Nobody was late for slots that a new cap puts in the past: the schedule starts here.
+            _ => (Slot::exactly(cadence.not_before(now + cadence.advance)), 0),
+        };
+        self.started = Some(now);
+        self.booked = Some((*cadence, slot));
+        Booking {
+            release: cadence.release(slot).min(now),
+            skipped,
+        }
+    }
+}

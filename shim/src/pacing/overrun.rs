@@ -1,0 +1,37 @@
+//! Notices a FIFO that should hold the cap and does not.
+
+use vpace_uapi::{Instant, Span};
+
+/// A display may run this much faster than a cap that counts as its rate.
+const TOLERANCE: f64 = 0.02;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Overrun {
+    row: u8,
+    /// When the frames so far would have been through, had the cap held.
+    paid_until: Instant,
+    seen: bool,
+}
+
+impl Overrun {
+    /// The verdict stands until the row changes.
+    pub fn seen_in(&mut self, row: u8) -> bool {
+        if self.row != row {
+            *self = Self {
+                row,
+                ..Self::default()
+            };
+        }
+        self.seen
+    }
+
+    pub fn foresee(&mut self) {
+        self.seen = true;
+    }
+
+    /// An honest FIFO lets a game run ahead too, but only until its `images` are all queued.
+    pub fn count_start(&mut self, now: Instant, interval: Span, images: u32) {
+        self.seen |= self.paid_until - now > interval * (i64::from(images) + 1);
+        self.paid_until = self.paid_until.max(now) + interval.scaled(1.0 - TOLERANCE);
+    }
+}

@@ -1,0 +1,188 @@
+//! The mode table: which present mode is declared, and what holds the cap.
+
+use super::Settings;
+use vpace_uapi::census::{GateKind, ModeSource, Route};
+use vpace_uapi::{
+    Cap, Instant, Limiter, PresentMode, Rate, Record, Span, VsyncNote, even_divisor,
+    limiter_divisor,
+};
+
+/// A present mode, and who chose it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Choice {
+    pub mode: PresentMode,
+    pub source: ModeSource,
+}
+
+impl Choice {
+    pub fn guest(mode: PresentMode) -> Self {
+        let source = ModeSource::Guest;
+        Self { mode, source }
+    }
+}
+
+/// Whether the display's vblanks hold back a swapchain in this mode.
+pub(super) fn waits_for_vblank(mode: PresentMode) -> bool {
+    matches!(mode, PresentMode::Fifo | PresentMode::Relaxed)
+}
+
+/// The rate to hold, and how it stands to the display's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Target {
+    /// What the census prints; `None` where only frame generation sets the rate.
+    pub rate: Option<Rate>,
+    pub interval: Span,
+    /// The cap is every n-th vblank.
+    pub divisor: Option<u32>,
+    above_display: bool,
+    /// Vblanks between FIFO commits; `None` while the display's rate is unknown.
+    fifo_divisor: Option<u32>,
+}
+
+impl Target {
+    fn new(record: &Record, settings: &Settings, before: Option<Self>) -> Option<Self> {
+        let fitted = record.note.map(|note| note.vblanks.period());
+        let period = if record.settled {
+            fitted.or(record.nominal_period)
+        } else {
+            record.nominal_period.or(fitted)
+        };
+        let cap = record.cap.or(settings.cap).unwrap_or(Cap::Off);
+        let capped = cap.interval(period);
+        let interval = capped.or_else(|| {
+            let multiplier = record.generation.multiplier()?;
+            Cap::RefreshOver(multiplier).interval(period)
+        })?;
+        let was = before.and_then(|target| target.divisor);
+        let divisor = period.and_then(|period| even_divisor(interval, period, was));
+        Some(Self {
+            rate: capped.map(|_| printed_rate(cap, interval, before.and_then(|it| it.rate))),
+            interval,
+            divisor,
+            above_display: divisor.is_none() && period.is_some_and(|period| interval < period),
+            fifo_divisor: period.map(|period| match record.limiter {
+                Limiter::Engaged { target_fps } => limiter_divisor(period, target_fps),
+                Limiter::Absent | Limiter::Idle => 1,
+            }),
+        })
+    }
+
+    fn held_by_fifo(&self) -> bool {
+        self.above_display
+            || self.divisor == Some(1)
+            || (self.divisor.is_some() && self.divisor == self.fifo_divisor)
+    }
+}
+
+/// A cap that follows the display would print a new census line at each refinement of the fit.
+fn printed_rate(cap: Cap, interval: Span, before: Option<Rate>) -> Rate {
+    match cap {
+        Cap::Rate(rate) => rate,
+        _ => before
+            .filter(|rate| (rate.interval().ratio(interval) - 1.0).abs() < 0.002)
+            .unwrap_or_else(|| Rate::nearest(interval)),
+    }
+}
+
+/// The row that fits, before it is known whether the swapchain can take its mode.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Ruling {
+    /// From 1 to 9; 0 while only observing.
+    pub row: u8,
+    pub wanted: Choice,
+    /// The container's mode, else the game's.
+    pub usual: Choice,
+    pub route: Route,
+    pub target: Option<Target>,
+    /// Present only if it is fresh and has a stamp lead.
+    pub note: Option<VsyncNote>,
+}
+
+impl Ruling {
+    pub fn new(
+        now: Instant,
+        record: &Record,
+        settings: &Settings,
+        requested: PresentMode,
+        before: Option<Target>,
+    ) -> Self {
+        use PresentMode::{Fifo, Mailbox};
+        let guest = Choice::guest(requested);
+        let container = (record.container_mode.or(settings.container_mode))
+            .or(settings.driver_mode)
+            .filter(|_| !settings.observe);
+        let choice = |mode, source| Choice { mode, source };
+        let usual = container.map_or(guest, |mode| choice(mode, ModeSource::Env));
+        let route = match record.limiter {
+            Limiter::Absent => Route::Direct,
+            Limiter::Idle | Limiter::Engaged { .. } => Route::Gamescope,
+        };
+        let target = Target::new(record, settings, before).filter(|_| !settings.observe);
+        let note = record.note_at(now).filter(|note| note.stamp_lead.is_some());
+        let (row, wanted) = match target {
+            None if settings.observe => (0, guest),
+            _ if record.generation.multiplier().is_some() => (1, choice(Mailbox, usual.source)),
+            None if container != Some(Fifo) && waits_for_vblank(requested) => (2, guest),
+            None => (3, usual),
+            Some(target) if usual.mode == Fifo && target.held_by_fifo() => (4, usual),
+            Some(_) if note.is_none() => match route {
+                Route::Gamescope if usual.mode == Fifo => (5, usual),
+                Route::Gamescope => (5, choice(Fifo, ModeSource::CapCompat)),
+                Route::Direct => (6, usual),
+            },
+            Some(target) if target.divisor == Some(1) && !record.hold => {
+                (7, choice(Fifo, ModeSource::CapRate))
+            }
+            Some(target) if !target.above_display => (8, usual),
+            Some(_) => (9, usual),
+        };
+        Self {
+            row,
+            wanted,
+            usual,
+            route,
+            target,
+            note,
+        }
+    }
+
+    /// The best of the modes that `available` accepts.
+    pub fn choose(
+        &self,
+        requested: PresentMode,
+        available: impl Fn(PresentMode) -> bool,
+    ) -> Option<Choice> {
+        [self.wanted, self.usual, Choice::guest(requested)]
+            .into_iter()
+            .find(|choice| available(choice.mode))
+    }
+
+    /// Whether back-pressure is left to hold the cap when `declared` is really in force. A gate
+    /// stacked on it would cost frames.
+    pub fn relies_on_fifo(&self, declared: PresentMode) -> bool {
+        self.row != 1
+            && declared == PresentMode::Fifo
+            && (self.target).is_some_and(|target| self.row == 5 || target.held_by_fifo())
+    }
+
+    /// Whether FIFO is known to let frames through faster than the cap, as when a limiter rounds 45
+    /// up to 60.
+    pub fn fifo_is_too_fast(&self, record: &Record) -> bool {
+        let period = (record.note.map(|note| note.vblanks.period())).or(record.nominal_period);
+        self.target.zip(period).is_some_and(|(target, period)| {
+            let spacing = period * target.fifo_divisor.unwrap_or(1).into();
+            !target.held_by_fifo() && spacing < target.interval
+        })
+    }
+
+    /// The gate that holds the cap where FIFO does not.
+    pub fn gate(&self) -> GateKind {
+        match self.target {
+            None => GateKind::Off,
+            Some(target) if self.row == 1 || self.note.is_none() || target.above_display => {
+                GateKind::Clock
+            }
+            Some(_) => GateKind::Vsync,
+        }
+    }
+}

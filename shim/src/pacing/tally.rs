@@ -1,0 +1,63 @@
+//! The census's counters.
+
+use super::gate::Booking;
+use vpace_uapi::census::Counters;
+use vpace_uapi::{Fate, Instant, PresentMode, Span};
+
+/// A delay below this is the cost of waking up and calling the driver.
+pub(super) const ON_TIME: Span = Span::from_us(500);
+/// The upper ends of the `spacing` buckets, as shares of the cap's interval.
+const SPACING: [f64; 4] = [0.9, 0.97, 1.03, 1.2];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tally {
+    pub counters: Counters,
+    last_commit: Option<Instant>,
+}
+
+impl Tally {
+    /// Makes the feedback counters print 0 rather than `n/a`.
+    pub fn expect_feedback(&mut self) {
+        let counters = &mut self.counters;
+        counters.feedback.get_or_insert(0);
+        counters.presented.get_or_insert(0);
+        counters.discarded.get_or_insert(0);
+    }
+
+    pub fn release(&mut self, now: Instant, booking: &Booking, held: bool, admitted: Instant) {
+        let counters = &mut self.counters;
+        counters.releases += 1;
+        counters.gate_holds += u64::from(held);
+        counters.gate_late += u64::from(now - booking.release > ON_TIME);
+        counters.skipped += booking.skipped;
+        counters.slot_waits += u64::from(now - admitted > ON_TIME);
+    }
+
+    pub fn commit(&mut self, now: Instant, declared: PresentMode, interval: Option<Span>) {
+        let counters = &mut self.counters;
+        counters.commits += 1;
+        match declared {
+            PresentMode::Fifo => counters.declared_fifo += 1,
+            _ => counters.declared_other += 1,
+        }
+        if let Some((last, interval)) = self.last_commit.replace(now).zip(interval) {
+            let share = (now - last).ratio(interval);
+            counters.spacing[SPACING.partition_point(|&end| end <= share)] += 1;
+        }
+    }
+
+    pub fn ready(&mut self, since_start: Span) {
+        let level = self.counters.commit_latency.get_or_insert(since_start);
+        *level += (since_start - *level) / 8;
+    }
+
+    pub fn fate(&mut self, fate: Fate) {
+        let kind = match fate {
+            Fate::Unknown => return,
+            Fate::Discarded => &mut self.counters.discarded,
+            Fate::Shown(_) => &mut self.counters.presented,
+        };
+        *kind.get_or_insert(0) += 1;
+        *self.counters.feedback.get_or_insert(0) += 1;
+    }
+}
