@@ -69,3 +69,93 @@ impl Lead {
         *self = Self::new(self.fixed);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::{Rng, SeedableRng, rngs::SmallRng};
+    use std::collections::VecDeque;
+
+    /// A game whose margins show each lead three frames after it was set.
+    struct Game {
+        lead: Lead,
+        rng: SmallRng,
+        now: Instant,
+        period: Span,
+        frame: Span,
+        under_way: VecDeque<Span>,
+    }
+
+    impl Game {
+        fn new(seed: u64, hz: f64, fps: f64) -> Self {
+            let (lead, period) = (Lead::new(None), Span::from_hz(hz));
+            Self {
+                under_way: [lead.get(period); 3].into(),
+                lead,
+                rng: SmallRng::seed_from_u64(seed),
+                now: Instant::default(),
+                period,
+                frame: Span::from_hz(fps),
+            }
+        }
+
+        /// With no lead the margins would be spread over 1 ms, with `low` their 10th percentile.
+        fn play(&mut self, secs: i64, low: Span) -> Span {
+            let end = self.now + Span::from_secs(secs);
+            while self.now < end {
+                self.now += self.frame;
+                let bare = low + Span::from_us(self.rng.random_range(-100..900));
+                let margin = bare + self.under_way.pop_front().unwrap();
+                self.lead.observe(self.now, margin, self.period);
+                self.under_way.push_back(self.lead.get(self.period));
+            }
+            self.lead.get(self.period)
+        }
+    }
+
+    #[test]
+    fn settles_within_5_s_and_follows_a_step_either_way() {
+        for (hz, fps) in [(60.0, 60.0), (60.0, 30.0), (60.0, 20.0), (120.0, 120.0)] {
+            for seed in 0..20 {
+                let mut game = Game::new(seed, hz, fps);
+                let target = Span::from_us(if hz == 60.0 { 3_000 } else { 2_500 });
+                for share in [0.28, 0.05, 0.2] {
+                    let needed = game.period.scaled(share);
+                    for secs in [5, 1, 1] {
+                        let error = game.play(secs, target - needed) - needed;
+                        assert!(error.abs() < Span::from_us(250), "{error:?}, {fps} on {hz}");
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn stays_between_1_ns_and_a_third_of_the_period() {
+        let mut game = Game::new(0, 60.0, 60.0);
+        for low in [-Span::MAX, Span::from_ms(-50)] {
+            let short_by = game.period / 3 - game.play(9, low);
+            assert!((Span::ZERO..Span::from_us(1)).contains(&short_by));
+        }
+        assert_eq!(game.lead.get(Span::from_ms(3)), Span::from_ms(1));
+        let lead = game.play(9, Span::from_ms(50));
+        assert!((Span::from_ns(1)..Span::from_us(1)).contains(&lead));
+    }
+
+    #[test]
+    fn starts_at_2_ms_or_a_third_of_the_period() {
+        let lead = Lead::new(None);
+        assert_eq!(lead.get(Span::from_ms(16)), Span::from_ms(2));
+        assert_eq!(lead.get(Span::from_ms(3)), Span::from_ms(1));
+    }
+
+    #[test]
+    fn a_fixed_lead_stays_and_is_never_zero() {
+        for (fixed, expected) in [(7_000_000, 7_000_000), (0, 1)] {
+            let mut game = Game::new(0, 60.0, 60.0);
+            game.lead = Lead::new(Some(Span::from_ns(fixed)));
+            game.lead.reset();
+            assert_eq!(game.play(2, Span::ZERO), Span::from_ns(expected));
+        }
+    }
+}
