@@ -1,6 +1,7 @@
 //! When a compositor takes the commit that it will show at the next vblank.
 
 use rand::{Rng, SeedableRng, rngs::SmallRng};
+use std::str::FromStr;
 use vpace_uapi::Span;
 
 /// What gamescope keeps free between the end of its draw and the vblank.
@@ -21,6 +22,21 @@ pub enum LatchModel {
     AfterPrevious,
 }
 
+impl FromStr for LatchModel {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> anyhow::Result<Self> {
+        match (text, text.parse()) {
+            ("moving", _) => Ok(Self::Moving),
+            ("after-previous", _) => Ok(Self::AfterPrevious),
+            (_, Ok(ms @ 0.0..=100.0)) => Ok(Self::Before(Span::from_ms_f64(ms))),
+            _ => anyhow::bail!(
+                "{text:?} is no latch point: give moving, after-previous or 0 to 100 ms"
+            ),
+        }
+    }
+}
+
 /// A seeded row of latch points, one for each vblank.
 #[derive(Clone, Debug)]
 pub struct LatchPoint {
@@ -36,6 +52,10 @@ impl LatchPoint {
             rolling_draw: Span::from_us(700),
             random: SmallRng::seed_from_u64(seed),
         }
+    }
+
+    pub fn set_model(&mut self, model: LatchModel) {
+        self.model = model;
     }
 
     /// How long before the next vblank the compositor latches: always less than `period`.

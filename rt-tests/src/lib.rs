@@ -1,3 +1,4 @@
 //! The simulator, the test programs and what the end-to-end tests share.
 
 pub mod latch_point;
+pub mod panel;

@@ -1,0 +1,127 @@
+//! The panel's thread: it serves its clients, and latches and presents on time.
+
+use super::scanout::{Refresh, Scanout, Step};
+use super::window::Window;
+use super::{Change, Commit, Options, protocol};
+use anyhow::Result;
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, ppoll};
+use nix::sys::eventfd::EventFd;
+use std::collections::HashMap;
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, TryRecvError};
+use vpace_uapi::latch::Hold;
+use vpace_uapi::os::now;
+use vpace_uapi::{Instant, Limiter};
+use wayland_server::backend::ObjectId;
+use wayland_server::protocol::wl_output::WlOutput;
+use wayland_server::{Display, ListeningSocket};
+
+pub struct Compositor {
+    pub scanout: Scanout,
+    pub windows: HashMap<ObjectId, Window>,
+    pub outputs: Vec<WlOutput>,
+    hold: Hold,
+    log: Sender<Commit>,
+}
+
+impl Compositor {
+    pub fn new(options: &Options, log: Sender<Commit>) -> Self {
+        Self {
+            scanout: Scanout::new(options.grid, options.latch, options.seed),
+            windows: HashMap::new(),
+            outputs: Vec::new(),
+            hold: Hold::OFF,
+            log,
+        }
+    }
+
+    pub fn add_window(&mut self, surface: ObjectId, pid: u32) {
+        let window = Window::new(self.hold, pid, self.log.clone());
+        self.windows.insert(surface, window);
+    }
+
+    /// Runs until `changes` is closed. `wake` is written to after each change, and after closing.
+    pub fn serve(
+        mut self,
+        socket: ListeningSocket,
+        changes: Receiver<Change>,
+        wake: &EventFd,
+    ) -> Result<()> {
+        let mut display = Display::<Self>::new()?;
+        protocol::advertise(&display.handle());
+        loop {
+            let timeout = (self.next_step()).map(|step| (step.due() - now()).to_duration().into());
+            let mut ready = [display.as_fd(), socket.as_fd(), wake.as_fd()]
+                .map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+            match ppoll(&mut ready, timeout, None) {
+                Ok(_) | Err(Errno::EINTR) => {}
+                Err(error) => return Err(error.into()),
+            }
+            let [requests, newcomer, woken] = ready.map(|fd| fd.any() == Some(true));
+
+            // After a stall, a vblank that has passed must not show a commit that is read only now.
+            self.take_steps(|step| step.vblank().at);
+            if requests {
+                display.dispatch_clients(&mut self)?;
+            }
+            self.take_steps(Step::due);
+
+            if newcomer && let Some(stream) = socket.accept()? {
+                display.handle().insert_client(stream, Arc::new(()))?;
+            }
+            if woken {
+                wake.read()?;
+                loop {
+                    match changes.try_recv() {
+                        Ok(change) => self.apply(change),
+                        Err(TryRecvError::Empty) => break,
+                        Err(TryRecvError::Disconnected) => return Ok(()),
+                    }
+                }
+            }
+            display.flush_clients()?;
+        }
+    }
+
+    fn apply(&mut self, change: Change) {
+        match change {
+            Change::Grid(grid) => {
+                self.scanout.grid = grid;
+                (self.outputs.iter()).for_each(|output| protocol::send_mode(output, grid));
+            }
+            Change::Refresh(refresh) => self.scanout.refresh = refresh,
+            Change::Latch(model) => self.scanout.latch_point.set_model(model),
+        }
+    }
+
+    fn next_step(&mut self) -> Option<Step> {
+        let commit_waits = self.windows.values().any(Window::wants_a_paint);
+        self.scanout.next(now(), commit_waits)
+    }
+
+    /// Takes every step whose `time` has come.
+    fn take_steps(&mut self, time: fn(Step) -> Instant) {
+        while let Some(step) = self.next_step().filter(|&step| time(step) <= now()) {
+            let period = self.scanout.grid.period();
+            let variable = self.scanout.refresh == Refresh::Variable;
+            match step {
+                Step::Latch(vblank) => {
+                    let limiter = Limiter::Absent;
+                    for window in self.windows.values_mut() {
+                        window.latch.set_display(period, variable);
+                        window.latch.set_limiter(limiter);
+                        window.paint(vblank);
+                    }
+                }
+                Step::Vblank(vblank) => {
+                    for window in self.windows.values_mut() {
+                        window.present(vblank, (!variable).then_some(period), &self.outputs);
+                    }
+                }
+            }
+            self.scanout.complete();
+        }
+    }
+}
