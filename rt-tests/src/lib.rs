@@ -1,4 +1,5 @@
 //! The simulator, the test programs and what the end-to-end tests share.
 
+pub mod guest;
 pub mod latch_point;
 pub mod panel;

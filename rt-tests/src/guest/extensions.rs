@@ -1,0 +1,55 @@
+//! Vulkan that `ash` does not know: the second present wait, and an extension that nobody does.
+
+use ash::vk;
+use std::ffi::{CStr, c_void};
+
+pub const PRESENT_ID_2: &CStr = c"VK_KHR_present_id2";
+pub const PRESENT_WAIT_2: &CStr = c"VK_KHR_present_wait2";
+/// These three have the layouts of their first versions.
+pub const PRESENT_ID_2_TYPE: vk::StructureType = vk::StructureType::from_raw(1_000_479_001);
+pub const ID_2_FEATURES_TYPE: vk::StructureType = vk::StructureType::from_raw(1_000_479_002);
+pub const WAIT_2_FEATURES_TYPE: vk::StructureType = vk::StructureType::from_raw(1_000_480_001);
+pub const WAIT_2_INFO_TYPE: vk::StructureType = vk::StructureType::from_raw(1_000_480_002);
+pub const WAIT_2_SWAPCHAIN_FLAGS: vk::SwapchainCreateFlagsKHR =
+    vk::SwapchainCreateFlagsKHR::from_raw(0x40 | 0x80);
+
+#[repr(C)]
+pub struct PresentWait2Info {
+    pub s_type: vk::StructureType,
+    pub p_next: *const c_void,
+    pub present_id: u64,
+    pub timeout: u64,
+}
+
+pub type WaitForPresent2 =
+    unsafe extern "system" fn(vk::Device, vk::SwapchainKHR, *const PresentWait2Info) -> vk::Result;
+
+/// Long, so that a layer which copies it at a guessed size damages it.
+#[repr(C)]
+pub struct UnknownNode {
+    s_type: vk::StructureType,
+    p_next: *const c_void,
+    payload: [u8; 512],
+}
+
+impl Default for UnknownNode {
+    fn default() -> Self {
+        Self {
+            s_type: vk::StructureType::from_raw(1_000_999_000),
+            p_next: std::ptr::null(),
+            payload: [0x5a; 512],
+        }
+    }
+}
+
+#[allow(unsafe_code)]
+mod chaining {
+    use super::{UnknownNode, vk};
+
+    // SAFETY: it starts as every Vulkan structure does.
+    unsafe impl vk::ExtendsDeviceCreateInfo for UnknownNode {}
+    // SAFETY: as above.
+    unsafe impl vk::ExtendsSwapchainCreateInfoKHR for UnknownNode {}
+    // SAFETY: as above.
+    unsafe impl vk::ExtendsPresentInfoKHR for UnknownNode {}
+}

@@ -1,0 +1,187 @@
+//! The command line.
+
+use super::work::{Stall, Work};
+use clap::{Parser, ValueEnum};
+use std::path::PathBuf;
+use vpace_uapi::PresentMode;
+
+/// A scripted Vulkan game, for testing and measuring frame limiters.
+///
+/// It fails on any result that Vulkan does not allow, and ends with one line of JSON.
+#[derive(Clone, Debug, Parser)]
+#[command(name = "vpace-guest", version)]
+#[command(after_help = "Example:\n  \
+    vpace run --cap 30 -- vpace-guest --mode mailbox --work 12+-1 --seconds 5 --record frames.csv")]
+pub struct Options {
+    /// Where to present [default: wayland or x11, whichever the environment names, else headless]
+    #[arg(long)]
+    pub platform: Option<Platform>,
+    /// fifo, relaxed, mailbox or immediate
+    #[arg(long, default_value = "fifo")]
+    pub mode: PresentMode,
+    /// Images to ask for [default: the fewest that will do]
+    #[arg(long, value_parser = 1..=16)]
+    pub images: Option<i64>,
+    /// The window's width and height
+    #[arg(long, default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub size: u16,
+    #[arg(long, default_value = "serial")]
+    pub shape: Shape,
+    /// Stop after this many frames [default: never, or at the end of --replay]
+    #[arg(long)]
+    pub frames: Option<u64>,
+    /// Stop this long after the first frame
+    #[arg(long, value_parser = positive)]
+    pub seconds: Option<f64>,
+    /// Write a CSV row for each frame, as it ends
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Obey lines on standard input: work WORK, stall MS, pace FPS|off, mode MODE,
+    /// remake [old|fresh|surface|window], quit
+    #[arg(long)]
+    pub commands: bool,
+
+    /// A frame's cost in ms: 12, 12+-1 (normal) or 10..14 (uniform)
+    #[arg(long, default_value = "0", help_heading = "Work")]
+    pub work: Work,
+    /// Take costs from PresentMon's MsBetweenPresents column, or from one cost in ms a line
+    #[arg(long, value_name = "FILE", conflicts_with = "work")]
+    pub replay: Option<PathBuf>,
+    #[arg(long, default_value_t = 1)]
+    pub seed: u64,
+    /// Add MS to frame N (N:MS), or to every N-th frame (%N:MS); may be repeated
+    #[arg(long)]
+    pub stall: Vec<Stall>,
+    /// The game's own limiter, on its own clock
+    #[arg(long, value_name = "FPS", value_parser = positive)]
+    pub pace: Option<f64>,
+
+    /// Be the floor: time each frame, knowing its cost, for a display with this period
+    #[arg(long, value_name = "PERIOD_NS", conflicts_with_all = ["pace", "shape"])]
+    #[arg(help_heading = "The floor", value_parser = 950_000..=100_000_000)]
+    pub floor: Option<i64>,
+    /// The time of any one vblank, on CLOCK_MONOTONIC
+    #[arg(long, value_name = "NS", default_value_t = 0, requires = "floor")]
+    pub floor_anchor: u64,
+    /// Vblanks for each frame
+    #[arg(long, default_value_t = 1, requires = "floor", value_parser = 1..=1000)]
+    pub floor_divisor: i64,
+    /// How long before its vblank a frame's work ends
+    #[arg(long, value_name = "MS", default_value_t = 5.5, requires = "floor")]
+    #[arg(value_parser = positive)]
+    pub floor_lead: f64,
+
+    /// Use vkAcquireNextImage2KHR
+    #[arg(long, help_heading = "Habits")]
+    pub acquire2: bool,
+    /// Acquire timeouts, taken in turn by frame; an acquire is retried until it succeeds
+    #[arg(long, value_name = "NS", value_delimiter = ',')]
+    pub timeout: Vec<u64>,
+    /// Images held at once
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=8))]
+    pub hold: u32,
+    /// Windows, all shown by one present
+    #[arg(long, default_value_t = 1, value_parser = 1..=16)]
+    pub windows: i64,
+    /// Threads, each running the whole script in windows of its own
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=16))]
+    pub threads: u32,
+    /// What the threads have in common
+    #[arg(long, default_value = "device")]
+    pub share: Share,
+    /// Make a new swapchain every N frames
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub remake_every: Option<u64>,
+    /// How --remake-every does that
+    #[arg(long, default_value = "old")]
+    pub remake: Remake,
+    /// Run the script this often, unloading the Vulkan loader in between
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    pub rounds: u32,
+    /// Run each round after the first in a forked child
+    #[arg(long)]
+    pub fork_rounds: bool,
+    /// At frame N, fork a child that exits at once, through the C library's exit handlers
+    #[arg(long, value_name = "N")]
+    pub fork_at: Option<u64>,
+    /// With --shape present-wait, wait for the present this many frames back
+    #[arg(long, default_value_t = 0)]
+    pub wait_lag: u64,
+    /// With --shape present-wait, use vkWaitForPresent2KHR
+    #[arg(long)]
+    pub wait2: bool,
+    /// With --shape present-wait, give up on a wait after this long [default: never]
+    #[arg(long, value_name = "NS")]
+    pub wait_timeout: Option<u64>,
+    /// Number each present and read its timing through VK_GOOGLE_display_timing
+    #[arg(long)]
+    pub display_timing: bool,
+    /// Chain a structure from an extension that nobody knows to these calls
+    #[arg(long, value_delimiter = ',')]
+    pub unknown_node: Vec<Call>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Platform {
+    X11,
+    Wayland,
+    Headless,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Shape {
+    /// Acquire, work, present, wait for the GPU
+    Serial,
+    /// The next frame's CPU half overlaps this frame's GPU half
+    Pipelined,
+    /// Serial, and waits for each present to be shown
+    PresentWait,
+    /// A submit thread acquires right after its present, and names the mode in each one
+    Dxvk,
+    /// A submit thread acquires just before the frame's last blit
+    Vkd3d,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Share {
+    Device,
+    Instance,
+    Nothing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum Remake {
+    /// Pass the last swapchain as oldSwapchain
+    Old,
+    /// Destroy the last swapchain first
+    Fresh,
+    /// Also make a new surface
+    Surface,
+    /// Also make a new window, on a new connection
+    Window,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Call {
+    Device,
+    Swapchain,
+    Present,
+}
+
+impl Options {
+    pub fn platform(&self) -> Platform {
+        let set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        match self.platform {
+            Some(platform) => platform,
+            None if set("WAYLAND_DISPLAY") => Platform::Wayland,
+            None if set("DISPLAY") => Platform::X11,
+            None => Platform::Headless,
+        }
+    }
+}
+
+pub fn positive(text: &str) -> Result<f64, String> {
+    (text.parse().ok())
+        .filter(|number: &f64| number.is_finite() && *number > 0.0)
+        .ok_or_else(|| format!("{text:?} is not a number above 0"))
+}

@@ -1,0 +1,180 @@
+//! A window on X11 or Wayland, or none, and Vulkan surfaces for it.
+
+#![allow(unsafe_code)]
+
+use super::gpu::Instance;
+use super::options::Platform;
+use anyhow::{Context, Result};
+use ash::{ext, khr, vk};
+use std::ffi::{c_char, c_int, c_void};
+use std::ptr;
+use wayland_client::globals::{GlobalListContents, registry_queue_init};
+use wayland_client::protocol::{wl_compositor, wl_registry, wl_surface};
+use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle, delegate_noop};
+use wayland_protocols::xdg::shell::client::{xdg_surface, xdg_toplevel, xdg_wm_base};
+use x11rb::connection::Connection as _;
+use x11rb::protocol::xproto::{ConnectionExt, WindowClass};
+use x11rb::rust_connection::RustConnection;
+
+pub enum Window {
+    X11(Box<X11Window>),
+    Wayland(Box<WaylandWindow>),
+    Headless,
+}
+
+impl Window {
+    pub fn open(platform: Platform, size: u16) -> Result<Self> {
+        Ok(match platform {
+            Platform::X11 => Self::X11(Box::new(
+                X11Window::open(size).context("cannot open a window on $DISPLAY")?,
+            )),
+            Platform::Wayland => Self::Wayland(Box::new(
+                WaylandWindow::open().context("cannot open a window on $WAYLAND_DISPLAY")?,
+            )),
+            Platform::Headless => Self::Headless,
+        })
+    }
+
+    /// # Safety
+    /// The surface must be destroyed before the window and the instance.
+    pub unsafe fn surface(&self, instance: &Instance) -> Result<vk::SurfaceKHR> {
+        let (entry, raw) = (&instance.entry, &instance.raw);
+        // SAFETY: the instance has this platform's extension, and the native handles are live.
+        let surface = unsafe {
+            match self {
+                Self::X11(window) => {
+                    let info = vk::XcbSurfaceCreateInfoKHR::default()
+                        .connection(window.for_driver)
+                        .window(window.id);
+                    khr::xcb_surface::Instance::new(entry, raw).create_xcb_surface(&info, None)
+                }
+                Self::Wayland(window) => {
+                    let info = vk::WaylandSurfaceCreateInfoKHR::default()
+                        .display(window.connection.backend().display_ptr().cast())
+                        .surface(window.surface.id().as_ptr().cast());
+                    khr::wayland_surface::Instance::new(entry, raw)
+                        .create_wayland_surface(&info, None)
+                }
+                Self::Headless => ext::headless_surface::Instance::new(entry, raw)
+                    .create_headless_surface(&Default::default(), None),
+            }
+        };
+        surface.context("vkCreate*Surface")
+    }
+
+    /// Answers the compositor, without blocking.
+    pub fn poll(&mut self) -> Result<()> {
+        if let Self::Wayland(window) = self {
+            // Having nothing to read is an error too; a real one shows in the dispatch.
+            let _ = window.queue.prepare_read().map(|guard| guard.read());
+            window.queue.dispatch_pending(&mut window.shell)?;
+        }
+        Ok(())
+    }
+}
+
+/// Window ids belong to the server, so the driver can have a libxcb connection to itself.
+pub struct X11Window {
+    _owner: RustConnection,
+    id: u32,
+    for_driver: *mut c_void,
+    disconnect: unsafe extern "C" fn(*mut c_void),
+    _xcb: libloading::Library,
+}
+
+impl X11Window {
+    fn open(size: u16) -> Result<Self> {
+        let (owner, screen) = RustConnection::connect(None)?;
+        let (id, root) = (owner.generate_id()?, owner.setup().roots[screen].root);
+        let (class, values) = (WindowClass::INPUT_OUTPUT, Default::default());
+        owner.create_window(0, id, root, 0, 0, size, size, 0, class, 0, &values)?;
+        owner.map_window(id)?.check()?;
+        type Connect = unsafe extern "C" fn(*const c_char, *mut c_int) -> *mut c_void;
+        // SAFETY: these are libxcb's signatures, and the library outlives the pointers.
+        unsafe {
+            let xcb = libloading::Library::new("libxcb.so.1")?;
+            Ok(Self {
+                _owner: owner,
+                id,
+                disconnect: *xcb.get(b"xcb_disconnect")?,
+                for_driver: xcb.get::<Connect>(b"xcb_connect")?(ptr::null(), ptr::null_mut()),
+                _xcb: xcb,
+            })
+        }
+    }
+}
+
+impl Drop for X11Window {
+    fn drop(&mut self) {
+        // SAFETY: the connection is ours, and its surfaces are gone.
+        unsafe { (self.disconnect)(self.for_driver) }
+    }
+}
+
+pub struct WaylandWindow {
+    surface: wl_surface::WlSurface,
+    shell: Shell,
+    queue: EventQueue<Shell>,
+    connection: Connection,
+}
+
+struct Shell {
+    configured: bool,
+}
+
+impl WaylandWindow {
+    fn open() -> Result<Self> {
+        let connection = Connection::connect_to_env()?;
+        let (globals, mut queue) = registry_queue_init(&connection)?;
+        let handle = queue.handle();
+        let compositor: wl_compositor::WlCompositor = globals.bind(&handle, 1..=4, ())?;
+        let base: xdg_wm_base::XdgWmBase = globals.bind(&handle, 1..=1, ())?;
+        let surface = compositor.create_surface(&handle, ());
+        let role = base.get_xdg_surface(&surface, &handle, ());
+        (role.get_toplevel(&handle, ())).set_title("vpace-guest".into());
+        surface.commit();
+        let mut shell = Shell { configured: false };
+        while !shell.configured {
+            queue.blocking_dispatch(&mut shell)?;
+        }
+        Ok(Self {
+            surface,
+            shell,
+            queue,
+            connection,
+        })
+    }
+}
+
+macro_rules! on_event {
+    ($proxy:ty, $data:ty, |$shell:pat_param, $object:pat_param, $event:pat_param| $body:expr) => {
+        impl Dispatch<$proxy, $data> for Shell {
+            fn event(
+                $shell: &mut Self,
+                $object: &$proxy,
+                $event: <$proxy as Proxy>::Event,
+                _: &$data,
+                _: &Connection,
+                _: &QueueHandle<Self>,
+            ) {
+                $body
+            }
+        }
+    };
+}
+
+on_event!(wl_registry::WlRegistry, GlobalListContents, |_, _, _| {});
+on_event!(xdg_wm_base::XdgWmBase, (), |_, base, event| {
+    if let xdg_wm_base::Event::Ping { serial } = event {
+        base.pong(serial);
+    }
+});
+on_event!(xdg_surface::XdgSurface, (), |shell, role, event| {
+    if let xdg_surface::Event::Configure { serial } = event {
+        role.ack_configure(serial);
+        shell.configured = true;
+    }
+});
+delegate_noop!(Shell: wl_compositor::WlCompositor);
+delegate_noop!(Shell: ignore wl_surface::WlSurface);
+delegate_noop!(Shell: ignore xdg_toplevel::XdgToplevel);

@@ -1,0 +1,165 @@
+//! What frames cost, and how that time is spent.
+
+use anyhow::{Context, Result, ensure};
+use rand::Rng;
+use std::{path::Path, str::FromStr, sync::Arc};
+use vpace_uapi::{Instant, Span, os};
+
+const LONGEST_MS: f64 = 60_000.0;
+
+/// Costs in milliseconds.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Work {
+    Normal { mean: f64, deviation: f64 },
+    Uniform { low: f64, high: f64 },
+    Replay(Arc<[f64]>),
+}
+
+impl Work {
+    pub fn replay(path: &Path) -> Result<Self> {
+        (std::fs::read_to_string(path).map_err(Into::into))
+            .and_then(|text| Self::from_table(&text))
+            .with_context(|| format!("cannot replay {}", path.display()))
+    }
+
+    fn from_table(text: &str) -> Result<Self> {
+        let mut table = (csv::ReaderBuilder::new().has_headers(false))
+            .trim(csv::Trim::All)
+            .from_reader(text.as_bytes());
+        let rows: Vec<_> = table.records().collect::<Result<_, _>>()?;
+        let wanted = |name: &str| name.eq_ignore_ascii_case("MsBetweenPresents");
+        let named = rows.first().and_then(|row| row.iter().position(wanted));
+        ensure!(
+            named.is_some() || rows.iter().all(|row| row.len() == 1),
+            "it needs a MsBetweenPresents column, or one cost in ms a line"
+        );
+        let costs: Arc<[f64]> = (rows.iter().skip(named.is_some().into()))
+            .map(|row| &row[named.unwrap_or(0)])
+            // PresentMon's word for a swapchain's first frame.
+            .filter(|cell| *cell != "NA")
+            .map(milliseconds)
+            .collect::<Result<_>>()?;
+        ensure!(!costs.is_empty(), "it holds no frame");
+        Ok(Self::Replay(costs))
+    }
+
+    pub fn cost(&self, frame: u64, random: &mut impl Rng) -> Span {
+        let ms = match self {
+            Self::Normal { mean, deviation } => {
+                mean + deviation * random.sample::<f64, _>(rand_distr::StandardNormal)
+            }
+            Self::Uniform { low, high } => random.random_range(*low..=*high),
+            Self::Replay(costs) => costs[(frame % costs.len() as u64) as usize],
+        };
+        Span::from_ms_f64(ms.max(0.0))
+    }
+}
+
+impl FromStr for Work {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if let Some((low, high)) = text.split_once("..") {
+            let (low, high) = (milliseconds(low)?, milliseconds(high)?);
+            ensure!(low <= high, "the range {text:?} runs backwards");
+            return Ok(Self::Uniform { low, high });
+        }
+        let (mean, deviation) = text.split_once("+-").unwrap_or((text, "0"));
+        Ok(Self::Normal {
+            mean: milliseconds(mean)?,
+            deviation: milliseconds(deviation)?,
+        })
+    }
+}
+
+/// Extra work in one frame, or in every n-th.
+#[derive(Clone, Copy, Debug)]
+pub struct Stall {
+    frame: u64,
+    repeats: bool,
+    length: Span,
+}
+
+impl Stall {
+    pub fn at(&self, frame: u64) -> Span {
+        let hit = frame == self.frame
+            || (self.repeats && frame > 0 && frame.checked_rem(self.frame) == Some(0));
+        if hit { self.length } else { Span::ZERO }
+    }
+}
+
+impl FromStr for Stall {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        const FORM: &str = "a stall is FRAME:MS or %FRAMES:MS";
+        let (frame, ms) = text.split_once(':').context(FORM)?;
+        Ok(Self {
+            frame: frame.trim_start_matches('%').parse().context(FORM)?,
+            repeats: frame.starts_with('%'),
+            length: Span::from_ms_f64(milliseconds(ms)?),
+        })
+    }
+}
+
+pub fn milliseconds(text: &str) -> Result<f64> {
+    (text.trim().parse().ok())
+        .filter(|ms| (0.0..=LONGEST_MS).contains(ms))
+        .with_context(|| format!("{text:?} is not a time from 0 to {LONGEST_MS} ms"))
+}
+
+/// Stands in for work without taking a core from what is being measured. It spins only through
+/// the usual lateness of a wake-up, and leaves alone the timer slack that a limiter inherits.
+pub fn pass_time_until(end: Instant) {
+    let wake = end - Span::from_us(100);
+    if os::now() < wake {
+        os::sleep_until(wake);
+    }
+    while os::now() < end {
+        std::hint::spin_loop();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::{SeedableRng, rngs::SmallRng};
+
+    #[test]
+    fn costs_follow_their_distribution() {
+        let moments = |text: &str| {
+            let (work, mut random) = (text.parse::<Work>().unwrap(), SmallRng::seed_from_u64(1));
+            let costs = [(); 4000].map(|()| work.cost(0, &mut random).as_ms_f64());
+            let mean = costs.iter().sum::<f64>() / 4000.0;
+            let variance = costs.iter().map(|ms| (ms - mean).powi(2)).sum::<f64>() / 4000.0;
+            format!("{mean:.1} {:.1}", variance.sqrt())
+        };
+        assert_eq!(moments("12"), "12.0 0.0");
+        assert_eq!(moments("12+-1"), "12.0 1.0");
+        assert_eq!(moments("10..12"), "11.0 0.6");
+        for bad in ["", "-1", "nan", "14..10", "1+-x"] {
+            assert!(bad.parse::<Work>().is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn both_kinds_of_file_replay() {
+        let expected = Work::Replay([8.5, 9.0].into());
+        let table = "\u{feff}App,msBetweenPresents\r\na,NA\r\na,8.5\r\na,9\r\n";
+        assert_eq!(Work::from_table(table).unwrap(), expected);
+        assert_eq!(Work::from_table("8.5\n\n9\n").unwrap(), expected);
+        for bad in ["", "a,b\n1,2\n", "8.5\nslow\n"] {
+            assert!(Work::from_table(bad).is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn stalls_hit_their_frames() {
+        let hits = |text: &str| {
+            let stall: Stall = text.parse().unwrap();
+            Vec::from_iter((0..8).filter(|&frame| stall.at(frame) == Span::from_ms(80)))
+        };
+        assert_eq!(hits("3:80"), [3]);
+        assert_eq!(hits("%3:80"), [3, 6]);
+    }
+}
