@@ -4,6 +4,8 @@
 //! is never torn, even if the writer is stopped or killed in mid-write. A reader that the writer
 //! laps twice keeps its last good record.
 
+#[cfg(all(test, loom))]
+mod model;
 mod slots;
 mod sync;
 
