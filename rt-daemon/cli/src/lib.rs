@@ -1,1 +1,3 @@
 //! What the `vpace` and `vpace-daemon` binaries are made of.
+
+pub mod report;

@@ -1,0 +1,139 @@
+//! Off cadence: the share of shown intervals that are not the cap's whole number of vblanks.
+//!
+//! No log names the refresh rate, but shown intervals are multiples of its period, which gives it away.
+
+use super::figures::percentile;
+use super::series::Series;
+
+/// The period is found anew for each block of intervals, so that a change of mode is followed.
+const BLOCK: usize = 4096;
+/// Displays refresh at 47 to 500 Hz.
+const PERIODS_MS: std::ops::RangeInclusive<f32> = 2.0..=21.3;
+const MAX_CANDIDATES: u32 = 64;
+/// An interval is on a vblank within this share of the period.
+const TOLERANCE: f32 = 0.15;
+/// With fewer intervals than this on any grid, the refresh is variable or the frames tear.
+const LEAST_ON_GRID: f32 = 0.8;
+/// A period's halves and thirds fit as well as it does, so a shorter one must fit this much better.
+const BETTER_BY: f32 = 0.005;
+/// A cap this near to refresh / n is held at refresh / n.
+const DIVIDES_WITHIN: f32 = 0.014;
+/// With no cap, the pace is that of the typical run of this many frames, which rare hitches miss.
+const PACE_FRAMES: usize = 16;
+
+pub fn off_cadence_percent(series: &Series) -> f64 {
+    let off: usize = series
+        .by_cap()
+        .flat_map(|(cap, intervals)| {
+            intervals
+                .chunks(BLOCK)
+                .map(move |block| count_off(cap, block))
+        })
+        .sum();
+    100.0 * off as f64 / series.intervals_ms.len() as f64
+}
+
+fn count_off(cap_fps: Option<f32>, intervals: &[f32]) -> usize {
+    let pace = cap_fps.map_or_else(|| own_pace(intervals), |fps| 1e3 / fps);
+    let (allowed, tolerance) = match period(intervals) {
+        Some(period) => {
+            let vblanks = (pace / period).max(1.0);
+            let divides = (vblanks / vblanks.round() - 1.0).abs() <= DIVIDES_WITHIN;
+            let allowed = if divides {
+                [vblanks.round(); 2]
+            } else {
+                [vblanks.floor(), vblanks.ceil()]
+            };
+            (allowed.map(|vblanks| vblanks * period), TOLERANCE * period)
+        }
+        None => ([pace; 2], TOLERANCE * pace),
+    };
+    let is_off = |ms: f32| (ms - allowed[0]).abs().min((ms - allowed[1]).abs()) > tolerance;
+    intervals.iter().filter(|&&ms| is_off(ms)).count()
+}
+
+fn own_pace(intervals: &[f32]) -> f32 {
+    let mean = |run: &[f32]| run.iter().sum::<f32>() / run.len() as f32;
+    percentile(
+        &mut intervals.chunks(PACE_FRAMES).map(mean).collect::<Vec<_>>(),
+        500,
+    )
+}
+
+/// The longest period of which the intervals are multiples.
+fn period(intervals: &[f32]) -> Option<f32> {
+    let median = percentile(&mut intervals.to_vec(), 500);
+    let fewest_vblanks = (median / PERIODS_MS.end()).ceil().max(1.0);
+    let candidates = (0..MAX_CANDIDATES).map(|more| median / (fewest_vblanks + more as f32));
+    let (mut best, mut to_beat) = (None, LEAST_ON_GRID);
+    for period in candidates.take_while(|period| period >= PERIODS_MS.start()) {
+        let on_grid = intervals.iter().filter(|&&ms| {
+            let vblanks = ms / period;
+            (vblanks - (vblanks + 0.5) as u32 as f32).abs() <= TOLERANCE
+        });
+        let share = on_grid.count() as f32 / intervals.len() as f32;
+        if share >= to_beat {
+            (best, to_beat) = (Some(period), share + BETTER_BY);
+        }
+        if to_beat > 1.0 {
+            break;
+        }
+    }
+    best
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many of 600 intervals are off, when `pattern` repeats in vblanks of `hz` with some noise.
+    fn off(cap: Option<f32>, hz: f32, pattern: &[u8]) -> usize {
+        let noise = [0.0, 0.1, -0.05, 0.04, -0.1, 0.02, -0.01]
+            .into_iter()
+            .cycle();
+        let intervals = pattern
+            .iter()
+            .cycle()
+            .zip(noise)
+            .map(|(&vblanks, noise)| f32::from(vblanks) * 1e3 / hz + noise);
+        count_off(cap, &intervals.take(600).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_cap_that_divides_the_rate_allows_one_length() {
+        assert_eq!(off(Some(30.0), 59.97, &[2]), 0);
+        assert_eq!(off(Some(60.0), 121.1, &[2]), 0);
+        assert_eq!(off(Some(30.0), 59.97, &[2, 2, 2, 2, 1, 3]), 200);
+        assert_eq!(off(Some(48.0), 143.9, &[3, 3, 3, 3, 3, 4]), 100);
+    }
+
+    #[test]
+    fn another_cap_allows_the_two_nearest() {
+        assert_eq!(off(Some(45.0), 60.0, &[1, 1, 2]), 0);
+        assert_eq!(off(Some(50.0), 120.0, &[2, 3, 2, 3, 2]), 0);
+        assert_eq!(off(Some(45.0), 60.0, &[1, 1, 1, 1, 1, 3]), 100);
+        assert_eq!(off(Some(90.0), 60.0, &[1]), 0);
+    }
+
+    #[test]
+    fn a_game_evenly_below_its_cap_is_off() {
+        assert_eq!(off(Some(60.0), 60.0, &[2]), 600);
+        assert_eq!(off(Some(30.0), 60.0, &[3]), 600);
+    }
+
+    #[test]
+    fn with_no_cap_the_game_is_held_to_its_own_pace() {
+        assert_eq!(off(None, 59.97, &[2, 2, 2, 2, 1, 3]), 200);
+        assert_eq!(off(None, 60.0, &[1, 1, 2]), 0);
+        let mut rare_doubles = [1; 50];
+        rare_doubles[7] = 2;
+        assert_eq!(off(None, 60.0, &rare_doubles), 12);
+    }
+
+    #[test]
+    fn with_no_grid_the_cap_s_interval_decides() {
+        let intervals: Vec<f32> = (0..100).map(|step| 14.05 + 0.12 * step as f32).collect();
+        assert_eq!(period(&intervals), None);
+        assert_eq!(count_off(Some(50.0), &intervals), 50);
+    }
+}

@@ -1,0 +1,79 @@
+//! Tells from a header which program wrote a log, and where the columns that matter are.
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+pub const WANTED: &str = "wanted are the columns vpace_log and presented_ms (vpace), or fps, frametime and \
+    elapsed (MangoHud), or MsBetweenPresents, or CPUBusy and CPUWait, or SwapChainAddress and FrameTime (PresentMon)";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Vpace,
+    MangoHud,
+    PresentMon,
+}
+
+/// A header that has all the columns of one line here is of that format.
+const SIGNATURES: [(Format, &[&str]); 5] = [
+    (Format::Vpace, &["vpacelog", "presentedms"]),
+    (Format::MangoHud, &["fps", "frametime", "elapsed"]),
+    (Format::PresentMon, &["msbetweenpresents"]),
+    (Format::PresentMon, &["cpubusy", "cpuwait"]),
+    (Format::PresentMon, &["swapchainaddress", "frametime"]),
+];
+
+/// A column's position; `None` where this log does not have it.
+pub type Column = Option<usize>;
+
+/// Column names in lower case, with nothing but their letters and digits.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Header(Vec<String>);
+
+impl Header {
+    pub fn new<'a>(cells: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let plain = |cell: &[u8]| {
+            let kept = cell.iter().filter(|byte| byte.is_ascii_alphanumeric());
+            kept.map(|byte| char::from(byte.to_ascii_lowercase()))
+                .collect()
+        };
+        Self(cells.into_iter().map(plain).collect())
+    }
+
+    fn formats(&self) -> impl Iterator<Item = Format> {
+        SIGNATURES
+            .into_iter()
+            .filter(|(_, names)| {
+                names
+                    .iter()
+                    .all(|name| self.0.iter().any(|own| own == name))
+            })
+            .map(|(format, _)| format)
+    }
+
+    pub fn is_of_a_frame_log(&self) -> bool {
+        self.formats().next().is_some()
+    }
+
+    pub fn format(&self) -> Result<Format> {
+        let Some(format) = self.formats().next() else {
+            bail!("this is no frame log: {WANTED}");
+        };
+        if self.formats().any(|other| other != format) {
+            bail!("the header is ambiguous, as it has the columns of two programs: {WANTED}");
+        }
+        Ok(format)
+    }
+
+    pub fn find(&self, name: &str) -> Result<Column> {
+        let mut positions = (0..self.0.len()).filter(|&index| self.0[index] == name);
+        match (positions.next(), positions.next()) {
+            (Some(first), Some(second)) => bail!(
+                "the header is ambiguous, as columns {} and {} are both {name}; remove one: {WANTED}",
+                first + 1,
+                second + 1
+            ),
+            (only, _) => Ok(only),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The figures of one series.
+
+use serde::Serialize;
+
+use super::cadence::off_cadence_percent;
+use super::series::{Kind, Series};
+
+/// A stutter is this many times as long as the recent mean. A doubled frame counts; the long
+/// frames of an uneven cap, such as 45 on 60 Hz, do not.
+const STUTTER_FACTOR: f64 = 1.8;
+/// At high rates a doubled frame is too short to see, so it must also be this much longer.
+const STUTTER_EXCESS_MS: f64 = 4.0;
+const RECENT_FRAMES: usize = 16;
+
+/// All rounded to three decimals: a microsecond, which is what logs resolve.
+#[derive(Debug, Serialize)]
+pub struct Figures {
+    pub intervals: usize,
+    pub duration_s: f64,
+    pub fps: f64,
+    pub low_1_percent_fps: f64,
+    pub low_0_1_percent_fps: f64,
+    pub mean_ms: f64,
+    pub min_ms: f64,
+    pub p50_ms: f64,
+    pub p95_ms: f64,
+    pub p99_ms: f64,
+    pub p99_9_ms: f64,
+    pub max_ms: f64,
+    pub stutters: Option<usize>,
+    pub off_cadence_percent: Option<f64>,
+    pub latency_mean_ms: Option<f64>,
+    pub latency_p99_ms: Option<f64>,
+}
+
+impl Figures {
+    /// `series` has an interval. Its latencies, which nothing else needs, are used up.
+    pub fn of(series: &mut Series) -> Self {
+        let mut latencies = std::mem::take(&mut series.latencies_ms);
+        let latency =
+            (!latencies.is_empty()).then(|| (mean(&latencies), percentile(&mut latencies, 990)));
+        drop(latencies);
+
+        let in_order = &series.intervals_ms;
+        let mean_ms = mean(in_order);
+        let mut ranked = in_order.clone();
+        let [min, p50, p95, p99, p99_9, max] =
+            percentiles(&mut ranked, [0, 500, 950, 990, 999, 1000]);
+        let [low_1, low_0_1] = [100, 1000].map(|one_in| fps(mean_of_slowest(&mut ranked, one_in)));
+        Self {
+            intervals: in_order.len(),
+            duration_s: round(
+                series
+                    .sampled_for_ms
+                    .unwrap_or(mean_ms * in_order.len() as f64)
+                    / 1e3,
+            ),
+            fps: fps(mean_ms),
+            low_1_percent_fps: low_1,
+            low_0_1_percent_fps: low_0_1,
+            mean_ms: round(mean_ms),
+            min_ms: round(min),
+            p50_ms: round(p50),
+            p95_ms: round(p95),
+            p99_ms: round(p99),
+            p99_9_ms: round(p99_9),
+            max_ms: round(max),
+            stutters: (series.kind != Kind::Sampled).then(|| stutters(in_order)),
+            off_cadence_percent: (series.kind == Kind::Shown)
+                .then(|| round(off_cadence_percent(series))),
+            latency_mean_ms: latency.map(|(mean, _)| round(mean)),
+            latency_p99_ms: latency.map(|(_, p99)| round(p99)),
+        }
+    }
+}
+
+fn round(value: impl Into<f64>) -> f64 {
+    (value.into() * 1e3).round() / 1e3
+}
+
+fn fps(interval_ms: f64) -> f64 {
+    round(1e3 / interval_ms.max(1e-3))
+}
+
+fn mean(values: &[f32]) -> f64 {
+    values.iter().copied().map(f64::from).sum::<f64>() / values.len() as f64
+}
+
+/// By nearest rank, so always a value that occurred. Reorders `values`, which are not empty.
+pub fn percentile(values: &mut [f32], per_mille: u64) -> f32 {
+    percentiles(values, [per_mille])[0]
+}
+
+/// Takes ascending ranks, so that each search need only look above the last.
+fn percentiles<const N: usize>(values: &mut [f32], per_mille: [u64; N]) -> [f32; N] {
+    let mut from = 0;
+    per_mille.map(|per_mille| {
+        let index = ((values.len() as u64 * per_mille).div_ceil(1000) as usize).saturating_sub(1);
+        values[from..].select_nth_unstable_by(index - from, f32::total_cmp);
+        from = index;
+        values[index]
+    })
+}
+
+fn mean_of_slowest(intervals: &mut [f32], one_in: usize) -> f64 {
+    let first = intervals.len() - intervals.len().div_ceil(one_in);
+    intervals.select_nth_unstable_by(first, f32::total_cmp);
+    mean(&intervals[first..])
+}
+
+/// The first frames, which have too few before them, are compared with one another.
+fn stutters(intervals: &[f32]) -> usize {
+    let mut recent: [f64; RECENT_FRAMES] =
+        std::array::from_fn(|index| intervals[index % intervals.len()].into());
+    let mut sum: f64 = recent.iter().sum();
+    let mut count = 0;
+    for (index, ms) in intervals.iter().copied().map(f64::from).enumerate() {
+        let usual = sum / RECENT_FRAMES as f64;
+        count += usize::from(ms > STUTTER_FACTOR * usual && ms > usual + STUTTER_EXCESS_MS);
+        sum += ms - std::mem::replace(&mut recent[index % RECENT_FRAMES], ms);
+    }
+    count
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::columns::Format;
+
+    #[test]
+    fn ranks_and_lows_of_one_to_two_thousand() {
+        let mut series = Series::new(Format::Vpace, Kind::Presented);
+        // 7 and 2000 share no factor, so this is each of 1..=2000 once, out of order.
+        (0..2000).for_each(|step| series.push_interval(f64::from(step * 7 % 2000 + 1)));
+        let f = Figures::of(&mut series);
+        assert_eq!(
+            [f.min_ms, f.p50_ms, f.p95_ms, f.p99_ms, f.p99_9_ms, f.max_ms],
+            [1.0, 1000.0, 1900.0, 1980.0, 1998.0, 2000.0]
+        );
+        assert_eq!([f.mean_ms, f.duration_s], [1000.5, 2001.0]);
+        assert_eq!(
+            [f.low_1_percent_fps, f.low_0_1_percent_fps],
+            [round(1e3 / 1990.5), round(1e3 / 1999.5)]
+        );
+    }
+
+    #[test]
+    fn a_stutter_is_a_sudden_long_frame() {
+        let mut doubled = [16.7; 100];
+        (doubled[0], doubled[50]) = (33.3, 33.3);
+        assert_eq!(stutters(&doubled), 2);
+        assert_eq!(stutters(&[16.7, 16.7, 33.3].repeat(30)), 0);
+        assert_eq!(stutters(&[1.0, 1.0, 1.0, 3.0].repeat(30)), 0);
+        let slowing: Vec<f32> = (100..600).map(|step| step as f32 / 10.0).collect();
+        assert_eq!(stutters(&slowing), 0);
+    }
+}

@@ -1,0 +1,66 @@
+//! PresentMon's log, with the columns of 1.x, of 2.0 to 2.3, and of later versions.
+
+use std::io::Read;
+
+use anyhow::Result;
+
+use super::swapchains::Swapchains;
+use crate::report::columns::Format;
+use crate::report::rows::Rows;
+use crate::report::series::{LatencyFrom, Series};
+
+pub fn read(rows: &mut Rows<impl Read>, name: &str) -> Result<Vec<Series>> {
+    let key = rows.columns(["application", "processid", "swapchainaddress"])?;
+    let mut swapchains = Swapchains::<()>::new(Format::PresentMon, key);
+    let [
+        between_presents,
+        frame_time,
+        cpu_busy,
+        cpu_wait,
+        between_changes,
+        displayed_time,
+        until_displayed,
+        display_latency,
+    ] = rows.number_columns([
+        "msbetweenpresents",
+        "frametime",
+        "cpubusy",
+        "cpuwait",
+        "msbetweendisplaychange",
+        "displayedtime",
+        "msuntildisplayed",
+        "displaylatency",
+    ])?;
+    let presented = between_presents.or(frame_time);
+    let shown = between_changes.or(displayed_time);
+    let (latency, latency_from) = match display_latency {
+        Some(_) => (display_latency, LatencyFrom::Start),
+        None => (until_displayed, LatencyFrom::Present),
+    };
+    while rows.advance()? {
+        let swapchain = swapchains.of_row(rows)?;
+        let presented_ms = match presented {
+            Some(_) => rows.duration(presented)?,
+            None => [rows.duration(cpu_busy)?, rows.duration(cpu_wait)?]
+                .into_iter()
+                .flatten()
+                .reduce(|busy, wait| busy + wait),
+        };
+        if let Some(ms) = presented_ms {
+            swapchain.presented.push_interval(ms);
+        }
+        let shown_ms = rows.duration(shown)?;
+        let latency_ms = rows.number(latency)?.filter(|&ms| ms > 0.0);
+        if let Some(ms) = shown_ms {
+            swapchain.shown.push_interval(ms);
+        }
+        if let Some(ms) = latency_ms {
+            swapchain.shown.push_latency(latency_from, ms);
+        }
+        // The first frame shown has a latency but no interval yet.
+        if shown_ms.is_none() && latency_ms.is_none() {
+            swapchain.shown.count_discarded();
+        }
+    }
+    Ok(swapchains.into_series(name))
+}

@@ -1,0 +1,95 @@
+//! The report for people: one column for each series.
+
+use super::series::{Kind, LatencyFrom};
+use super::{Entry, label};
+
+pub const MAX_SERIES: usize = 18;
+/// Keeps the table within 100 characters.
+const SIDE_BY_SIDE: usize = 6;
+
+type Cell = fn(&Entry) -> Option<String>;
+
+const LINES: [(&str, Cell); 18] = [
+    ("times used", |e| Some(e.series.kind.name().to_owned())),
+    ("intervals", |e| Some(e.figures.intervals.to_string())),
+    ("duration, s", |e| decimal(e.figures.duration_s)),
+    ("rate, fps", |e| decimal(e.figures.fps)),
+    ("1 % low, fps", |e| decimal(e.figures.low_1_percent_fps)),
+    ("0.1 % low, fps", |e| decimal(e.figures.low_0_1_percent_fps)),
+    ("mean, ms", |e| decimal(e.figures.mean_ms)),
+    ("median, ms", |e| decimal(e.figures.p50_ms)),
+    ("p95, ms", |e| decimal(e.figures.p95_ms)),
+    ("p99, ms", |e| decimal(e.figures.p99_ms)),
+    ("p99.9, ms", |e| decimal(e.figures.p99_9_ms)),
+    ("max, ms", |e| decimal(e.figures.max_ms)),
+    ("stutters", |e| Some(e.figures.stutters?.to_string())),
+    ("off cadence, %", |e| {
+        decimal(e.figures.off_cadence_percent?)
+    }),
+    ("never shown", |e| Some(e.series.discarded?.to_string())),
+    ("latency from", |e| {
+        Some(match e.series.latency_from? {
+            LatencyFrom::Start => "start".to_owned(),
+            LatencyFrom::Present => "present".to_owned(),
+        })
+    }),
+    ("latency mean, ms", |e| decimal(e.figures.latency_mean_ms?)),
+    ("latency p99, ms", |e| decimal(e.figures.latency_p99_ms?)),
+];
+
+fn decimal(value: f64) -> Option<String> {
+    Some(format!("{value:.2}"))
+}
+
+/// `entries` are the longest of `total` series.
+pub fn render(entries: &[&Entry], total: usize) -> String {
+    let mut text = String::new();
+    let mut sources: Vec<(&str, &str)> = Vec::new();
+    let mut numbered = Vec::new();
+    for &entry in entries {
+        let source = (entry.file.as_str(), entry.series.name.as_str());
+        if sources.last() != Some(&source) {
+            sources.push(source);
+            text += &format!(
+                "[{}] {}: {}\n",
+                sources.len(),
+                label(source.0),
+                label(source.1)
+            );
+        }
+        numbered.push((sources.len(), entry));
+    }
+    for block in numbered.chunks(SIDE_BY_SIDE) {
+        text += "\n";
+        text += &line("", block.iter().map(|(number, _)| format!("[{number}]")));
+        for (name, cell) in LINES {
+            let cells: Vec<_> = block.iter().map(|(_, entry)| cell(entry)).collect();
+            if cells.iter().any(Option::is_some) {
+                text += &line(
+                    name,
+                    cells
+                        .into_iter()
+                        .map(|cell| cell.unwrap_or_else(|| "-".to_owned())),
+                );
+            }
+        }
+    }
+    text += "\n";
+    for kind in [Kind::Presented, Kind::Shown, Kind::Sampled] {
+        if entries.iter().any(|entry| entry.series.kind == kind) {
+            text += &format!("{}: {}\n", kind.name(), kind.meaning());
+        }
+    }
+    if total > entries.len() {
+        text += &format!(
+            "These are the {} longest of {total} series; --json gives all.\n",
+            entries.len()
+        );
+    }
+    text
+}
+
+fn line(name: &str, cells: impl Iterator<Item = String>) -> String {
+    let cells: String = cells.map(|cell| format!(" {cell:>11}")).collect();
+    format!("{name:<16}{cells}\n")
+}
