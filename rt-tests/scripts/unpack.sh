@@ -15,7 +15,8 @@ echo "Unpacking from Debian $suite into $folder: $*" >&2
 
 # shellcheck disable=SC2016 # These are apt's fields, not the shell's.
 mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' |
-    awk -v release="$(. /etc/os-release && echo "$VERSION_CODENAME")" '$2 == release { print $1; exit }')
+    awk -v suite="$suite" -v release="$(. /etc/os-release && echo "$VERSION_CODENAME")" \
+        '{ uri[$2] = $1 } END { print (suite in uri) ? uri[suite] : uri[release] }')
 mkdir -p "$(dirname "$folder")"
 work=$(mktemp -d "$folder.XXXXXX")
 trap 'rm -rf "$work"' EXIT
