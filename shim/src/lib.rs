@@ -3,6 +3,10 @@
 // The crate is named after the file that Android looks for.
 #![allow(non_snake_case)]
 
+mod layer;
+mod link;
+mod options;
+pub mod pacing;
+mod platform;
 #[doc(hidden)]
 pub mod sleeper;
-pub mod pacing;

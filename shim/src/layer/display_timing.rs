@@ -1,0 +1,145 @@
+//! When frames were shown, from `VK_GOOGLE_display_timing`: Android, and games under gamescope.
+
+#![allow(unsafe_code)]
+
+use super::device::Device;
+use ash::vk;
+use std::sync::Arc;
+use vpace_uapi::{Fate, Instant, Shown, Span};
+
+/// Drivers keep about ten records. A longer run of missing frames may have been shown and forgotten.
+const LONGEST_DISCARDED_RUN: u64 = 8;
+
+pub struct DisplayTiming {
+    device: Arc<Device>,
+    swapchain: vk::SwapchainKHR,
+    ids: Ids,
+    /// A frame has gone out since the last query. One query a frame is enough.
+    due: bool,
+}
+
+impl DisplayTiming {
+    /// Must be dropped, or no longer collected from, before the swapchain is destroyed.
+    pub fn new(device: Arc<Device>, swapchain: vk::SwapchainKHR) -> Self {
+        Self {
+            device,
+            swapchain,
+            ids: Ids::default(),
+            due: false,
+        }
+    }
+
+    /// The id to chain to this frame's present.
+    pub fn id_for(&mut self, frame: u64) -> u32 {
+        self.due = true;
+        self.ids.id_for(frame)
+    }
+
+    pub fn collect(&mut self, mut fate: impl FnMut(u64, Fate)) {
+        let below = &self.device.below;
+        let (true, Some(past_timing), Some(refresh_cycle)) = (
+            std::mem::take(&mut self.due),
+            below.past_timing,
+            below.refresh_cycle,
+        ) else {
+            return;
+        };
+        let mut records = [vk::PastPresentationTimingGOOGLE::default(); 16];
+        let mut count = records.len() as u32;
+        let mut cycle = vk::RefreshCycleDurationGOOGLE::default();
+        // SAFETY: this runs inside the game's own call on the swapchain, which makes it ours to
+        // use, and `records` has room for `count`.
+        unsafe {
+            if past_timing(
+                self.device.handle,
+                self.swapchain,
+                &mut count,
+                records.as_mut_ptr(),
+            )
+            .as_raw()
+                < 0
+                || count == 0
+            {
+                return;
+            }
+            let _ = refresh_cycle(self.device.handle, self.swapchain, &mut cycle);
+        }
+        let refresh =
+            (cycle.refresh_duration != 0).then(|| Span::from_ns(cycle.refresh_duration as i64));
+        for record in records.iter().take(count as usize) {
+            let at = Instant::from_ns(record.actual_present_time);
+            self.ids.shown(
+                record.present_id,
+                Shown {
+                    at,
+                    refresh,
+                    sequence: None,
+                },
+                &mut fate,
+            );
+        }
+    }
+}
+
+/// Maps the extension's 32-bit ids back to frames.
+#[derive(Default)]
+struct Ids {
+    newest: u64,
+    last_shown: Option<u64>,
+}
+
+impl Ids {
+    /// Counts from 1, since some drivers take 0 for "no id".
+    fn id_for(&mut self, frame: u64) -> u32 {
+        self.newest = frame;
+        (frame as u32).wrapping_add(1)
+    }
+
+    /// The extension has no word for a discarded frame: it is one that a later frame overtakes.
+    fn shown(&mut self, id: u32, shown: Shown, fate: &mut impl FnMut(u64, Fate)) {
+        let age = (self.newest as u32).wrapping_add(1).wrapping_sub(id);
+        let Some(frame) = self.newest.checked_sub(age.into()) else {
+            return;
+        };
+        let overtaken = self.last_shown.map_or(frame, |last| last + 1)..frame;
+        if frame.saturating_sub(overtaken.start) <= LONGEST_DISCARDED_RUN {
+            overtaken.for_each(|frame| fate(frame, Fate::Discarded));
+        }
+        self.last_shown = self.last_shown.max(Some(frame));
+        fate(frame, Fate::Shown(shown));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_map_back_across_their_wrap_and_overtaken_frames_are_discarded() {
+        let shown = Shown {
+            at: Instant::from_ns(1),
+            refresh: None,
+            sequence: None,
+        };
+        let first = u64::from(u32::MAX) - 2;
+        let mut ids = Ids::default();
+        let sent: Vec<u32> = (first..first + 20).map(|frame| ids.id_for(frame)).collect();
+        let mut fates = Vec::new();
+        for at in [0, 3, 19] {
+            ids.shown(sent[at], shown, &mut |frame, fate| {
+                fates.push((frame - first, fate))
+            });
+        }
+        let (shown, discarded) = (Fate::Shown(shown), Fate::Discarded);
+        assert_eq!(
+            fates,
+            [
+                (0, shown),
+                (1, discarded),
+                (2, discarded),
+                (3, shown),
+                (19, shown)
+            ]
+        );
+    }
+}
