@@ -8,5 +8,6 @@ mod link;
 mod options;
 pub mod pacing;
 mod platform;
+pub mod pacing;
 #[doc(hidden)]
 pub mod sleeper;

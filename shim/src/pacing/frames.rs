@@ -1,8 +1,10 @@
 //! The frames between their present and the last word about them.
 
+use super::aim::Sighting;
+use super::rule::waits_for_vblank;
 use heapless::Deque;
 use vpace_uapi::census::GateKind;
-use vpace_uapi::{Fate, FrameTimes, Instant, Rate, Span};
+use vpace_uapi::{Fate, FrameTimes, Instant, PresentMode, Rate, Span};
 
 const CAPACITY: usize = 64;
 /// Feedback is read on the game's thread, so it can take a few frames, however slow they are.
@@ -21,6 +23,9 @@ pub struct Finished {
 pub(super) struct Start {
     pub at: Instant,
     pub due: Option<Instant>,
+    /// How long after `due` the gate's sleep ended.
+    pub overslept: Span,
+    pub aimed_at: Option<Instant>,
     pub cap: Option<Rate>,
     pub gate: GateKind,
 }
@@ -30,6 +35,8 @@ impl Start {
         Self {
             at,
             due: None,
+            overslept: Span::ZERO,
+            aimed_at: None,
             cap: None,
             gate: GateKind::Off,
         }
@@ -40,51 +47,91 @@ impl Start {
 pub(super) struct Frame {
     pub number: u64,
     pub start: Start,
+    pub mode: PresentMode,
+    /// When the game called its present.
+    pub offered: Instant,
+    /// When that went on to the driver.
+    pub sent: Instant,
+    /// It was held for the frame before it.
+    pub queued: bool,
     /// When the driver's present returned.
     pub presented: Option<Instant>,
     pub ready: Option<Instant>,
     pub fate: Fate,
     pub awaits_ready: bool,
     pub awaits_fate: bool,
+    pub sighting: Option<Sighting>,
+}
+
+impl Frame {
+    /// When the compositor could first have latched it.
+    pub fn arrived(&self) -> Option<Instant> {
+        Some(self.ready?.max(self.presented?))
+    }
+
+    /// From release to arrival, without the time for which the layer or FIFO held it.
+    pub fn cost(&self) -> Option<Span> {
+        let in_driver = self.presented? - self.sent;
+        let handed_over = match waits_for_vblank(self.mode) {
+            true => self.offered,
+            false => self.offered + in_driver,
+        };
+        Some(self.ready?.max(handed_over) - self.start.at + self.start.overslept)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Frames(Deque<Frame, CAPACITY>);
+pub(super) struct Frames {
+    waiting: Deque<Frame, CAPACITY>,
+    last_taken: Option<Frame>,
+}
 
 impl Frames {
     /// Forgets the oldest frame if nobody has taken it in time.
     pub fn push(&mut self, frame: Frame) {
-        if let Err(frame) = self.0.push_back(frame) {
-            self.0.pop_front();
+        if let Err(frame) = self.waiting.push_back(frame) {
+            self.waiting.pop_front();
             self.push(frame);
         }
     }
 
     pub fn get(&mut self, number: u64) -> Option<&mut Frame> {
-        self.0.iter_mut().rev().find(|frame| frame.number == number)
+        self.waiting
+            .iter_mut()
+            .rev()
+            .find(|frame| frame.number == number)
+    }
+
+    /// A frame, and the one presented before it.
+    pub fn with_previous(&self, number: u64) -> Option<(&Frame, Option<&Frame>)> {
+        let mut frames = (self.waiting.iter().rev().chain(&self.last_taken))
+            .skip_while(|frame| frame.number != number);
+        Some((frames.next()?, frames.next()))
     }
 
     /// The frame whose present has begun and not returned.
     pub fn presenting(&mut self) -> Option<&mut Frame> {
-        self.0.back_mut().filter(|frame| frame.presented.is_none())
+        self.waiting
+            .back_mut()
+            .filter(|frame| frame.presented.is_none())
     }
 
     pub fn drop_presenting(&mut self) {
         if self.presenting().is_some() {
-            self.0.pop_back();
+            self.waiting.pop_back();
         }
     }
 
     pub fn take_finished(&mut self, now: Instant) -> Option<Finished> {
-        let frame = *self.0.front()?;
+        let frame = *self.waiting.front()?;
         let presented = frame.presented?;
         let given_up = now == Instant::NEVER
-            || self.0.is_full()
-            || (now - presented > PATIENCE && self.0.len() > PATIENCE_FRAMES);
+            || self.waiting.is_full()
+            || (now - presented > PATIENCE && self.waiting.len() > PATIENCE_FRAMES);
         if (frame.awaits_ready || frame.awaits_fate) && !given_up {
             return None;
         }
-        self.0.pop_front();
+        self.last_taken = self.waiting.pop_front();
         Some(Finished {
             times: FrameTimes {
                 number: frame.number,

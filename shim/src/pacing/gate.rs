@@ -37,6 +37,23 @@ impl Cadence {
         }
     }
 
+    /// Makes each slot the vblank to be shown at, released `advance` before it.
+    pub fn aimed(self, advance: Span) -> Self {
+        Self {
+            advance,
+            aimed: true,
+            ..self
+        }
+    }
+
+    pub fn is_aimed(&self) -> bool {
+        self.aimed
+    }
+
+    pub fn step(&self) -> Span {
+        self.step
+    }
+
     /// Slots of the one can be stepped from slots of the other.
     fn shares_slots_with(&self, other: &Self) -> bool {
         self.vblanks.is_some() == other.vblanks.is_some() && self.aimed == other.aimed
@@ -100,6 +117,7 @@ impl Slot {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Booking {
     pub release: Instant,
+    pub aimed_at: Option<Instant>,
     /// Slots passed over because the frame came late.
     pub skipped: u64,
 }
@@ -149,6 +167,7 @@ impl Gate {
         self.booked = Some((*cadence, slot));
         Booking {
             release: cadence.release(slot).min(now),
+            aimed_at: cadence.aimed.then_some(slot.at),
             skipped,
         }
     }

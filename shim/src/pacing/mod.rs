@@ -3,6 +3,8 @@
 //!
 //! Nothing here reads a clock, makes a syscall or allocates, so the simulator runs the same code.
 
+mod aim;
+mod decision;
 mod frames;
 mod gate;
 mod line;
@@ -12,9 +14,10 @@ mod plan;
 mod rule;
 mod tally;
 
+pub use decision::WaitRule;
 pub use frames::Finished;
 pub use line::census_line;
-pub use pacer::{Abilities, Pacer, Present, WaitRule};
+pub use pacer::{Abilities, Pacer, Present};
 pub use plan::{ImageCounts, ModeSet, Plan, plan_swapchain};
 
 use vpace_uapi::{Cap, PresentMode};

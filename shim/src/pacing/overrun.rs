@@ -8,6 +8,7 @@ const TOLERANCE: f64 = 0.02;
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Overrun {
     row: u8,
+    interval: Span,
     /// When the frames so far would have been through, had the cap held.
     paid_until: Instant,
     seen: bool,
@@ -25,12 +26,12 @@ impl Overrun {
         self.seen
     }
 
-    pub fn foresee(&mut self) {
-        self.seen = true;
-    }
-
     /// An honest FIFO lets a game run ahead too, but only until its `images` are all queued.
     pub fn count_start(&mut self, now: Instant, interval: Span, images: u32) {
+        // What was owed under another cap says nothing about this one.
+        if (interval - self.interval).abs() > interval.scaled(TOLERANCE) {
+            (self.interval, self.paid_until) = (interval, now);
+        }
         self.seen |= self.paid_until - now > interval * (i64::from(images) + 1);
         self.paid_until = self.paid_until.max(now) + interval.scaled(1.0 - TOLERANCE);
     }

@@ -1,9 +1,9 @@
 //! One swapchain's pacing: takes the layer's events in order, and answers each with a decision.
 
+use super::aim::{Aim, Aiming, Sight};
+use super::decision::{Decider, Decision, WaitRule};
 use super::frames::{Finished, Frame, Frames, Start};
-use super::gate::{Cadence, Gate};
-use super::overrun::Overrun;
-use super::rule::{Choice, Ruling, Target, waits_for_vblank};
+use super::gate::Gate;
 use super::tally::Tally;
 use super::{ModeSet, Plan, Settings};
 use vpace_uapi::census::{Census, GateKind, Pacing};
@@ -11,7 +11,6 @@ use vpace_uapi::{Fate, Instant, PresentMode, Record, Span};
 
 /// More than any swapchain has. Images beyond it would share their start times.
 const IMAGES: usize = 16;
-const BACKSTOP: Span = Span::from_ms(100);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Abilities {
@@ -30,24 +29,6 @@ pub struct Present {
     pub wait: WaitRule,
 }
 
-/// Who answers a wait for this present.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WaitRule {
-    PassThrough,
-    AtCommit,
-    /// The driver, unless it takes longer than this.
-    Backstop(Span),
-}
-
-/// The latest reading of the record.
-#[derive(Clone, Copy, Debug)]
-struct Decision {
-    pacing: Pacing,
-    choice: Choice,
-    target: Option<Target>,
-    cadence: Option<Cadence>,
-}
-
 /// The acquire in progress.
 #[derive(Clone, Copy, Debug, Default)]
 struct Acquire {
@@ -57,22 +38,19 @@ struct Acquire {
 
 #[derive(Clone, Debug)]
 pub struct Pacer {
-    settings: Settings,
-    abilities: Abilities,
-    requested: PresentMode,
-    in_force: Choice,
-    /// Forced by the driver for good, and by something else below for now.
-    forced: Option<PresentMode>,
-    pinned: Option<PresentMode>,
+    decider: Decider,
+    sight: Sight,
     images: u32,
     decision: Option<Decision>,
     /// As of the last present.
     pacing: Option<Pacing>,
-    overrun: Overrun,
     gate: Gate,
+    aim: Aim,
     tally: Tally,
     acquire: Acquire,
     has_granted: bool,
+    /// When the last present returned, until the game asks for an image again.
+    idle_since: Option<Instant>,
     starts: [Option<Start>; IMAGES],
     presents: u64,
     frames: Frames,
@@ -85,28 +63,22 @@ impl Pacer {
         plan: Plan,
         abilities: Abilities,
     ) -> Self {
-        let mut tally = Tally::default();
-        if abilities.feedback {
-            tally.expect_feedback();
-        }
         Self {
-            settings: *settings,
-            abilities,
-            requested,
-            in_force: Choice {
-                mode: plan.mode,
-                source: plan.source,
+            decider: Decider::new(settings, requested, plan, abilities.switchable),
+            sight: match (abilities.feedback, settings.under_gamescope) {
+                (true, _) => Sight::Feedback,
+                (false, true) => Sight::Gamescope,
+                (false, false) => Sight::Blind,
             },
-            forced: plan.forced.then_some(plan.mode),
-            pinned: None,
             images: plan.image_count,
             decision: None,
             pacing: None,
-            overrun: Overrun::default(),
             gate: Gate::default(),
-            tally,
+            aim: Aim::default(),
+            tally: Tally::default().with_feedback(abilities.feedback),
             acquire: Acquire::default(),
             has_granted: false,
+            idle_since: None,
             starts: [None; IMAGES],
             presents: 0,
             frames: Frames::default(),
@@ -119,17 +91,18 @@ impl Pacer {
             return;
         }
         self.decision = earlier.decision;
-        self.overrun = earlier.overrun;
+        self.decider.overrun = earlier.decider.overrun;
         self.gate = earlier.gate;
-        self.tally = earlier.tally;
-        if self.abilities.feedback {
-            self.tally.expect_feedback();
-        }
+        self.aim.clone_from(&earlier.aim);
+        self.tally = earlier.tally.with_feedback(self.sight == Sight::Feedback);
     }
 
     /// `None` lets an acquire go on to the driver; otherwise ask again at that time, or sooner.
     pub fn admit(&mut self, now: Instant, record: &Record) -> Option<Instant> {
-        let cadence = self.decide(now, record).cadence;
+        if let Some((since, interval)) = self.idle_since.take().zip(self.interval()) {
+            self.aim.paused(now - since, interval);
+        }
+        let cadence = self.decide(now, record).0.cadence;
         let release = (cadence.and_then(|cadence| self.gate.next_release(&cadence)))
             .filter(|&release| release > now);
         self.acquire.held |= release.is_some();
@@ -140,6 +113,7 @@ impl Pacer {
     /// The driver gave the game an image. Only this books a slot.
     pub fn granted(&mut self, now: Instant, image: u32) {
         let Acquire { held, admitted } = core::mem::take(&mut self.acquire);
+        let admitted = admitted.unwrap_or(now);
         self.has_granted = true;
         self.images = self.images.max(image.saturating_add(1));
         self.tally.counters.acquires += 1;
@@ -149,12 +123,15 @@ impl Pacer {
         }
         if let Some(cadence) = self.decision.and_then(|decision| decision.cadence) {
             let booking = self.gate.book(now, &cadence);
-            (self.tally).release(now, &booking, held, admitted.unwrap_or(now));
-            start.due = Some(booking.release);
+            self.tally.release(now, &booking, held, admitted);
+            (start.due, start.aimed_at) = (Some(booking.release), booking.aimed_at);
+            if held {
+                start.overslept = (admitted - booking.release).max(Span::ZERO);
+            }
         } else {
             self.gate.pass(now);
             if let Some(interval) = self.interval() {
-                self.overrun.count_start(now, interval, self.images);
+                self.decider.overrun.count_start(now, interval, self.images);
             }
         }
         self.starts[image as usize % IMAGES] = Some(start);
@@ -162,77 +139,102 @@ impl Pacer {
 
     /// The game chained a mode to its present.
     pub fn request(&mut self, mode: PresentMode) {
-        self.requested = mode;
+        self.decider.requested = mode;
     }
 
     /// Something below the layer forces this mode for now.
     pub fn pin(&mut self, mode: Option<PresentMode>) {
-        self.pinned = mode;
+        self.decider.pinned = mode;
     }
 
     pub fn begin_present(&mut self, now: Instant, record: &Record, image: u32) -> Present {
-        let Decision { pacing, choice, .. } = self.decide(now, record);
+        let Decision { pacing, wait, .. } = self.decide(now, record).0;
+        self.decider.declared(&pacing);
         self.pacing = Some(pacing);
-        // A pin hides the swapchain's own mode; it does not change it.
-        if self.pinned.is_none() {
-            self.in_force = choice;
-        }
         self.presents += 1;
-        let measure_ready =
-            self.interval().is_some() || self.settings.measure || self.settings.observe;
+        let settings = &self.decider.settings;
+        let measure_ready = self.interval().is_some() || settings.measure || settings.observe;
         self.frames.drop_presenting();
         self.frames.push(Frame {
             number: self.presents,
             start: (self.starts[image as usize % IMAGES].take()).unwrap_or(Start::ungated(now)),
+            mode: pacing.declared,
+            offered: now,
+            sent: now,
+            queued: false,
             presented: None,
             ready: None,
             fate: Fate::Unknown,
             awaits_ready: measure_ready,
-            awaits_fate: self.abilities.feedback,
+            awaits_fate: self.sight == Sight::Feedback,
+            sighting: None,
         });
         Present {
             frame: self.presents,
-            mode: choice.mode,
+            mode: pacing.declared,
             measure_ready,
-            wait: self.wait_rule(choice.mode),
+            wait,
         }
     }
 
     /// `None` lets the present go on to the driver; otherwise ask again at that time, or sooner.
-    pub fn present_hold(&mut self, _now: Instant, _record: &Record) -> Option<Instant> {
-        None
+    pub fn present_hold(&mut self, now: Instant, record: &Record) -> Option<Instant> {
+        let frame = self.frames.presenting()?;
+        frame.sent = now;
+        let vblank = (frame.start.aimed_at).filter(|_| frame.mode == PresentMode::Mailbox)?;
+        let (decision, aiming) = self.decide(now, record);
+        let (aiming, cadence) = aiming.zip(decision.cadence)?;
+        let (frame, before) = self.frames.with_previous(self.presents)?;
+        let longest = frame.offered + cadence.step().min(decision.target?.interval);
+        let for_vblank = aiming.hold_for_vblank(vblank, self.gate.next_release(&cadence)?);
+        let behind = (before.filter(|_| !decision.carries))
+            .and_then(|before| aiming.hold_behind(frame, before))
+            .filter(|&until| until > now.max(for_vblank));
+        self.frames.presenting()?.queued |= behind.is_some();
+        Some(behind.unwrap_or(for_vblank).min(longest)).filter(|&until| until > now)
     }
 
     /// The driver's present returned.
     pub fn presented(&mut self, now: Instant, committed: bool) {
+        self.idle_since = Some(now);
         if !committed {
             return self.frames.drop_presenting();
         }
         let interval = self.interval();
-        if let Some((frame, pacing)) = self.frames.presenting().zip(self.pacing) {
+        if let Some(frame) = self.frames.presenting() {
             frame.presented = Some(now);
-            self.tally.commit(now, pacing.declared, interval);
+            self.tally.commit(now, frame.mode, interval);
+            self.aim.committed(now, frame.queued);
+            self.arrived(self.presents);
         }
     }
 
     /// The GPU had finished the frame by `at`.
-    pub fn ready(&mut self, frame: u64, at: Instant) {
-        if let Some(frame) = self.frames.get(frame).filter(|frame| frame.awaits_ready) {
+    pub fn ready(&mut self, number: u64, at: Instant) {
+        if let Some(frame) = self.frames.get(number).filter(|frame| frame.awaits_ready) {
             frame.awaits_ready = false;
             frame.ready = Some(at);
             self.tally.ready(at - frame.start.at);
+            self.arrived(number);
         }
     }
 
-    pub fn fate(&mut self, _now: Instant, frame: u64, fate: Fate) {
-        match self.frames.get(frame) {
-            Some(frame) if frame.fate == Fate::Unknown => {
-                frame.awaits_fate = false;
-                frame.fate = fate;
+    pub fn fate(&mut self, now: Instant, number: u64, fate: Fate) {
+        let Some(frame) = self.frames.get(number) else {
+            if number <= self.presents {
                 self.tally.fate(fate);
             }
-            None if frame <= self.presents => self.tally.fate(fate),
-            _ => {}
+            return;
+        };
+        if frame.fate != Fate::Unknown {
+            return;
+        }
+        (frame.fate, frame.awaits_fate) = (fate, false);
+        self.tally.fate(fate);
+        let view = (self.decision).and_then(|decision| decision.vblanks.zip(decision.target));
+        if let (Fate::Shown(shown), Some((vblanks, target))) = (fate, view) {
+            frame.sighting = (self.aim).judge(now, frame.sent, shown, vblanks, target.interval);
+            self.learn_band(number);
         }
     }
 
@@ -251,80 +253,45 @@ impl Pacer {
         self.pacing.map(|pacing| Census { pacing, counters })
     }
 
+    /// Whether the next frame will be aimed at its vblank.
+    pub fn is_aiming(&self) -> bool {
+        (self.decision.and_then(|decision| decision.cadence)).is_some_and(|it| it.is_aimed())
+    }
+
     fn interval(&self) -> Option<Span> {
         Some(self.decision?.target?.interval)
     }
 
-    fn decide(&mut self, now: Instant, record: &Record) -> Decision {
+    fn decide(&mut self, now: Instant, record: &Record) -> (Decision, Option<Aiming>) {
         let before = self.decision.and_then(|decision| decision.target);
-        let ruling = Ruling::new(now, record, &self.settings, self.requested, before);
-        let choice = self.choose(&ruling);
-        let relies_on_fifo = ruling.relies_on_fifo(choice.mode);
-        let mut fifo_overran = self.overrun.seen_in(ruling.row) && relies_on_fifo;
-        if relies_on_fifo && ruling.fifo_is_too_fast(record) {
-            self.overrun.foresee();
-            fifo_overran = true;
+        let mut decision = self.decider.decide(now, record, before);
+        let may_aim = self.decider.settings.aim && decision.pacing.gate == GateKind::Vsync;
+        let mut aiming = None;
+        if let (true, Some(vblanks), Some(cadence)) = (may_aim, decision.vblanks, decision.cadence)
+        {
+            aiming = self.aim.take(now, self.sight, vblanks, cadence.step());
+            decision.cadence = Some(aiming.map_or(cadence, |it| cadence.aimed(it.advance())));
         }
-        let gate = if relies_on_fifo && !fifo_overran {
-            GateKind::Off
-        } else {
-            ruling.gate()
-        };
-        let cadence = ruling.target.and_then(|target| match gate {
-            GateKind::Off => None,
-            GateKind::Clock => Some(Cadence::clock(target.interval)),
-            GateKind::Vsync => {
-                let note = ruling.note?;
-                Some(Cadence::vsync(
-                    note.vblanks,
-                    target.interval,
-                    target.divisor,
-                    note.stamp_lead?,
-                ))
-            }
-        });
-        let pacing = Pacing {
-            declared: choice.mode,
-            requested: self.requested,
-            source: choice.source,
-            route: ruling.route,
-            cap: ruling.target.and_then(|target| target.rate),
-            gate,
-            generation: record.generation,
-            row: ruling.row,
-            pinned: choice.mode != ruling.wanted.mode,
-            fifo_overran,
-        };
-        *self.decision.insert(Decision {
-            pacing,
-            choice,
-            target: ruling.target,
-            cadence,
-        })
+        (*self.decision.insert(decision), aiming)
     }
 
-    /// The mode that the next present will really have.
-    fn choose(&self, ruling: &Ruling) -> Choice {
-        let fixed = self.pinned.or(self.forced);
-        let available = |mode| match fixed {
-            Some(fixed) => mode == fixed,
-            None => self.settings.observe || self.abilities.switchable.contains(mode),
+    /// Call when a frame's present has returned, and when it is ready: the later of the two counts.
+    fn arrived(&mut self, number: u64) {
+        let Some(interval) = self.interval().filter(|_| self.decider.settings.aim) else {
+            return;
         };
-        (ruling.choose(self.requested, available)).unwrap_or(Choice {
-            mode: fixed.unwrap_or(self.in_force.mode),
-            ..self.in_force
-        })
+        if let Some(frame) = self.frames.get(number) {
+            self.aim.learn_cost(frame, interval);
+            self.learn_band(number);
+        }
     }
 
-    fn wait_rule(&self, declared: PresentMode) -> WaitRule {
-        let interval = self.interval();
-        let changed = declared != self.requested && self.pinned.or(self.forced).is_none();
-        if interval.is_none() && !changed {
-            WaitRule::PassThrough
-        } else if waits_for_vblank(declared) && waits_for_vblank(self.requested) {
-            WaitRule::Backstop(BACKSTOP.max(interval.unwrap_or_default() * 2))
-        } else {
-            WaitRule::AtCommit
+    /// Does nothing until the last of a frame's times is in.
+    fn learn_band(&mut self, number: u64) {
+        if let Some(((frame, before), decision)) =
+            self.frames.with_previous(number).zip(self.decision)
+        {
+            self.aim.learn_band(frame, before, decision.carries);
         }
     }
 }

@@ -16,12 +16,15 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    /// Makes the feedback counters print 0 rather than `n/a`.
-    pub fn expect_feedback(&mut self) {
+    /// Where feedback is `expected`, its counters print 0 rather than `n/a`.
+    pub fn with_feedback(mut self, expected: bool) -> Self {
         let counters = &mut self.counters;
-        counters.feedback.get_or_insert(0);
-        counters.presented.get_or_insert(0);
-        counters.discarded.get_or_insert(0);
+        if expected {
+            counters.feedback.get_or_insert(0);
+            counters.presented.get_or_insert(0);
+            counters.discarded.get_or_insert(0);
+        }
+        self
     }
 
     pub fn release(&mut self, now: Instant, booking: &Booking, held: bool, admitted: Instant) {

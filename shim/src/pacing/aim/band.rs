@@ -1,0 +1,117 @@
+//! Where the compositor latches, learnt from the vblanks that frames made and missed.
+//!
+//! A *lead* is how long before a vblank a frame was there to be latched.
+
+use heapless::{HistoryBuf, Vec};
+use vpace_uapi::Span;
+
+/// How far beyond the evidence an edge is put.
+const GUARD: Span = Span::from_us(1_500);
+/// Evidence must weigh this much to move an edge: two fresh frames that little speaks against.
+const PROOF: f32 = 1.7;
+/// What is left of a frame's weight after another has behaved the opposite way.
+const DOUBT: f32 = 0.85;
+/// What is left of it after each frame. It halves in 7,000, so an edge is tried again now and then.
+const AGEING: f32 = 0.9999;
+
+/// A frame ready `early` before a vblank surely makes it; one later than `late` surely does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Edges {
+    pub early: Span,
+    pub late: Span,
+}
+
+impl Edges {
+    /// A red zone of 1.65 ms, plus a draw of up to 3 ms.
+    pub const GAMESCOPE: Self = Self {
+        early: Span::from_us(4_700),
+        late: Span::from_us(1_650),
+    };
+
+    /// For a compositor that could latch anywhere.
+    pub fn blind(period: Span) -> Self {
+        Self {
+            early: period,
+            ..Self::GAMESCOPE
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Band {
+    /// Misses that push the early edge out.
+    early: Exceptions,
+    /// Hits that push the late edge out, with their leads negated.
+    late: Exceptions,
+}
+
+impl Band {
+    pub fn edges(&self) -> Edges {
+        let usual = Edges::GAMESCOPE;
+        let early = self.early.proven.map_or(usual.early, |lead| lead + GUARD);
+        let late = early - (usual.early - usual.late);
+        Edges {
+            early,
+            late: (self.late.proven).map_or(late, |lead| late.min((-lead - GUARD).max(Span::ZERO))),
+        }
+    }
+
+    pub fn hit(&mut self, lead: Span) {
+        self.early.contradict(lead);
+        if lead < self.edges().late {
+            self.late.add(-lead);
+        }
+    }
+
+    pub fn miss(&mut self, lead: Span) {
+        self.late.contradict(-lead);
+        if lead > Edges::GAMESCOPE.early {
+            self.early.add(lead);
+        }
+    }
+}
+
+/// Frames on the wrong side of an edge. A stalled compositor makes those too, so each counts only
+/// as far as no frame with a lower value did the opposite, shortly before it or since.
+#[derive(Clone, Debug, Default)]
+struct Exceptions {
+    /// Values and their weights, highest value first.
+    kept: Vec<(Span, f32), 16>,
+    opposites: HistoryBuf<Span, 48>,
+    /// The highest value that enough weight reaches.
+    proven: Option<Span>,
+}
+
+impl Exceptions {
+    fn add(&mut self, value: Span) {
+        let against = self.opposites.iter().filter(|&&other| other <= value);
+        let weight = against.fold(1.0, |weight, _| weight * DOUBT);
+        if self.kept.is_full() {
+            let weakest = (0..self.kept.len())
+                .rev()
+                .min_by(|&a, &b| self.kept[a].1.total_cmp(&self.kept[b].1));
+            self.kept.remove(weakest.unwrap_or(0));
+        }
+        let at = self.kept.partition_point(|&(other, _)| other > value);
+        // There is room now.
+        let _ = self.kept.insert(at, (value, weight));
+        self.weigh();
+    }
+
+    fn contradict(&mut self, value: Span) {
+        self.opposites.write(value);
+        for (other, weight) in &mut self.kept {
+            *weight *= if value <= *other { DOUBT } else { AGEING };
+        }
+        self.kept.retain(|&(_, weight)| weight > 0.01);
+        self.weigh();
+    }
+
+    fn weigh(&mut self) {
+        let mut sum = 0.0;
+        self.proven = self.kept.iter().find_map(|&(value, weight)| {
+            sum += weight;
+            (sum >= PROOF).then_some(value)
+        });
+    }
+}

@@ -1,0 +1,140 @@
+//! Joins the mode table with what one swapchain can really do, so that the cap always binds.
+
+use super::gate::Cadence;
+use super::overrun::Overrun;
+use super::rule::{Choice, Ruling, Target, waits_for_vblank};
+use super::{ModeSet, Plan, Settings};
+use vpace_uapi::census::{GateKind, Pacing};
+use vpace_uapi::{Grid, Instant, PresentMode, Record, Span};
+
+const BACKSTOP: Span = Span::from_ms(100);
+
+/// Who answers a wait for a present.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitRule {
+    PassThrough,
+    AtCommit,
+    /// The driver, unless it takes longer than this.
+    Backstop(Span),
+}
+
+/// One reading of the record.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Decision {
+    pub pacing: Pacing,
+    pub target: Option<Target>,
+    /// `None` with the gate off.
+    pub cadence: Option<Cadence>,
+    pub vblanks: Option<Grid>,
+    /// The compositor has the mailbox hold.
+    pub carries: bool,
+    pub wait: WaitRule,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Decider {
+    pub settings: Settings,
+    pub requested: PresentMode,
+    /// Forced by something below the layer, for now.
+    pub pinned: Option<PresentMode>,
+    pub overrun: Overrun,
+    /// Forced by the driver, for good.
+    forced: Option<PresentMode>,
+    switchable: ModeSet,
+    in_force: Choice,
+}
+
+impl Decider {
+    pub fn new(settings: &Settings, requested: PresentMode, plan: Plan, modes: ModeSet) -> Self {
+        Self {
+            settings: *settings,
+            requested,
+            pinned: None,
+            overrun: Overrun::default(),
+            forced: plan.forced.then_some(plan.mode),
+            switchable: modes,
+            in_force: Choice {
+                mode: plan.mode,
+                source: plan.source,
+            },
+        }
+    }
+
+    pub fn decide(&mut self, now: Instant, record: &Record, before: Option<Target>) -> Decision {
+        let ruling = Ruling::new(now, record, &self.settings, self.requested, before);
+        let choice = self.choose(&ruling);
+        let relies_on_fifo = ruling.relies_on_fifo(choice.mode);
+        let overran = self.overrun.seen_in(ruling.row);
+        let fifo_overran = relies_on_fifo && (overran || ruling.fifo_is_too_fast(record));
+        let gate = match relies_on_fifo && !fifo_overran {
+            true => GateKind::Off,
+            false => ruling.gate(),
+        };
+        Decision {
+            pacing: Pacing {
+                declared: choice.mode,
+                requested: self.requested,
+                source: choice.source,
+                route: ruling.route,
+                cap: ruling.target.and_then(|target| target.rate),
+                gate,
+                generation: record.generation,
+                row: ruling.row,
+                pinned: choice.mode != ruling.wanted.mode,
+                fifo_overran,
+            },
+            target: ruling.target,
+            cadence: cadence(&ruling, gate),
+            vblanks: ruling.note.map(|note| note.vblanks),
+            carries: record.hold,
+            wait: self.wait_rule(choice.mode, ruling.target),
+        }
+    }
+
+    /// A present has gone out under `pacing`.
+    pub fn declared(&mut self, pacing: &Pacing) {
+        // A pin hides the swapchain's own mode; it does not change it.
+        if self.pinned.is_none() {
+            (self.in_force.mode, self.in_force.source) = (pacing.declared, pacing.source);
+        }
+    }
+
+    /// The mode that the next present will really have.
+    fn choose(&self, ruling: &Ruling) -> Choice {
+        let fixed = self.pinned.or(self.forced);
+        let available = |mode| match fixed {
+            Some(fixed) => mode == fixed,
+            None => self.settings.observe || self.switchable.contains(mode),
+        };
+        (ruling.choose(self.requested, available)).unwrap_or(Choice {
+            mode: fixed.unwrap_or(self.in_force.mode),
+            ..self.in_force
+        })
+    }
+
+    fn wait_rule(&self, declared: PresentMode, target: Option<Target>) -> WaitRule {
+        let changed = declared != self.requested && self.pinned.or(self.forced).is_none();
+        if target.is_none() && !changed {
+            WaitRule::PassThrough
+        } else if waits_for_vblank(declared) && waits_for_vblank(self.requested) {
+            WaitRule::Backstop(target.map_or(BACKSTOP, |it| BACKSTOP.max(it.interval * 2)))
+        } else {
+            WaitRule::AtCommit
+        }
+    }
+}
+
+fn cadence(ruling: &Ruling, gate: GateKind) -> Option<Cadence> {
+    let Target {
+        interval, divisor, ..
+    } = ruling.target?;
+    match gate {
+        GateKind::Off => None,
+        GateKind::Clock => Some(Cadence::clock(interval)),
+        GateKind::Vsync => {
+            let note = ruling.note?;
+            let stamp_lead = note.stamp_lead?;
+            Some(Cadence::vsync(note.vblanks, interval, divisor, stamp_lead))
+        }
+    }
+}
