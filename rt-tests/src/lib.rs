@@ -3,3 +3,4 @@
 pub mod guest;
 pub mod latch_point;
 pub mod panel;
+pub mod sim;

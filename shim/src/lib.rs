@@ -6,8 +6,8 @@
 mod layer;
 mod link;
 mod options;
+#[doc(hidden)]
 pub mod pacing;
 mod platform;
-pub mod pacing;
 #[doc(hidden)]
 pub mod sleeper;

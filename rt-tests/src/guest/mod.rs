@@ -12,8 +12,9 @@ mod swapchain;
 mod window;
 mod work;
 
-pub use options::Options;
+pub use options::{Options, Shape};
 pub use record::{Frame, Summary, read_record};
+pub use work::{Stall, Work};
 
 use anyhow::Result;
 use gpu::{Device, Instance};
@@ -22,7 +23,6 @@ use record::Recorder;
 use renderer::Renderer;
 use script::{Commands, Script};
 use shapes::Game;
-use work::Work;
 
 pub fn run(mut options: Options) -> Result<Summary> {
     if let Some(path) = &options.replay {

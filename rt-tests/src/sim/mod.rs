@@ -1,0 +1,20 @@
+//! `vpace-sim`: the shipping fit, rule, gate, aiming and latch, run on simulated time against a
+//! model of a game and a compositor. `docs/scenarios.md` describes the models.
+//!
+//! A run is a pure function of its [`Setup`].
+
+pub mod command;
+mod daemon;
+mod display;
+mod game;
+mod layer;
+pub mod scenarios;
+mod setup;
+mod trace;
+
+pub use setup::{Change, Compositor, Feedback, Game, Screen, Setup, Shim};
+pub use trace::{Frame, Score, Trace};
+
+pub fn simulate(setup: &Setup) -> Trace {
+    game::play(setup)
+}

@@ -1,0 +1,186 @@
+//! Everything that a run depends on.
+
+use crate::guest::{Shape, Stall, Work};
+use crate::latch_point::LatchModel;
+use rand::{SeedableRng, rngs::SmallRng};
+use vpace_uapi::latch::Hold;
+use vpace_uapi::{Cap, Generation, Instant, PresentMode, Rate, Span};
+
+#[derive(Clone, Debug)]
+pub struct Setup {
+    pub refresh_hz: f64,
+    pub cap: Cap,
+    pub game: Game,
+    pub compositor: Compositor,
+    pub shim: Shim,
+    /// What happens, at how many seconds into the run; in order.
+    pub script: Vec<(f64, Change)>,
+    /// The share of frames that a stall of 1 to 8 ms hits, and of paints, and of fence times.
+    pub stalls: f64,
+    pub seconds: f64,
+    /// Scoring starts this many seconds in.
+    pub warm_up: f64,
+    pub seed: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Game {
+    pub shape: Shape,
+    pub work: Work,
+    pub hitch: Option<Stall>,
+    pub mode: PresentMode,
+    pub images: u32,
+    /// Its own limiter, which sleeps after each present, on its own clock.
+    pub pace_fps: Option<f64>,
+    /// For [`Shape::PresentWait`]: how many presents back it waits for.
+    pub wait_lag: usize,
+    /// It retries an acquire that times out.
+    pub timeout: Option<Span>,
+    /// Frames between new swapchains.
+    pub remake_every: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Compositor {
+    pub latch: LatchModel,
+    /// It announces a divisor limiter.
+    pub limiter: bool,
+    /// This needs the limiter.
+    pub hold: Hold,
+    pub feedback: Feedback,
+    /// A third of acquires wait up to this long for an image, even if one is free.
+    pub image_wait: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shim {
+    pub aim: bool,
+    /// The swapchain cannot change its mode.
+    pub pinned: bool,
+    pub container_mode: Option<PresentMode>,
+    /// How late each of its sleeps ends.
+    pub wakes_late: Span,
+    /// Fixes the daemon's stamp lead.
+    pub lead: Option<Span>,
+    /// The cap comes from the game's environment, until [`Change::DaemonStarts`].
+    pub late_daemon: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feedback {
+    Honest,
+    /// The platform has none. It is stock gamescope if the latch is [`LatchModel::Moving`].
+    Absent,
+    Silent,
+    Delayed(Span),
+    /// Each pair of words arrives swapped.
+    Swapped,
+    /// Times that are up to 100 ms off.
+    Nonsense,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Screen {
+    Lit,
+    /// Commits are dropped, and the source ticks once a second, as an X server's does.
+    Blank,
+    Variable,
+}
+
+#[derive(Clone, Debug)]
+pub enum Change {
+    Cap(Cap),
+    Generation(Generation),
+    RefreshHz(f64),
+    Screen(Screen),
+    /// Moves the published anchor by this share of a period.
+    PushAnchor(f64),
+    Work(Work),
+    Feedback(Feedback),
+    DaemonStarts,
+    DaemonDies,
+}
+
+impl Setup {
+    /// When every run starts. Time cannot go below zero, so it is well above.
+    pub(super) const EPOCH: Instant = Instant::from_ns(100_000_000_000);
+
+    /// A serial mailbox game on a compositor that latches as gamescope does, and gives no help.
+    pub fn new(cap_fps: f64, refresh_hz: f64, work: Work) -> Self {
+        Self {
+            refresh_hz,
+            cap: Rate::from_hz(cap_fps).map_or(Cap::Off, Cap::Rate),
+            game: Game {
+                shape: Shape::Serial,
+                work,
+                hitch: None,
+                mode: PresentMode::Mailbox,
+                images: 4,
+                pace_fps: None,
+                wait_lag: 0,
+                timeout: None,
+                remake_every: None,
+            },
+            compositor: Compositor {
+                latch: LatchModel::Moving,
+                limiter: false,
+                hold: Hold::OFF,
+                feedback: Feedback::Honest,
+                image_wait: Span::ZERO,
+            },
+            shim: Shim {
+                aim: true,
+                pinned: false,
+                container_mode: None,
+                wakes_late: Span::from_us(20),
+                lead: None,
+                late_daemon: false,
+            },
+            script: Vec::new(),
+            stalls: 0.0,
+            seconds: 62.0,
+            warm_up: 2.0,
+            seed: 1,
+        }
+    }
+
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    /// The same game under a limiter that sleeps after each present, over whole beats against the
+    /// display. `None` with no cap.
+    pub fn sleeping_after_present(&self) -> Option<Self> {
+        let fps = self.cap.interval(Some(self.period()))?.as_hz();
+        let beat_hz = (self.refresh_hz - (self.refresh_hz / fps).round() * fps).abs();
+        let beats = ((self.seconds - self.warm_up) * beat_hz).round();
+        Some(self.clone().with(|peer| {
+            (peer.cap, peer.game.pace_fps) = (Cap::Off, Some(fps));
+            if beats >= 1.0 {
+                peer.seconds = peer.warm_up + beats / beat_hz;
+            }
+        }))
+    }
+
+    pub fn period(&self) -> Span {
+        Span::from_hz(self.refresh_hz)
+    }
+
+    pub(super) fn instant(seconds: f64) -> Instant {
+        Self::EPOCH + Span::from_ms_f64(seconds * 1e3)
+    }
+
+    /// Each part draws from a stream of its own, so that changing one leaves the others' luck alone.
+    pub(super) fn random(&self, stream: u64) -> SmallRng {
+        SmallRng::seed_from_u64(self.seed.wrapping_mul(16).wrapping_add(stream))
+    }
+}
+
+/// What a stall adds, which is usually nothing.
+pub(super) fn stall(share: f64, random: &mut impl rand::Rng) -> Span {
+    match random.random_bool(share) {
+        true => Span::from_ms_f64(random.random_range(1.0..8.0)),
+        false => Span::ZERO,
+    }
+}
