@@ -120,7 +120,7 @@ impl<C> Latch<C> {
     /// to show there. Frame callbacks are due when it returns one, so at most once a vblank.
     pub fn paint(&mut self) -> Option<C> {
         let restrained = matches!(self.waiting.front(), Some((_, Kind::Fifo)))
-            && self.totals.vblanks % self.divisor() != 0;
+            && !self.totals.vblanks.is_multiple_of(self.divisor());
         let shown = (!restrained).then(|| self.waiting.pop_front()).flatten();
         let carried = matches!(shown, Some((_, Kind::Held)));
         // A spent carry that nothing came to replace is the newest commit, and ends the run.
