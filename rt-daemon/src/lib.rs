@@ -1,6 +1,58 @@
 //! The daemon that follows the display, and the API through which a host embeds it.
+//!
+//! ```
+//! use vpace_rt_daemon::{Address, Host, Options};
+//!
+//! let session = format!("example-{}", std::process::id());
+//! let mut options = Options::new(Address::of_session(&session)?);
+//! options.source = "virtual:120".parse()?;
+//! let host = Host::start(options)?;
+//!
+//! // Games started with VPACE=1 and VPACE_SESSION set to that name now run at 40 fps.
+//! host.set_cap(Some("refresh/3".parse()?))?;
+//! assert_eq!(host.status()?.cap, Some(40.0));
+//! host.stop()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod control;
+mod daemon;
+mod error;
 #[doc(hidden)]
 pub mod fit;
+mod host;
 #[doc(hidden)]
 pub mod lead;
+mod log;
+mod options;
+mod publish;
+mod rt;
+mod sessions;
+mod source;
+mod status;
+mod vblank;
+
+pub use error::Error;
+pub use host::{FeedError, Host, Notes, Watch};
+pub use log::Level;
+pub use options::Options;
+pub use sessions::sessions;
+pub use source::{Source, SourceError};
+pub use status::{Client, DaemonStatus, Drops, Game, GridStatus, Status};
+pub use vpace_uapi::control::{Attendance, Frame, Vblank};
+pub use vpace_uapi::os::{Address, AddressError, now};
+pub use vpace_uapi::{
+    Cap, Fate, FrameTimes, Generation, Grid, Instant, Limiter, PresentMode, Rate, Record, Shown,
+    Span, VsyncNote, census, latch,
+};
+
+/// The daemon's own parts, for vpace's benchmarks and simulator. They may change at any time.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::log::{LogReader, Logger, Message, logger};
+    pub use crate::publish::{Composer, Settings, Timing};
+    pub use crate::rt::{
+        Bell, Grant, Locks, Placement, Receiver, RtThread, Sender, ring, wait_readable,
+    };
+    pub use crate::source::{Activity, Event, Run, SourceKind};
+}

@@ -1,0 +1,190 @@
+//! What is known of one attached game. It reads no clock.
+
+use crate::source::Surface;
+use crate::{Client, Game};
+use std::collections::VecDeque;
+use vpace_uapi::census::Census;
+use vpace_uapi::{Fate, FrameTimes, Instant, Span};
+
+/// A game may have more; the oldest is then forgotten.
+const MAX_SWAPCHAINS: usize = 16;
+/// Frames that go this long with no word of their fate show that the compositor gives none.
+const FEEDBACK_WITHIN: Span = Span::from_secs(2);
+
+pub struct GameState {
+    pub identity: Game,
+    swapchains: Vec<Swapchain>,
+    /// The newest swapchain's. It outlasts it, so that making another does not change the source.
+    surface: Option<Surface>,
+    /// The first and the last of an unbroken row of frames of unknown fate.
+    unanswered: Option<(Instant, Instant)>,
+}
+
+struct Swapchain {
+    number: u32,
+    surface: Option<Surface>,
+    census: Option<Census>,
+    rate: StartRate,
+}
+
+impl GameState {
+    pub fn new(pid: u32, name: &str) -> Self {
+        let name = name.replace(char::is_control, "?");
+        Self {
+            identity: Game { pid, name },
+            swapchains: Vec::new(),
+            surface: None,
+            unanswered: None,
+        }
+    }
+
+    pub fn opened(&mut self, number: u32, surface: Surface) {
+        self.swapchain(number).surface = Some(surface);
+        self.surface = Some(surface);
+    }
+
+    pub fn closed(&mut self, number: u32) {
+        self.swapchains.retain(|chain| chain.number != number);
+        let newest = self.swapchains.iter().rev().find_map(|chain| chain.surface);
+        self.surface = newest.or(self.surface);
+    }
+
+    pub fn census(&mut self, number: u32, census: Census) {
+        self.swapchain(number).census = Some(census);
+    }
+
+    pub fn frame(&mut self, number: u32, times: &FrameTimes) {
+        // A swapchain's last frames may be reported after it has closed.
+        if let Some(chain) = (self.swapchains.iter_mut()).find(|chain| chain.number == number) {
+            chain.rate.add(times.number, times.started);
+        }
+        let first = self.unanswered.map_or(times.started, |(first, _)| first);
+        self.unanswered = (times.fate == Fate::Unknown).then_some((first, times.started));
+    }
+
+    pub fn has_swapchain(&self) -> bool {
+        !self.swapchains.is_empty()
+    }
+
+    pub fn surface(&self) -> Option<Surface> {
+        let mute = (self.unanswered).is_some_and(|(first, last)| last - first >= FEEDBACK_WITHIN);
+        self.surface.map(|surface| Surface {
+            feedback: surface.feedback && !mute,
+            ..surface
+        })
+    }
+
+    pub fn clients(&self, now: Instant) -> impl Iterator<Item = Client> {
+        self.swapchains.iter().filter_map(move |chain| {
+            let (fps, census) = (chain.rate.fps(now), chain.census.as_ref()?);
+            Some(Client::new(&self.identity, chain.number, fps, census))
+        })
+    }
+
+    fn swapchain(&mut self, number: u32) -> &mut Swapchain {
+        let known = (self.swapchains.iter()).position(|chain| chain.number == number);
+        let index = known.unwrap_or_else(|| {
+            if self.swapchains.len() == MAX_SWAPCHAINS {
+                self.swapchains.remove(0);
+            }
+            self.swapchains.push(Swapchain {
+                number,
+                surface: None,
+                census: None,
+                rate: StartRate::default(),
+            });
+            self.swapchains.len() - 1
+        });
+        &mut self.swapchains[index]
+    }
+}
+
+/// Goes by frames' numbers, so that a report that was lost does not lower the rate.
+#[derive(Default)]
+struct StartRate {
+    marks: VecDeque<(u64, Instant)>,
+    last: Option<(u64, Instant)>,
+}
+
+impl StartRate {
+    const WINDOW: Span = Span::from_secs(4);
+    const MARK_EVERY: Span = Span::from_ms(100);
+    /// Longer than a frame at the lowest cap.
+    const STALE_AFTER: Span = Span::from_secs(2);
+
+    fn add(&mut self, number: u64, started: Instant) {
+        if (self.last).is_some_and(|(last, at)| number <= last || started <= at) {
+            return;
+        }
+        self.last = Some((number, started));
+        self.marks.retain(|(_, at)| started - *at <= Self::WINDOW);
+        if (self.marks.back()).is_none_or(|(_, at)| started - *at >= Self::MARK_EVERY) {
+            self.marks.push_back((number, started));
+        }
+    }
+
+    fn fps(&self, now: Instant) -> Option<f64> {
+        let (&(first, from), (last, to)) = self.marks.front().zip(self.last)?;
+        (last > first && now - to < Self::STALE_AFTER)
+            .then(|| (last - first) as f64 * (to - from).as_hz())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use vpace_uapi::message::WindowSystem;
+
+    fn ms(ms: u64) -> Instant {
+        Instant::from_ns(ms * 1_000_000)
+    }
+
+    fn window(id: u32) -> Surface {
+        Surface {
+            system: WindowSystem::X11,
+            window: Some(id),
+            feedback: true,
+        }
+    }
+
+    #[test]
+    fn the_rate_is_that_of_the_last_seconds_whatever_reports_are_lost() {
+        let mut rate = StartRate::default();
+        (0..1_000).for_each(|n| rate.add(n, ms(n * 10)));
+        for n in (0..200).step_by(3) {
+            rate.add(1_000 + n, ms(10_000 + n * 25));
+        }
+        assert!((rate.fps(ms(15_000)).unwrap() - 40.0).abs() < 1e-6);
+        assert_eq!(rate.fps(ms(17_000)), None);
+    }
+
+    #[test]
+    fn the_surface_is_the_newest_open_one_else_the_last() {
+        let mut game = GameState::new(1, "a\nb");
+        assert_eq!(game.identity.name, "a?b");
+        game.opened(1, window(10));
+        game.opened(2, window(20));
+        assert_eq!(game.surface(), Some(window(20)));
+        game.closed(2);
+        game.closed(1);
+        assert_eq!(game.surface(), Some(window(10)));
+    }
+
+    #[test]
+    fn feedback_that_never_comes_is_given_up_until_it_does() {
+        let mut game = GameState::new(1, "game");
+        game.opened(1, window(10));
+        let mut feedback_after = |at, fate| {
+            let times = FrameTimes {
+                started: ms(at),
+                fate,
+                ..FrameTimes::default()
+            };
+            game.frame(1, &times);
+            game.surface().unwrap().feedback
+        };
+        assert!(feedback_after(5_000, Fate::Unknown));
+        assert!(!feedback_after(7_000, Fate::Unknown));
+        assert!(feedback_after(7_010, Fate::Discarded));
+    }
+}

@@ -1,0 +1,94 @@
+//! Vblanks and frames that arrive on the socket: checked, then passed on or kept.
+
+use crate::fit::Sample;
+use crate::host::check_vblank;
+use crate::source::{Event, Inlet, SourceKind};
+use std::collections::VecDeque;
+use vpace_uapi::control::{Frame, Vblank};
+use vpace_uapi::{Fate, Grid, Instant, Span};
+
+const FRAMES_KEPT: usize = 1024;
+/// A host or a swapchain that is quiet for this long gives way to another.
+const QUIET: Span = Span::from_secs(1);
+
+pub struct Intake {
+    inlet: Inlet,
+    frames: VecDeque<(u64, Frame)>,
+    /// Two swapchains may be on two outputs, so only one gives samples: its process, its number,
+    /// and when it last did.
+    followed: Option<((u32, u32), Instant)>,
+    host_fed_at: Option<Instant>,
+    pub bad_samples: u64,
+    /// The last shown time was nowhere near the present.
+    pub feedback_is_off_clock: bool,
+}
+
+impl Intake {
+    pub fn new(inlet: Inlet) -> Self {
+        Self {
+            inlet,
+            frames: VecDeque::new(),
+            followed: None,
+            host_fed_at: None,
+            bad_samples: 0,
+            feedback_is_off_clock: false,
+        }
+    }
+
+    pub fn host_vblank(&mut self, vblank: Vblank, now: Instant) {
+        if self.offer(SourceKind::Host, vblank, now) {
+            self.host_fed_at = Some(now);
+        }
+    }
+
+    pub fn host_feeds_until(&self) -> Option<Instant> {
+        self.host_fed_at.map(|at| at + QUIET)
+    }
+
+    pub fn frame(&mut self, frame: Frame, now: Instant) {
+        let serial = self.frames.back().map_or(1, |(last, _)| last + 1);
+        if self.frames.len() == FRAMES_KEPT {
+            self.frames.pop_front();
+        }
+        self.frames.push_back((serial, frame));
+
+        let (Fate::Shown(shown), swapchain) = (frame.times.fate, (frame.pid, frame.swapchain))
+        else {
+            return;
+        };
+        if (self.followed).is_some_and(|(other, at)| other != swapchain && now - at < QUIET) {
+            return;
+        }
+        self.followed = Some((swapchain, now));
+        let vblank = Vblank {
+            at: shown.at,
+            sequence: shown.sequence,
+            nominal_period: shown.refresh.filter(|it| Grid::PERIODS.contains(it)),
+        };
+        self.feedback_is_off_clock = !self.offer(SourceKind::Feedback, vblank, now);
+    }
+
+    /// Lets the next swapchain take over at once.
+    pub fn closed(&mut self, pid: u32, swapchain: u32) {
+        self.followed.take_if(|(id, _)| *id == (pid, swapchain));
+    }
+
+    pub fn frames_after(&self, serial: u64) -> impl Iterator<Item = &(u64, Frame)> {
+        let first = self.frames.partition_point(|(kept, _)| *kept <= serial);
+        self.frames.range(first..)
+    }
+
+    fn offer(&mut self, source: SourceKind, vblank: Vblank, now: Instant) -> bool {
+        if check_vblank(&vblank, now).is_err() {
+            self.bad_samples += 1;
+            return false;
+        }
+        let sample = Sample {
+            at: vblank.at,
+            sequence: vblank.sequence,
+            nominal: vblank.nominal_period,
+        };
+        self.inlet.offer(source, Event::Sample(sample));
+        true
+    }
+}

@@ -1,0 +1,283 @@
+//! The control thread: serves the socket, formats the log, and tells the other threads what is
+//! wanted. It never waits for any one client.
+
+mod game;
+mod intake;
+mod listener;
+mod peer;
+mod requests;
+mod status;
+
+pub use listener::Listener;
+
+use crate::daemon::Threads;
+use crate::log::{Level, LogReader, Sink};
+use crate::publish::{Command, Report, Settings};
+use crate::rt::{Bell, DropCount, Receiver, Sender};
+use crate::source::{Demand, Inlet};
+use crate::{DaemonStatus, Options, Source};
+use intake::Intake;
+use nix::poll::{PollFd, PollFlags, ppoll};
+use peer::{Owed, Parting, Peer, Role};
+use std::io::ErrorKind;
+use std::os::fd::{AsFd, OwnedFd};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use vpace_uapi::control::{Attendance, Reply};
+use vpace_uapi::os::{Mapping, now};
+use vpace_uapi::{Instant, Span};
+
+const MAX_CONNECTIONS: usize = 256;
+/// How long the source stays awake after it was last wanted.
+const LINGER: Span = Span::from_secs(5);
+/// For what cannot be done now: an accept with no descriptor left, or a push to a full ring.
+const RETRY_AFTER: Span = Span::from_ms(50);
+/// After this many, dropped clients are logged only at the debug level.
+const DROPS_WORTH_A_WARNING: u64 = 10;
+
+/// The control thread's ends of everything that the other threads use.
+pub struct Pipeline {
+    pub threads: Threads,
+    pub control_bell: Bell,
+    pub publish_bell: Bell,
+    pub commands: Sender<Command>,
+    pub reports: Receiver<Report>,
+    pub inlet: Inlet,
+    pub logs: [LogReader; 2],
+    pub dropped_samples: [DropCount; 3],
+    pub page: Mapping,
+    pub page_fd: OwnedFd,
+}
+
+/// The first three fields are dropped in order: whoever sees its connection end finds the address
+/// free, and need not wait for a scout that an X server keeps waiting.
+pub struct Control {
+    listener: Listener,
+    peers: Vec<Peer>,
+    pipeline: Pipeline,
+    log: Sink,
+    about: DaemonStatus,
+    takes_vblanks: bool,
+    settings: Settings,
+    /// Counts changes of `settings`; `sent_serial` is the last that the publish thread was given.
+    serial: u64,
+    sent_serial: u64,
+    report: Report,
+    demand: Demand,
+    intake: Intake,
+    attendance: Attendance,
+    games_seen: u64,
+    wanted_at: Instant,
+    accept_after: Instant,
+    dropped_connections: u64,
+    /// When the lack of a grid will have lasted long enough to be logged.
+    explain_at: Option<Instant>,
+    reasons_logged: Vec<String>,
+    stopping: bool,
+}
+
+impl Control {
+    pub fn new(
+        options: &Options,
+        listener: Listener,
+        pipeline: Pipeline,
+        settings: Settings,
+        about: DaemonStatus,
+        log: Sink,
+    ) -> Self {
+        Self {
+            listener,
+            peers: Vec::new(),
+            intake: Intake::new(pipeline.inlet.clone()),
+            pipeline,
+            log,
+            about,
+            takes_vblanks: matches!(options.source, Source::Auto | Source::Host),
+            settings,
+            serial: 0,
+            sent_serial: 0,
+            report: Report::FIRST,
+            demand: Demand::default(),
+            attendance: Attendance::default(),
+            games_seen: 0,
+            wanted_at: now(),
+            accept_after: Instant::default(),
+            dropped_connections: 0,
+            explain_at: None,
+            reasons_logged: Vec::new(),
+            stopping: false,
+        }
+    }
+
+    pub fn run(mut self, ending: &AtomicBool) {
+        // Relaxed: the bell that follows the store orders it.
+        while !self.stopping && !ending.load(Relaxed) {
+            let ready = self.wait();
+            let now = now();
+            if self.is_wanted() {
+                self.wanted_at = now;
+            }
+            if ready[0] {
+                self.pipeline.control_bell.clear();
+                self.hear_threads();
+            }
+            for (index, _) in ready[2..].iter().enumerate().filter(|(_, ready)| **ready) {
+                self.serve(index, now);
+            }
+            if ready[1] {
+                self.accept(now);
+            }
+            self.sweep();
+            self.send_settings();
+            self.send_demand(now);
+            self.pay_debts(now);
+            self.log_absence(now);
+        }
+    }
+
+    /// Whether the bell, the listener and each peer are ready, in that order.
+    fn wait(&self) -> Vec<bool> {
+        let now = now();
+        let polled = |fd, wanted: bool| match wanted {
+            true => PollFd::new(fd, PollFlags::POLLIN),
+            false => PollFd::new(fd, PollFlags::empty()),
+        };
+        let mut fds = Vec::with_capacity(2 + self.peers.len());
+        fds.push(polled(self.pipeline.control_bell.as_fd(), true));
+        fds.push(polled(
+            self.listener.socket.as_fd(),
+            now >= self.accept_after,
+        ));
+        fds.extend(
+            (self.peers.iter()).map(|peer| polled(peer.socket.as_fd(), peer.owed.is_none())),
+        );
+        let timeout = self.deadline(now).map(|at| (at - now).to_duration().into());
+        // After a failure nothing is ready, and the loop comes round again.
+        let _ = ppoll(&mut fds, timeout, None);
+        fds.iter().map(|fd| fd.any().unwrap_or(true)).collect()
+    }
+
+    fn deadline(&self, now: Instant) -> Option<Instant> {
+        let for_peers = self.peers.iter().filter_map(|peer| match peer.owed {
+            _ if peer.gone.is_some() => Some(now),
+            Some(Owed::Status { at_latest }) => Some(at_latest),
+            _ => None,
+        });
+        let awake = !self.demand.paused && !self.demand.resting;
+        let own = [
+            self.explain_at.filter(|at| *at != Instant::NEVER),
+            Some(self.accept_after).filter(|at| *at > now),
+            (self.serial != self.sent_serial).then(|| now + RETRY_AFTER),
+            (awake && !self.is_wanted()).then(|| self.wanted_at + LINGER),
+            (self.intake.host_feeds_until()).filter(|_| awake && self.demand.host_feeding),
+        ];
+        for_peers.chain(own.into_iter().flatten()).min()
+    }
+
+    fn hear_threads(&mut self) {
+        for message in self.pipeline.logs.iter_mut().flat_map(LogReader::drain) {
+            self.log.say(message.level(), message);
+        }
+        for report in self.pipeline.reports.drain() {
+            if report.health != self.report.health {
+                self.pipeline.threads.scout.health(report.health);
+            }
+            if let Some(note) = report.note.filter(|_| report.note != self.report.note) {
+                (self.peers.iter_mut())
+                    .filter(|peer| matches!(peer.role, Role::Notes))
+                    .for_each(|peer| peer.send(&note.to_bytes()));
+            }
+            self.report = report;
+        }
+    }
+
+    /// One a round, so that a storm of connections cannot starve those who have one.
+    fn accept(&mut self, now: Instant) {
+        let socket = match self.listener.socket.accept() {
+            Ok(socket) => socket,
+            Err(cause) if cause.kind() == ErrorKind::PermissionDenied => {
+                return self.count_drop(format_args!("refused a connection: {cause}"));
+            }
+            Err(cause) if cause.kind() == ErrorKind::WouldBlock => return,
+            Err(_) => return self.accept_after = now + RETRY_AFTER,
+        };
+        self.peers.push(Peer::new(socket));
+        if self.peers.len() > MAX_CONNECTIONS {
+            // The oldest that has never spoken goes, which at worst is the newcomer.
+            let mute = (self.peers.iter_mut()).find(|peer| matches!(peer.role, Role::Unknown));
+            if let Some(peer) = mute {
+                peer.gone = Some(Parting::NoRoom);
+            }
+        }
+    }
+
+    /// Closes the connections that have ended, and tells watchers who is left.
+    fn sweep(&mut self) {
+        while let Some(index) = self.peers.iter().position(|peer| peer.gone.is_some()) {
+            let peer = self.peers.remove(index);
+            if let Some(why) = peer.gone.filter(|why| *why != Parting::Left) {
+                let pid = peer.socket.peer_pid().unwrap_or_default();
+                self.count_drop(format_args!("dropped a client in process {pid}: {why}"));
+            }
+            if peer.host().is_some() {
+                self.gather_announcements();
+            }
+        }
+        let attendance = self.count_attendance();
+        if attendance != self.attendance {
+            self.attendance = attendance;
+            (self.peers.iter_mut())
+                .filter(|peer| matches!(peer.role, Role::Watch))
+                .for_each(|peer| peer.send(&Reply::Attendance { attendance }.encode()));
+        }
+    }
+
+    fn count_attendance(&self) -> Attendance {
+        let hosts = self.peers.iter().filter_map(Peer::host);
+        let mut attendance = Attendance::default();
+        attendance.games = self.peers.iter().filter_map(Peer::game).count() as u32;
+        attendance.games_seen = self.games_seen;
+        attendance.hosts = hosts.filter(|host| host.joined).count() as u32;
+        attendance
+    }
+
+    fn count_drop(&mut self, line: std::fmt::Arguments) {
+        self.dropped_connections += 1;
+        match self.dropped_connections {
+            ..=DROPS_WORTH_A_WARNING => self.log.say(Level::Warn, line),
+            _ => self.log.say(Level::Debug, line),
+        }
+    }
+
+    fn send_settings(&mut self) {
+        let (settings, serial) = (self.settings, self.serial);
+        if serial != self.sent_serial && !self.pipeline.commands.is_full() {
+            (self.pipeline.commands).push(Command::Apply { settings, serial });
+            self.pipeline.publish_bell.ring();
+            self.sent_serial = serial;
+        }
+    }
+
+    fn is_wanted(&self) -> bool {
+        let wants_grid = |peer: &Peer| matches!(peer.role, Role::Game(_) | Role::Notes);
+        self.demand.host_feeding || self.peers.iter().any(wants_grid)
+    }
+
+    fn send_demand(&mut self, now: Instant) {
+        // The newest game that has a swapchain, else the newest that has had one.
+        let surface = (self.peers.iter().filter_map(Peer::game))
+            .filter_map(|game| Some((game.has_swapchain(), game.surface()?)))
+            .max_by_key(|(open, _)| *open)
+            .map(|(_, surface)| surface);
+        let host_feeding = (self.intake.host_feeds_until()).is_some_and(|until| now < until);
+        let demand = Demand {
+            paused: self.settings.paused,
+            resting: !host_feeding && !self.is_wanted() && now - self.wanted_at >= LINGER,
+            surface,
+            host_feeding,
+        };
+        if demand != self.demand {
+            self.demand = demand;
+            self.pipeline.threads.scout.demand(demand);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! One connection: what it has turned out to be, and the limits that it is held to.
+
+use super::game::GameState;
+use std::io::{self, ErrorKind};
+use vpace_uapi::os::Socket;
+use vpace_uapi::wire::DecodeError;
+use vpace_uapi::{Instant, Span};
+
+/// Messages that have no answer. One that has is held back by its answer.
+const MAX_MESSAGES_A_SECOND: u32 = 50_000;
+
+pub struct Peer {
+    pub socket: Socket,
+    pub role: Role,
+    /// While this is set, nothing more is read from the peer.
+    pub owed: Option<Owed>,
+    pub gone: Option<Parting>,
+    pub allowance: Allowance,
+}
+
+/// The first message decides it.
+pub enum Role {
+    Unknown,
+    Game(Box<GameState>),
+    Host(HostState),
+    Feed,
+    Notes,
+    Watch,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HostState {
+    pub joined: bool,
+    pub limiter: bool,
+    pub hold: bool,
+}
+
+/// An answer that is put off.
+#[derive(Clone, Copy, Debug)]
+pub enum Owed {
+    /// Until the settings with this serial are on the page.
+    Done { serial: u64 },
+    /// Until the source has locked or failed.
+    Status { at_latest: Instant },
+}
+
+/// Why a connection ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Parting {
+    #[error("it has left")]
+    Left,
+    #[error(transparent)]
+    Garbage(#[from] DecodeError),
+    #[error("it sent a message of over 256 bytes")]
+    TooLong,
+    #[error("it sent a message out of turn")]
+    OutOfTurn,
+    #[error("it sent over {MAX_MESSAGES_A_SECOND} messages in a second")]
+    Flood,
+    #[error("it does not read what it is sent")]
+    Deaf,
+    #[error("there is no room for it")]
+    NoRoom,
+}
+
+impl Parting {
+    pub fn of_send(error: io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => Self::Left,
+            _ => Self::Deaf,
+        }
+    }
+}
+
+impl Peer {
+    pub fn new(socket: Socket) -> Self {
+        Self {
+            socket,
+            role: Role::Unknown,
+            owed: None,
+            gone: None,
+            allowance: Allowance::default(),
+        }
+    }
+
+    /// Never waits: a peer whose socket is full is done for.
+    pub fn send(&mut self, packet: &[u8]) {
+        if self.gone.is_none() {
+            self.gone = self.socket.send(packet).err().map(Parting::of_send);
+        }
+    }
+
+    pub fn game(&self) -> Option<&GameState> {
+        match &self.role {
+            Role::Game(game) => Some(game),
+            _ => None,
+        }
+    }
+
+    pub fn host(&self) -> Option<HostState> {
+        match self.role {
+            Role::Host(host) => Some(host),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Allowance {
+    renewed_at: Instant,
+    spent: u32,
+}
+
+impl Allowance {
+    pub fn spend(&mut self, now: Instant) -> Result<(), Parting> {
+        if now - self.renewed_at >= Span::from_secs(1) {
+            (self.renewed_at, self.spent) = (now, 0);
+        }
+        self.spent += 1;
+        (self.spent <= MAX_MESSAGES_A_SECOND)
+            .then_some(())
+            .ok_or(Parting::Flood)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_uncapped_game_is_no_flood() {
+        let floods = |gap_ns: u64| {
+            let mut allowance = Allowance::default();
+            (0..200_000).any(|n| allowance.spend(Instant::from_ns(n * gap_ns)).is_err())
+        };
+        assert!(!floods(20_000));
+        assert!(floods(19_000));
+    }
+}

@@ -1,0 +1,260 @@
+//! Reading a peer's messages, and doing what they ask.
+
+use super::Control;
+use super::game::GameState;
+use super::peer::{HostState, Owed, Parting, Peer, Role};
+use crate::host::check_margin;
+use crate::publish::{Command, Settings};
+use crate::source::Surface;
+use std::io::ErrorKind;
+use std::os::fd::AsFd;
+use vpace_uapi::control::{Frame, MAX_FRAMES_PER_ANSWER, Refusal, Reply, Request};
+use vpace_uapi::message::{FromGame, ToGame, WindowSystem};
+use vpace_uapi::wire::{DecodeError, MAX_MESSAGE_BYTES};
+use vpace_uapi::{Grid, Instant, Span, VsyncNote};
+
+const MAX_GAMES: u32 = 64;
+/// How many messages one peer gets read before the others have their turn.
+const TURN: usize = 64;
+/// Enough for a source to be opened and to lock at 24 Hz.
+const STATUS_WAITS_FOR: Span = Span::from_ms(700);
+
+impl Control {
+    pub(super) fn serve(&mut self, index: usize, now: Instant) {
+        let mut buffer = [0; MAX_MESSAGE_BYTES];
+        if self.peers[index].owed.is_some() {
+            // It was polled for nothing but its end.
+            self.peers[index].gone = Some(Parting::Left);
+        }
+        for _ in 0..TURN {
+            let peer = &self.peers[index];
+            if peer.gone.is_some() || peer.owed.is_some() {
+                return;
+            }
+            let result = match peer.socket.receive(&mut buffer) {
+                Ok(packet) => self.dispatch(index, packet, now),
+                Err(cause) if cause.kind() == ErrorKind::WouldBlock => return,
+                Err(cause) if cause.kind() == ErrorKind::InvalidData => Err(Parting::TooLong),
+                Err(_) => Err(Parting::Left),
+            };
+            if let Err(why) = result {
+                self.peers[index].gone = Some(why);
+            }
+        }
+    }
+
+    fn dispatch(&mut self, index: usize, packet: &[u8], now: Instant) -> Result<(), Parting> {
+        let peer = &mut self.peers[index];
+        match (&peer.role, FromGame::decode(packet)) {
+            (Role::Unknown, Ok(FromGame::Hello { name })) => self.greet(index, &name),
+            (Role::Game(_), Ok(message)) => self.hear_game(index, message, now),
+            // A later layer may have more to say.
+            (Role::Game(_), Err(DecodeError::Kind(1..32))) => peer.allowance.spend(now),
+            (Role::Game(_), Err(garbage)) => Err(garbage.into()),
+            (Role::Notes | Role::Watch, _) | (_, Ok(_)) => Err(Parting::OutOfTurn),
+            (role, Err(_)) => match (role, Request::decode(packet)) {
+                (_, Ok(request)) => self.hear_request(index, request, now),
+                (Role::Host(_), Err(DecodeError::Kind(32..64))) => {
+                    let why = Refusal::Unknown;
+                    peer.send(&Reply::Refused { why }.encode());
+                    Ok(())
+                }
+                (Role::Feed, Err(DecodeError::Kind(32..64))) => peer.allowance.spend(now),
+                (_, Err(garbage)) => Err(garbage.into()),
+            },
+        }
+    }
+
+    fn greet(&mut self, index: usize, name: &str) -> Result<(), Parting> {
+        if self.count_attendance().games >= MAX_GAMES {
+            return Err(Parting::NoRoom);
+        }
+        let peer = &mut self.peers[index];
+        let pid = peer.socket.peer_pid().unwrap_or_default() as u32;
+        peer.role = Role::Game(Box::new(GameState::new(pid, name)));
+        self.games_seen += 1;
+        (peer.socket)
+            .send_with_fd(&ToGame::Page.encode(), self.pipeline.page_fd.as_fd())
+            .map_err(Parting::of_send)
+    }
+
+    fn hear_game(&mut self, index: usize, message: FromGame, now: Instant) -> Result<(), Parting> {
+        let peer = &mut self.peers[index];
+        peer.allowance.spend(now)?;
+        let Role::Game(game) = &mut peer.role else {
+            return Err(Parting::OutOfTurn);
+        };
+        let pid = game.identity.pid;
+        match message {
+            FromGame::Opened {
+                swapchain,
+                system,
+                window,
+                feedback,
+            } => {
+                let surface = Surface {
+                    system,
+                    window: (system == WindowSystem::X11 && window != 0).then_some(window),
+                    feedback,
+                };
+                game.opened(swapchain, surface);
+            }
+            FromGame::Closed { swapchain } => {
+                game.closed(swapchain);
+                self.intake.closed(pid, swapchain);
+            }
+            FromGame::Census { swapchain, census } => game.census(swapchain, census),
+            FromGame::Frame { swapchain, times } => {
+                game.frame(swapchain, &times);
+                self.intake.frame(Frame::new(pid, swapchain, times), now);
+            }
+            _ => return Err(Parting::OutOfTurn),
+        }
+        Ok(())
+    }
+
+    fn hear_request(
+        &mut self,
+        index: usize,
+        request: Request,
+        now: Instant,
+    ) -> Result<(), Parting> {
+        let peer = &mut self.peers[index];
+        match (&peer.role, request) {
+            (Role::Unknown, Request::Feed) => peer.role = Role::Feed,
+            (Role::Unknown, Request::SubscribeNotes) => {
+                peer.role = Role::Notes;
+                if let Some(note) = self.report.note {
+                    peer.send(&anchored_near(note, now).to_bytes());
+                }
+            }
+            (Role::Unknown, Request::SubscribeAttendance) => {
+                peer.role = Role::Watch;
+                let attendance = self.attendance;
+                peer.send(&Reply::Attendance { attendance }.encode());
+            }
+            (Role::Feed, Request::Vblank { vblank }) => {
+                peer.allowance.spend(now)?;
+                self.intake.host_vblank(vblank, now);
+            }
+            (Role::Feed, Request::Margin { margin }) => {
+                peer.allowance.spend(now)?;
+                self.take_margin(margin);
+            }
+            (Role::Unknown | Role::Host(_), request) => return self.answer(index, request, now),
+            _ => return Err(Parting::OutOfTurn),
+        }
+        Ok(())
+    }
+
+    fn take_margin(&mut self, margin: Span) {
+        if check_margin(margin).is_err() {
+            self.intake.bad_samples += 1;
+        } else if !self.settings.paused {
+            self.pipeline.commands.push(Command::Margin(margin));
+            self.pipeline.publish_bell.ring();
+        }
+    }
+
+    fn answer(&mut self, index: usize, request: Request, now: Instant) -> Result<(), Parting> {
+        let peer = &mut self.peers[index];
+        let mut host = peer.host().unwrap_or_default();
+        peer.role = Role::Host(host);
+        match request {
+            Request::Join => {
+                host.joined = true;
+                peer.role = Role::Host(host);
+                let takes_vblanks = self.takes_vblanks;
+                let (packet, page) = (Reply::Joined { takes_vblanks }, &self.pipeline.page_fd);
+                (peer.socket.send_with_fd(&packet.encode(), page.as_fd()))
+                    .map_err(Parting::of_send)?;
+            }
+            Request::Status { wake } => {
+                let at_latest = if wake { now + STATUS_WAITS_FOR } else { now };
+                peer.owed = Some(Owed::Status { at_latest });
+                if wake {
+                    self.wanted_at = now;
+                }
+            }
+            Request::Frames { after } => {
+                for &(serial, frame) in self.intake.frames_after(after).take(MAX_FRAMES_PER_ANSWER)
+                {
+                    peer.send(&Reply::Frame { serial, frame }.encode());
+                }
+                peer.send(&Reply::Done.encode());
+            }
+            Request::Stop => self.stopping = true,
+            Request::SetCap { cap } => self.change(index, |all| all.cap = cap),
+            Request::SetContainerMode { mode } => {
+                self.change(index, |all| all.container_mode = mode);
+            }
+            Request::SetGeneration { generation } => {
+                self.change(index, |all| all.generation = generation);
+            }
+            Request::Pause => self.change(index, |all| all.paused = true),
+            Request::Resume => {
+                self.wanted_at = now;
+                self.change(index, |all| all.paused = false);
+            }
+            Request::Announce { limiter, hold } => {
+                peer.role = Role::Host(HostState {
+                    limiter,
+                    hold,
+                    ..host
+                });
+                self.gather_announcements();
+                self.change(index, |_| ());
+            }
+            _ => return Err(Parting::OutOfTurn),
+        }
+        Ok(())
+    }
+
+    /// The peer is answered once the change is on the page.
+    fn change(&mut self, index: usize, edit: impl FnOnce(&mut Settings)) {
+        edit(&mut self.settings);
+        self.serial += 1;
+        let serial = self.serial;
+        self.peers[index].owed = Some(Owed::Done { serial });
+    }
+
+    pub(super) fn gather_announcements(&mut self) {
+        let hosts = || self.peers.iter().filter_map(Peer::host);
+        let settings = Settings {
+            limiter: hosts().any(|host| host.limiter),
+            hold: hosts().any(|host| host.hold),
+            ..self.settings
+        };
+        self.serial += u64::from(settings != self.settings);
+        self.settings = settings;
+    }
+
+    /// Sends the answers that were put off and are now due.
+    pub(super) fn pay_debts(&mut self, now: Instant) {
+        for index in 0..self.peers.len() {
+            let packet = match self.peers[index].owed {
+                Some(Owed::Done { serial }) if self.report.applied >= serial => {
+                    Reply::Done.encode().to_vec()
+                }
+                Some(Owed::Status { at_latest }) if now >= at_latest || !self.grid_is_near(now) => {
+                    let mut packet = Reply::Status.encode().to_vec();
+                    // It has no map and writes to memory, so it cannot fail.
+                    let _ = serde_json::to_writer(&mut packet, &self.status(now));
+                    packet
+                }
+                _ => continue,
+            };
+            self.peers[index].owed = None;
+            self.peers[index].send(&packet);
+        }
+    }
+}
+
+/// The same grid, so that every subscriber is as far from the truth as every other.
+fn anchored_near(note: VsyncNote, now: Instant) -> VsyncNote {
+    let grid = note.vblanks;
+    VsyncNote {
+        vblanks: Grid::new(grid.at_or_before(now), grid.period()).unwrap_or(grid),
+        ..note
+    }
+}

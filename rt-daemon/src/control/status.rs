@@ -1,0 +1,127 @@
+//! Putting the status together, and saying why there is no grid.
+
+use super::Control;
+use super::peer::{Peer, Role};
+use crate::fit::NoGrid;
+use crate::log::{Level, LogReader};
+use crate::publish::Absence;
+use crate::rt::DropCount;
+use crate::source::{Activity, SourceKind};
+use crate::{DaemonStatus, Drops, GridStatus, Status};
+use vpace_uapi::{Instant, Limiter, Rate, Record, Span};
+
+/// With the limit on games, this keeps the status within one packet.
+const MAX_CLIENTS_LISTED: usize = 64;
+const MAX_REASONS_LOGGED: usize = 16;
+
+impl Control {
+    pub(super) fn status(&self, now: Instant) -> Status {
+        let record = self.record();
+        let ns = |span: Span| span.as_ns() as u64;
+        let grid = match (self.report.health.run.activity, record.note_at(now)) {
+            (Activity::Following(source), Some(note)) => Some(GridStatus {
+                source: source.to_string(),
+                output: self.pipeline.threads.scout.findings().output,
+                period_ns: ns(note.vblanks.period()),
+                anchor_ns: note.vblanks.anchor().as_ns(),
+                stamp_lead_ns: note.stamp_lead.map_or(0, ns),
+                settled: record.settled,
+            }),
+            _ => None,
+        };
+        let fitted = record.note_at(now).map(|note| note.vblanks.period());
+        let period = fitted.or(record.nominal_period);
+        let fps = |interval| Rate::nearest(interval).hz();
+        let games = || self.peers.iter().filter_map(Peer::game);
+        let subscribers = (self.peers.iter()).filter(|peer| matches!(peer.role, Role::Notes));
+        Status {
+            daemon: DaemonStatus {
+                paused: self.settings.paused,
+                ..self.about.clone()
+            },
+            no_grid: grid.is_none().then(|| self.why_no_grid()),
+            grid,
+            nominal_period_ns: record.nominal_period.map(ns),
+            cap: (self.settings.cap).map(|cap| cap.interval(period).map_or(0.0, fps)),
+            cap_setting: self.settings.cap,
+            container_mode: self.settings.container_mode,
+            generation: self.settings.generation.code(),
+            limiter: self.settings.limiter,
+            limiter_target_fps: match record.limiter {
+                Limiter::Engaged { target_fps } => Some(target_fps),
+                Limiter::Absent | Limiter::Idle => None,
+            },
+            hold: self.settings.hold,
+            games: games().map(|game| game.identity.clone()).collect(),
+            games_seen: self.games_seen,
+            clients: (games().flat_map(|game| game.clients(now)))
+                .take(MAX_CLIENTS_LISTED)
+                .collect(),
+            hosts: self.attendance.hosts,
+            subscribers: subscribers.count() as u32,
+            drops: self.drops(),
+        }
+    }
+
+    fn record(&self) -> Record {
+        crate::host::read_page(&self.pipeline.page)
+    }
+
+    fn drops(&self) -> Drops {
+        let in_rings: u64 = self.pipeline.logs.iter().map(LogReader::dropped).sum();
+        Drops {
+            samples: (self.pipeline.dropped_samples.iter().map(DropCount::get)).sum(),
+            bad_samples: self.intake.bad_samples,
+            log_lines: in_rings + self.log.dropped(),
+            connections: self.dropped_connections,
+        }
+    }
+
+    /// Whether a status would be better for waiting a few vblanks.
+    pub(super) fn grid_is_near(&self, now: Instant) -> bool {
+        let health = self.report.health;
+        let is_fed = matches!(health.run.activity, Activity::Following(kind) if kind.is_fed());
+        // The page is written before the report is sent.
+        let report_is_behind = self.record().note_at(now).is_some() != health.absence.is_none();
+        report_is_behind || !is_fed && health.absence.is_some_and(Absence::is_passing)
+    }
+
+    fn why_no_grid(&self) -> String {
+        let health = self.report.health;
+        let absence = health.absence.unwrap_or(Absence::Unfit(NoGrid::Silent));
+        match (health.run.activity, absence) {
+            (_, Absence::Paused | Absence::Resting) => absence.to_string(),
+            (Activity::Following(SourceKind::Feedback), _) if self.intake.feedback_is_off_clock => {
+                "feedback: the compositor's presentation times are not on CLOCK_MONOTONIC".into()
+            }
+            (Activity::Following(source), _) => format!("{source}: {absence}"),
+            _ => {
+                let passed_over = self.pipeline.threads.scout.findings().passed_over;
+                let reasons: Vec<_> = (passed_over.iter())
+                    .map(|(source, why)| format!("{source}: {why}"))
+                    .collect();
+                match reasons.is_empty() {
+                    true => absence.to_string(),
+                    false => reasons.join("; "),
+                }
+            }
+        }
+    }
+
+    /// Says each reason once, and only if it has lasted while a game was presenting.
+    pub(super) fn log_absence(&mut self, now: Instant) {
+        let lasting = |absence: Absence| !absence.is_passing() && absence != Absence::Paused;
+        if !self.report.health.absence.is_some_and(lasting) || self.demand.surface.is_none() {
+            self.explain_at = None;
+        } else if now >= *self.explain_at.get_or_insert(now + Span::from_secs(1)) {
+            self.explain_at = Some(Instant::NEVER);
+            let why = self.why_no_grid();
+            if self.reasons_logged.len() < MAX_REASONS_LOGGED && !self.reasons_logged.contains(&why)
+            {
+                let line = format!("no grid, so caps run on the clock ({why})");
+                self.log.say(Level::Info, line);
+                self.reasons_logged.push(why);
+            }
+        }
+    }
+}

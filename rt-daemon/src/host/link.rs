@@ -1,0 +1,125 @@
+//! One connection to a daemon: a request goes out, and its answer is waited for.
+
+use crate::rt::wait_readable;
+use crate::{Error, Status};
+use std::io::ErrorKind;
+use std::os::fd::{AsFd, OwnedFd};
+use vpace_uapi::control::{Frame, MAX_FRAMES_PER_ANSWER, MAX_STATUS_BYTES, Reply, Request};
+use vpace_uapi::os::{Address, Mapping, Socket, now};
+use vpace_uapi::wire::MAX_MESSAGE_BYTES;
+use vpace_uapi::{Instant, Span};
+
+const PATIENCE: Span = Span::from_secs(3);
+
+pub fn connect(address: &Address) -> Result<Socket, Error> {
+    Socket::connect(address).map_err(|cause| match cause.kind() {
+        ErrorKind::ConnectionRefused | ErrorKind::NotFound => Error::NotRunning((*address).into()),
+        ErrorKind::WouldBlock => Error::Unresponsive,
+        _ => Error::system(&format!("connect to {address}"))(cause),
+    })
+}
+
+#[derive(Debug)]
+pub struct Link {
+    socket: Socket,
+    /// Requests whose answers have not been read. All but the last were given up on.
+    unanswered: u32,
+    last_frame: u64,
+}
+
+/// The packet that ends an answer, and the frames that came before it.
+struct Answer {
+    reply: Reply,
+    packet: Vec<u8>,
+    fd: Option<OwnedFd>,
+    frames: Vec<(u64, Frame)>,
+}
+
+impl Link {
+    /// The connection, the daemon's page, and whether the daemon takes vblanks.
+    pub fn join(address: &Address) -> Result<(Self, Mapping, bool), Error> {
+        let mut link = Self {
+            socket: connect(address)?,
+            unanswered: 0,
+            last_frame: 0,
+        };
+        let answer = link.ask(&Request::Join)?;
+        let (Reply::Joined { takes_vblanks }, Some(fd)) = (answer.reply, answer.fd) else {
+            return Err(Error::garbled("it came without a page"));
+        };
+        let page = Mapping::open(fd).map_err(Error::system("map the daemon's page"))?;
+        Ok((link, page, takes_vblanks))
+    }
+
+    pub fn order(&mut self, request: &Request) -> Result<(), Error> {
+        self.ask(request).map(drop)
+    }
+
+    pub fn stop(&mut self) -> Result<(), Error> {
+        match self.order(&Request::Stop) {
+            Err(Error::Stopped) => Ok(()),
+            result => result,
+        }
+    }
+
+    pub fn status(&mut self, wake: bool) -> Result<Status, Error> {
+        let packet = self.ask(&Request::Status { wake })?.packet;
+        let json = packet.strip_prefix(&Reply::Status.encode()[..]);
+        serde_json::from_slice(json.unwrap_or_default()).map_err(Error::garbled)
+    }
+
+    pub fn frames(&mut self) -> Result<Vec<Frame>, Error> {
+        let mut frames = Vec::new();
+        let mut after = self.last_frame;
+        loop {
+            let batch = self.ask(&Request::Frames { after })?.frames;
+            after = batch.last().map_or(after, |(serial, _)| *serial);
+            frames.extend(batch.iter().map(|(_, frame)| frame));
+            if batch.len() < MAX_FRAMES_PER_ANSWER {
+                self.last_frame = after;
+                return Ok(frames);
+            }
+        }
+    }
+
+    fn ask(&mut self, request: &Request) -> Result<Answer, Error> {
+        let deadline = now() + PATIENCE;
+        (self.socket.send(&request.encode())).map_err(Error::of_socket)?;
+        self.unanswered += 1;
+        let may_be_status = matches!(request, Request::Status { .. }) || self.unanswered > 1;
+        let room = match may_be_status {
+            true => MAX_STATUS_BYTES,
+            false => MAX_MESSAGE_BYTES,
+        };
+        let mut buffer = vec![0; room];
+        loop {
+            let answer = self.read_answer(&mut buffer, deadline)?;
+            self.unanswered -= 1;
+            match answer.reply {
+                _ if self.unanswered > 0 => {}
+                Reply::Refused { why } => return Err(Error::Protocol(why.to_string())),
+                _ => return Ok(answer),
+            }
+        }
+    }
+
+    fn read_answer(&self, buffer: &mut [u8], deadline: Instant) -> Result<Answer, Error> {
+        let mut frames = Vec::new();
+        loop {
+            wait_readable([Some(self.socket.as_fd())], Some(deadline));
+            let (packet, fd) = (self.socket.receive_with_fd(buffer)).map_err(Error::of_socket)?;
+            match Reply::decode(packet).map_err(Error::garbled)? {
+                Reply::Frame { serial, frame } => frames.push((serial, frame)),
+                reply => {
+                    let packet = packet.to_vec();
+                    return Ok(Answer {
+                        reply,
+                        packet,
+                        fd,
+                        frames,
+                    });
+                }
+            }
+        }
+    }
+}

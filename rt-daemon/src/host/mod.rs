@@ -1,0 +1,180 @@
+//! The host API: one handle, whether the daemon runs in this process or in another.
+
+mod feed;
+mod link;
+mod streams;
+
+pub use feed::FeedError;
+pub(crate) use feed::{check_margin, check_vblank};
+pub use streams::{Notes, Watch};
+
+use crate::daemon::Daemon;
+use crate::publish::Probe;
+use crate::{Error, Options, Status};
+use feed::Feed;
+use link::Link;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use vpace_uapi::control::{Frame, Request, Vblank};
+use vpace_uapi::os::{Address, Mapping};
+use vpace_uapi::{Cap, Generation, Limiter, PresentMode, Record, Span};
+
+/// A running daemon. Every call may be made from any thread.
+///
+/// [`Self::feed_vblank`], [`Self::feed_margin`], [`Self::record`] and [`Self::limiter_target`]
+/// never block, lock or allocate. The others wait up to 3 s for the daemon, and return once the
+/// change is on the page that games read.
+///
+/// Dropping the handle stops a daemon that it started, and leaves one that it joined.
+#[derive(Debug)]
+pub struct Host {
+    address: Address,
+    link: Mutex<Link>,
+    feed: Feed,
+    page: Mapping,
+    daemon: Option<Daemon>,
+}
+
+impl Host {
+    /// Starts a daemon on threads of this process. They take no signals.
+    pub fn start(options: Options) -> Result<Self, Error> {
+        Self::start_with(options, None)
+    }
+
+    /// Like [`Self::start`]; the publish thread calls `probe` after it has published each sample.
+    #[doc(hidden)]
+    pub fn start_probed(
+        options: Options,
+        probe: impl FnMut(crate::internals::Timing) + Send + 'static,
+    ) -> Result<Self, Error> {
+        Self::start_with(options, Some(Box::new(probe)))
+    }
+
+    fn start_with(options: Options, probe: Option<Probe>) -> Result<Self, Error> {
+        let daemon = Daemon::start(&options, probe)?;
+        let mut host = Self::join(&options.address)?;
+        host.daemon = Some(daemon);
+        Ok(host)
+    }
+
+    /// Connects to a daemon of this user's.
+    pub fn join(address: &Address) -> Result<Self, Error> {
+        let (link, page, takes_vblanks) = Link::join(address)?;
+        Ok(Self {
+            address: *address,
+            link: Mutex::new(link),
+            feed: Feed::connect(address, takes_vblanks)?,
+            page,
+            daemon: None,
+        })
+    }
+
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
+    /// Stops following the display, and with that every wake-up. Games keep their cap, on the clock.
+    pub fn pause(&self) -> Result<(), Error> {
+        self.link().order(&Request::Pause)
+    }
+
+    pub fn resume(&self) -> Result<(), Error> {
+        self.link().order(&Request::Resume)
+    }
+
+    /// Ends the daemon, even one that was joined. On return its address is free.
+    pub fn stop(self) -> Result<(), Error> {
+        match self.daemon {
+            Some(_) => Ok(()),
+            None => self.link().stop(),
+        }
+    }
+
+    /// `None` leaves each game's `VPACE_CAP` in charge.
+    pub fn set_cap(&self, cap: Option<Cap>) -> Result<(), Error> {
+        check_cap(cap)?;
+        self.link().order(&Request::SetCap { cap })
+    }
+
+    pub fn set_container_mode(&self, mode: Option<PresentMode>) -> Result<(), Error> {
+        self.link().order(&Request::SetContainerMode { mode })
+    }
+
+    pub fn set_generation(&self, generation: Generation) -> Result<(), Error> {
+        self.link().order(&Request::SetGeneration { generation })
+    }
+
+    /// Says whether the compositor has a divisor limiter, and the mailbox hold. It stands until
+    /// the next call, or until this handle or its process is gone.
+    pub fn announce(&self, limiter: bool, hold: bool) -> Result<(), Error> {
+        self.link().order(&Request::Announce { limiter, hold })
+    }
+
+    /// Wakes a resting source, and gives one that has just started a moment to lock.
+    pub fn status(&self) -> Result<Status, Error> {
+        self.link().status(true)
+    }
+
+    /// Like [`Self::status`], but it lets a resting source rest, and never waits for a grid.
+    pub fn peek(&self) -> Result<Status, Error> {
+        self.link().status(false)
+    }
+
+    /// The frames that games have reported since the last call, oldest first. The daemon keeps
+    /// the last 1,024.
+    pub fn frames(&self) -> Result<Vec<Frame>, Error> {
+        self.link().frames()
+    }
+
+    /// The grid now, and again whenever it moves.
+    pub fn subscribe(&self) -> Result<Notes, Error> {
+        Notes::connect(&self.address)
+    }
+
+    /// How many games and hosts there are now, and again whenever one comes or goes.
+    pub fn watch(&self) -> Result<Watch, Error> {
+        Watch::connect(&self.address)
+    }
+
+    /// What games see: the note, the cap and the rest. It is a read of shared memory.
+    pub fn record(&self) -> Record {
+        read_page(&self.page)
+    }
+
+    /// The rate to which an announced limiter should hold FIFO commits; `None` while it is idle.
+    pub fn limiter_target(&self) -> Option<u32> {
+        match self.record().limiter {
+            Limiter::Engaged { target_fps } => Some(target_fps),
+            Limiter::Absent | Limiter::Idle => None,
+        }
+    }
+
+    /// For the `host` source, which `auto` prefers while vblanks come. One `send` that never blocks.
+    pub fn feed_vblank(&self, vblank: Vblank) -> Result<(), Error> {
+        self.feed.vblank(vblank)
+    }
+
+    /// The time of a latch less the ready time of the frame that it took, for the stamp-lead loop.
+    /// It is negative for a frame that missed the latch it was meant for.
+    pub fn feed_margin(&self, margin: Span) -> Result<(), Error> {
+        self.feed.margin(margin)
+    }
+
+    fn link(&self) -> MutexGuard<'_, Link> {
+        self.link.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A read fails only if the writer laps it twice, which the next one is all but sure to escape.
+pub(crate) fn read_page(page: &Mapping) -> Record {
+    (0..8).find_map(|_| page.read()).unwrap_or_default()
+}
+
+/// `Cap::RefreshOver` can be built with any number.
+pub(crate) fn check_cap(cap: Option<Cap>) -> Result<(), Error> {
+    match cap {
+        Some(cap) if Cap::from_words(cap.to_words()).is_none() => Err(Error::Invalid(format!(
+            "invalid cap {cap}: N in refresh/N is from 1 to 1000"
+        ))),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,192 @@
+//! From a source's events and a host's settings to the page's record. It reads no clock and
+//! allocates nothing.
+
+use crate::fit::{Fit, Kind, Lock, NoGrid};
+use crate::lead::Lead;
+use crate::source::{Activity, Event, Fault, Run, SourceKind};
+use vpace_uapi::{
+    Cap, Generation, Instant, Limiter, PresentMode, Record, Span, VsyncNote, even_divisor,
+};
+
+/// How long a source that runs by itself may take over its first sample.
+pub(super) const FIRST_SAMPLE_WITHIN: Span = Span::from_secs(1);
+
+/// All that hosts have set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    pub cap: Option<Cap>,
+    pub container_mode: Option<PresentMode>,
+    pub generation: Generation,
+    pub limiter: bool,
+    pub hold: bool,
+    pub paused: bool,
+}
+
+/// Why there is no grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Absence {
+    #[error("the daemon is paused")]
+    Paused,
+    #[error("the source rests while no game is attached")]
+    Resting,
+    #[error("no source of vblanks works")]
+    NoSource,
+    #[error(transparent)]
+    Failed(Fault),
+    #[error(transparent)]
+    Unfit(NoGrid),
+}
+
+impl Absence {
+    /// Whether a few samples would end it.
+    pub fn is_passing(self) -> bool {
+        matches!(
+            self,
+            Self::Resting | Self::Unfit(NoGrid::NoSamples | NoGrid::Locking)
+        )
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Composer {
+    pub settings: Settings,
+    run: Run,
+    began: Instant,
+    fit: Fit,
+    fault: Option<Fault>,
+    lead: Lead,
+    lead_is_fixed: bool,
+    sources_lead: Option<Span>,
+    /// It outlasts the run.
+    nominal: Option<Span>,
+    /// What the cap last divided the rate by.
+    divisor: Option<u32>,
+}
+
+impl Composer {
+    pub fn new(settings: Settings, fixed_lead: Option<Span>) -> Self {
+        Self {
+            settings,
+            run: Run::FIRST,
+            began: Instant::default(),
+            fit: Fit::new(Kind::Vblanks),
+            fault: None,
+            lead: Lead::new(fixed_lead),
+            lead_is_fixed: fixed_lead.is_some(),
+            sources_lead: None,
+            nominal: None,
+            divisor: None,
+        }
+    }
+
+    pub fn run(&self) -> Run {
+        self.run
+    }
+
+    pub fn take(&mut self, run: Run, event: Event, now: Instant) {
+        if run.number < self.run.number {
+            return;
+        }
+        // Any event begins its run, as a full ring may have dropped `Began`.
+        if run.number > self.run.number {
+            (self.run, self.began) = (run, now);
+            (self.fault, self.sources_lead) = (None, None);
+            self.fit = Fit::new(match run.activity {
+                Activity::Following(SourceKind::X11) => Kind::X11,
+                Activity::Following(SourceKind::Feedback) => Kind::Feedback,
+                _ => Kind::Vblanks,
+            });
+        }
+        match event {
+            Event::Began => {}
+            Event::Lead(lead) => self.sources_lead = Some(lead),
+            Event::Failed(fault) => self.fault = Some(fault),
+            Event::Sample(sample) => {
+                self.fit.push(sample);
+                let nominal = self.fit.nominal_period().or(self.nominal);
+                if (nominal.zip(self.nominal)).is_some_and(|(new, old)| !same_rate(new, old)) {
+                    self.lead.reset();
+                }
+                self.nominal = nominal;
+            }
+        }
+    }
+
+    pub fn margin(&mut self, margin: Span, now: Instant) {
+        if let Ok(lock) = self.state(now) {
+            self.lead.observe(now, margin, lock.grid.period());
+        }
+    }
+
+    pub fn state(&self, now: Instant) -> Result<Lock, Absence> {
+        let source = match (self.run.activity, self.fault) {
+            _ if self.settings.paused => return Err(Absence::Paused),
+            (Activity::Resting, _) => return Err(Absence::Resting),
+            (Activity::Lacking, _) => return Err(Absence::NoSource),
+            (_, Some(fault)) => return Err(Absence::Failed(fault)),
+            (Activity::Following(source), None) => source,
+        };
+        let overdue = !source.is_fed() && now - self.began >= FIRST_SAMPLE_WITHIN;
+        self.fit.state(now).map_err(|why| match why {
+            NoGrid::NoSamples if overdue => Absence::Unfit(NoGrid::Silent),
+            why => Absence::Unfit(why),
+        })
+    }
+
+    pub fn record(&mut self, now: Instant) -> Record {
+        let state = self.state(now);
+        let lock = state.ok();
+        let note = lock.map(|lock| VsyncNote {
+            vblanks: lock.grid,
+            stamp_lead: (self.sources_lead.filter(|_| !self.lead_is_fixed))
+                .or(Some(self.lead.get(lock.grid.period()))),
+            generation_lead: Span::ZERO,
+        });
+        let needs_frames = self.run.activity == Activity::Following(SourceKind::Feedback);
+        Record {
+            note,
+            expires: lock.map(|lock| lock.expires).unwrap_or_default(),
+            nominal_period: self.nominal,
+            settled: lock.is_some_and(|lock| lock.settled),
+            grid_expected: !needs_frames && state.err().is_none_or(Absence::is_passing),
+            cap: self.settings.cap,
+            container_mode: self.settings.container_mode,
+            generation: self.settings.generation,
+            limiter: self.limiter(lock),
+            hold: self.settings.hold,
+        }
+    }
+
+    fn limiter(&mut self, lock: Option<Lock>) -> Limiter {
+        if !self.settings.limiter {
+            return Limiter::Absent;
+        }
+        let fitted = lock.map(|lock| lock.grid.period());
+        let period = match lock {
+            Some(lock) if lock.settled => fitted,
+            _ => self.nominal.or(fitted),
+        };
+        let cap = (self.settings.cap).filter(|_| self.settings.generation == Generation::OFF);
+        let Some(interval) = cap.and_then(|cap| cap.interval(period)) else {
+            return Limiter::Idle;
+        };
+        let whole_fps = |span: Span| span.as_hz().round() as u32;
+        let Some(period) = lock.and(period) else {
+            let target_fps = whole_fps(interval);
+            return Limiter::Engaged { target_fps };
+        };
+        self.divisor = even_divisor(interval, period, self.divisor);
+        // The limiter rounds its divisor down, so half of 165 Hz must be 82, not 83.
+        let refresh = whole_fps(period).min(whole_fps(self.nominal.unwrap_or(period)));
+        let target_fps = match self.divisor {
+            Some(n) => whole_fps(interval).min(refresh / n).max(1),
+            None => whole_fps(period),
+        };
+        Limiter::Engaged { target_fps }
+    }
+}
+
+/// Whether two nominal periods are one mode's, allowing for a period that had to be measured.
+pub(super) fn same_rate(a: Span, b: Span) -> bool {
+    (a - b).abs() < a / 50
+}

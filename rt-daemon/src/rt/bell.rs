@@ -1,0 +1,57 @@
+//! Waking a thread, and sleeping until woken. Nothing here allocates or locks.
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, ppoll};
+use nix::sys::eventfd::{EfdFlags, EventFd};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::{io, sync::Arc};
+use vpace_uapi::{Instant, Span, os::now};
+
+/// An eventfd. A waiter clears it before it looks for work, so that no ring is missed.
+#[derive(Clone, Debug)]
+pub struct Bell(Arc<EventFd>);
+
+impl Bell {
+    pub fn new() -> io::Result<Self> {
+        let flags = EfdFlags::EFD_CLOEXEC | EfdFlags::EFD_NONBLOCK;
+        Ok(Self(Arc::new(EventFd::from_flags(flags)?)))
+    }
+
+    pub fn ring(&self) {
+        // It fails only when the counter is full, and then the bell is ringing.
+        let _ = self.0.write(1);
+    }
+
+    pub fn clear(&self) {
+        // It fails only when the bell was not ringing.
+        let _ = self.0.read();
+    }
+
+    pub fn wait(&self, deadline: Option<Instant>) {
+        if wait_readable([Some(self.as_fd())], deadline) == [true] {
+            self.clear();
+        }
+    }
+}
+
+impl AsFd for Bell {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+/// Which descriptors have something to read, or an error; none if the deadline came first.
+pub fn wait_readable<const N: usize>(
+    fds: [Option<BorrowedFd>; N],
+    deadline: Option<Instant>,
+) -> [bool; N] {
+    let mut polled: heapless::Vec<PollFd, N> = (fds.iter().flatten())
+        .map(|fd| PollFd::new(*fd, PollFlags::POLLIN))
+        .collect();
+    // A 32-bit `time_t` holds no more.
+    let longest = Span::from_secs(i32::MAX.into());
+    let timeout = || deadline.map(|at| (at - now()).min(longest).to_duration().into());
+    while ppoll(&mut polled, timeout(), None) == Err(Errno::EINTR) {}
+    let mut ready = polled.iter().map(|fd| fd.any().unwrap_or(true));
+    fds.map(|fd| fd.is_some() && ready.next() == Some(true))
+}

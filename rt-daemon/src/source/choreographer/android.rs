@@ -1,0 +1,200 @@
+//! The calls into `libandroid`. Those newer than API 24 are looked up when the source starts.
+
+#![allow(unsafe_code)]
+
+use super::ticks::{Ticks, Timeline};
+use crate::rt::{Bell, Worker};
+use crate::source::{Inlet, SourceKind};
+use std::cell::RefCell;
+use std::ffi::{CStr, c_int, c_void};
+use std::os::fd::{AsFd, AsRawFd};
+use std::ptr::null_mut;
+use vpace_uapi::{Instant, Span};
+
+type Handle = *mut c_void;
+type Callback<T> = unsafe extern "C" fn(T, *mut c_void);
+type Post<T> = unsafe extern "C" fn(Handle, Callback<T>, *mut c_void);
+
+const ALLOW_NON_CALLBACKS: c_int = 1;
+const EVENT_INPUT: c_int = 1;
+const POLL_ERROR: c_int = -4;
+const END: c_int = 1;
+
+#[link(name = "android")]
+unsafe extern "C" {
+    safe fn ALooper_prepare(options: c_int) -> Handle;
+    safe fn AChoreographer_getInstance() -> Handle;
+    fn ALooper_addFd(
+        looper: Handle,
+        fd: c_int,
+        ident: c_int,
+        events: c_int,
+        callback: *mut c_void,
+        data: *mut c_void,
+    ) -> c_int;
+    fn ALooper_pollOnce(
+        timeout_ms: c_int,
+        fd: *mut c_int,
+        events: *mut c_int,
+        data: *mut *mut c_void,
+    ) -> c_int;
+}
+
+/// API 33.
+#[derive(Clone, Copy)]
+struct Timelines {
+    post: Post<Handle>,
+    frame_time: unsafe extern "C" fn(Handle) -> i64,
+    preferred: unsafe extern "C" fn(Handle) -> usize,
+    deadline: unsafe extern "C" fn(Handle, usize) -> i64,
+    shown: unsafe extern "C" fn(Handle, usize) -> i64,
+}
+
+#[derive(Clone, Copy)]
+struct Calls {
+    /// API 29.
+    post: Post<i64>,
+    /// API 30: to register, and to unregister.
+    refresh_rate: Option<(Post<i64>, Post<i64>)>,
+    timelines: Option<Timelines>,
+}
+
+/// # Safety
+/// `F` must be the function's own pointer type.
+unsafe fn find<F>(name: &CStr) -> Option<F> {
+    // SAFETY: the name is a C string.
+    let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
+    // SAFETY: the caller vouches for the type, and the address is not null.
+    (!address.is_null()).then(|| unsafe { std::mem::transmute_copy(&address) })
+}
+
+impl Calls {
+    fn find() -> Option<Self> {
+        // SAFETY: each field's type is its function's in the NDK's choreographer.h.
+        unsafe {
+            let timelines = || {
+                Some(Timelines {
+                    post: find(c"AChoreographer_postVsyncCallback")?,
+                    frame_time: find(c"AChoreographerFrameCallbackData_getFrameTimeNanos")?,
+                    preferred: find(c"AChoreographerFrameCallbackData_getPreferredFrameTimelineIndex")?,
+                    deadline: find(c"AChoreographerFrameCallbackData_getFrameTimelineDeadlineNanos")?,
+                    shown: find(c"AChoreographerFrameCallbackData_getFrameTimelineExpectedPresentationTimeNanos")?,
+                })
+            };
+            Some(Self {
+                post: find(c"AChoreographer_postFrameCallback64")?,
+                refresh_rate: find(c"AChoreographer_registerRefreshRateCallback")
+                    .zip(find(c"AChoreographer_unregisterRefreshRateCallback")),
+                timelines: timelines(),
+            })
+        }
+    }
+}
+
+/// Frame callbacks flow into the inlet until this is dropped.
+pub struct Choreographer {
+    _worker: Worker,
+}
+
+impl Choreographer {
+    pub fn start(inlet: Inlet) -> Result<Self, String> {
+        let calls = Calls::find().ok_or("it needs Android 10 or later")?;
+        let end = Bell::new().map_err(|cause| cause.to_string())?;
+        let ended = end.clone();
+        let body = move || listen(calls, inlet, &ended);
+        let worker = Worker::spawn("vpace-looper", body, move || end.ring());
+        let _worker = worker.map_err(|cause| cause.to_string())?;
+        Ok(Self { _worker })
+    }
+}
+
+/// Callbacks get a pointer to it. They run only inside `listen`'s polls, while it is alive.
+struct Listener {
+    calls: Calls,
+    choreographer: Handle,
+    ticks: RefCell<Ticks>,
+    inlet: Inlet,
+}
+
+fn listen(calls: Calls, inlet: Inlet, end: &Bell) {
+    let looper = ALooper_prepare(ALLOW_NON_CALLBACKS);
+    let listener = Listener {
+        calls,
+        choreographer: AChoreographer_getInstance(),
+        ticks: RefCell::default(),
+        inlet,
+    };
+    // The source then falls silent, which the status reports.
+    if listener.choreographer.is_null() {
+        return;
+    }
+    // SAFETY: the looper and the choreographer are this thread's, and `end` and `listener` outlive
+    // the last poll.
+    unsafe {
+        let fd = end.as_fd().as_raw_fd();
+        if ALooper_addFd(looper, fd, END, EVENT_INPUT, null_mut(), null_mut()) < 0 {
+            return;
+        }
+        if let Some((register, _)) = calls.refresh_rate {
+            register(listener.choreographer, on_refresh_rate, listener.as_data());
+        }
+        listener.post();
+        let poll = || ALooper_pollOnce(-1, null_mut(), null_mut(), null_mut());
+        while !matches!(poll(), END | POLL_ERROR) {}
+        if let Some((_, unregister)) = calls.refresh_rate {
+            unregister(listener.choreographer, on_refresh_rate, listener.as_data());
+        }
+    }
+}
+
+impl Listener {
+    fn as_data(&self) -> *mut c_void {
+        std::ptr::from_ref(self).cast_mut().cast()
+    }
+
+    fn post(&self) {
+        // SAFETY: the choreographer is this thread's, and the callbacks expect this data.
+        unsafe {
+            match self.calls.timelines {
+                Some(timelines) => (timelines.post)(self.choreographer, on_vsync, self.as_data()),
+                None => (self.calls.post)(self.choreographer, on_frame, self.as_data()),
+            }
+        }
+    }
+
+    fn frame(&self, time_ns: i64, timeline: Option<Timeline>) {
+        self.post();
+        let events = self.ticks.borrow_mut().frame(instant(time_ns), timeline);
+        events.for_each(|event| self.inlet.offer(SourceKind::Choreographer, event));
+    }
+}
+
+fn instant(ns: i64) -> Instant {
+    Instant::from_ns(ns.max(0) as u64)
+}
+
+unsafe extern "C" fn on_refresh_rate(period_ns: i64, data: *mut c_void) {
+    // SAFETY: see `Listener`.
+    let listener = unsafe { &*data.cast::<Listener>() };
+    (listener.ticks.borrow_mut()).name_period(Span::from_ns(period_ns));
+}
+
+unsafe extern "C" fn on_frame(time_ns: i64, data: *mut c_void) {
+    // SAFETY: see `Listener`.
+    unsafe { &*data.cast::<Listener>() }.frame(time_ns, None);
+}
+
+unsafe extern "C" fn on_vsync(frame: Handle, data: *mut c_void) {
+    // SAFETY: see `Listener`.
+    let listener = unsafe { &*data.cast::<Listener>() };
+    let Some(calls) = listener.calls.timelines else {
+        return;
+    };
+    // SAFETY: the frame's data is valid during its callback, and the index is its own.
+    let (time_ns, deadline, shown) = unsafe {
+        let index = (calls.preferred)(frame);
+        let (deadline, shown) = ((calls.deadline)(frame, index), (calls.shown)(frame, index));
+        ((calls.frame_time)(frame), instant(deadline), instant(shown))
+    };
+    listener.frame(time_ns, Some(Timeline { deadline, shown }));
+}

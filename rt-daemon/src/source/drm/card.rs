@@ -1,0 +1,104 @@
+//! One card node, and what it has lit. Nothing here probes a connector or needs the master.
+
+use super::{Crtc, Timings};
+use drm_ffi::{DRM_MODE_FLAG_DBLSCAN, DRM_MODE_FLAG_INTERLACE, drm_mode_modeinfo, mode};
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use vpace_uapi::Span;
+
+const DRM_MAJOR: u64 = 226;
+
+/// The kernel's names, by connector type.
+const CONNECTOR_TYPES: &str = "Unknown VGA DVI-I DVI-D DVI-A Composite SVIDEO LVDS Component DIN \
+                               DP HDMI-A HDMI-B TV eDP Virtual DSI DPI Writeback SPI USB";
+
+#[derive(Debug)]
+pub struct Card {
+    pub path: PathBuf,
+    file: File,
+}
+
+impl Card {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        // Opening some other device can have effects of its own.
+        let node = std::fs::metadata(path)?;
+        if !node.file_type().is_char_device() || major(node.rdev()) != DRM_MAJOR {
+            return Err(io::Error::other("it is not a DRM card"));
+        }
+        let file = (File::options().read(true).write(true))
+            .custom_flags(libc::O_NONBLOCK)
+            .open(path)?;
+        // Whoever opens a card that has no master becomes it, and locks the compositor out.
+        // This fails when that has not happened.
+        let _ = drm_ffi::auth::release_master(file.as_fd());
+        let path = path.into();
+        Ok(Self { path, file })
+    }
+
+    pub fn duplicate(&self) -> io::Result<OwnedFd> {
+        self.file.as_fd().try_clone_to_owned()
+    }
+
+    pub fn lit(&self) -> io::Result<Vec<Crtc>> {
+        let mut connectors = Vec::new();
+        mode::get_resources(self.file.as_fd(), None, None, Some(&mut connectors), None)?;
+        // A connector can be unplugged between two of these calls.
+        let lit = |&id: &u32| self.crtc_of(id).ok().flatten();
+        Ok(connectors.iter().filter_map(lit).collect())
+    }
+
+    fn crtc_of(&self, connector: u32) -> io::Result<Option<Crtc>> {
+        let fd = self.file.as_fd();
+        let connector = mode::get_connector(fd, connector, None, None, None, None, false)?;
+        if connector.encoder_id == 0 {
+            return Ok(None);
+        }
+        let id = mode::get_encoder(fd, connector.encoder_id)?.crtc_id;
+        let crtc = mode::get_crtc(fd, id)?;
+        let kind = (CONNECTOR_TYPES.split(' ')).nth(connector.connector_type as usize);
+        Ok((crtc.mode_valid != 0).then(|| Crtc {
+            card: self.path.clone(),
+            connector: format!(
+                "{}-{}",
+                kind.unwrap_or("Unknown"),
+                connector.connector_type_id
+            ),
+            id,
+            nominal: period(&crtc.mode),
+        }))
+    }
+
+    /// A game that keeps a steady rate gives even vblanks under variable refresh too, and a gate
+    /// on that grid would be following itself.
+    pub fn has_variable_refresh(&self, crtc: u32) -> bool {
+        let (fd, mut ids, mut values) = (self.file.as_fd(), Vec::new(), Vec::new());
+        let kind = drm_ffi::DRM_MODE_OBJECT_CRTC;
+        let listed = mode::get_properties(fd, crtc, kind, Some(&mut ids), Some(&mut values));
+        let is_the_switch = |id| {
+            mode::get_property(fd, id, None, None).is_ok_and(|property| {
+                let name = property.name.iter().map(|&letter| letter as u8);
+                name.take_while(|&letter| letter != 0).eq(*b"VRR_ENABLED")
+            })
+        };
+        listed.is_ok() && (ids.iter().zip(values)).any(|(&id, on)| on == 1 && is_the_switch(id))
+    }
+}
+
+/// By hand, as `libc::major` has other types on each target.
+fn major(device: u64) -> u64 {
+    device >> 8 & 0xfff
+}
+
+fn period(mode: &drm_mode_modeinfo) -> Option<Span> {
+    let timings = Timings {
+        clock_hz: u64::from(mode.clock) * 1_000,
+        htotal: mode.htotal,
+        vtotal: mode.vtotal,
+        interlaced: mode.flags & DRM_MODE_FLAG_INTERLACE != 0,
+        double_scan: mode.flags & DRM_MODE_FLAG_DBLSCAN != 0,
+    };
+    timings.period()
+}
