@@ -1,6 +1,7 @@
 //! The simulator, the test programs and what the end-to-end tests share.
 
 pub mod guest;
+pub mod harness;
 pub mod latch_point;
 pub mod panel;
 pub mod sim;

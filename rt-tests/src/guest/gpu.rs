@@ -2,12 +2,12 @@
 
 #![allow(unsafe_code)]
 
-use super::extensions::{self, UnknownNode, WaitForPresent2};
 use super::options::{Call, Options, Platform, Shape};
 use anyhow::{Context, Result, ensure};
 use ash::{ext, google, khr, vk};
 use std::ffi::CStr;
 use std::sync::{Arc, Mutex};
+use vpace_test_layers::extensions::{self, UnknownNode, WaitForPresent2};
 
 pub struct Instance {
     pub entry: ash::Entry,

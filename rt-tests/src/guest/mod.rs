@@ -1,6 +1,5 @@
 //! `vpace-guest`: a real, scripted Vulkan game. `docs/testing.md` describes it.
 
-pub mod extensions;
 mod fork;
 mod gpu;
 mod options;

@@ -119,6 +119,9 @@ pub struct Options {
     /// Chain a structure from an extension that nobody knows to these calls
     #[arg(long, value_delimiter = ',')]
     pub unknown_node: Vec<Call>,
+    /// Ask for a present mode from that extension, which only the test driver takes
+    #[arg(long, conflicts_with = "mode")]
+    pub unknown_mode: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

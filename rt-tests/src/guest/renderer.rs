@@ -2,7 +2,6 @@
 
 #![allow(unsafe_code)]
 
-use super::extensions::{self, PresentWait2Info, UnknownNode};
 use super::gpu::{Device, PresentWait};
 use super::options::{Call, Options, Remake};
 use super::record::Frame;
@@ -12,6 +11,7 @@ use super::window::Window;
 use anyhow::{Result, bail, ensure};
 use ash::{prelude::VkResult, vk};
 use std::{sync::Arc, time::Duration};
+use vpace_test_layers::extensions::{self, PresentWait2Info, UnknownNode};
 use vpace_uapi::{PresentMode, os};
 
 /// Between tries of an acquire that hardly waits, so that polling does not take a core.

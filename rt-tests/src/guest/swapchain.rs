@@ -2,13 +2,13 @@
 
 #![allow(unsafe_code)]
 
-use super::extensions::{UnknownNode, WAIT_2_SWAPCHAIN_FLAGS};
 use super::gpu::{Device, Instance, PresentWait};
 use super::options::{Call, Options};
 use super::window::Window;
 use anyhow::{Context, Result, ensure};
 use ash::{prelude::VkResult, vk};
 use std::{collections::VecDeque, sync::Arc};
+use vpace_test_layers::extensions::{UNKNOWN_MODE, UnknownNode, WAIT_2_SWAPCHAIN_FLAGS};
 
 /// Must be dropped before its window.
 pub struct Surface {
@@ -141,6 +141,9 @@ impl Swapchain {
             .present_mode(mode)
             .clipped(true)
             .old_swapchain(old);
+        if options.unknown_mode {
+            info.present_mode = UNKNOWN_MODE;
+        }
         if let Some(PresentWait::Second(_)) = device.present_wait {
             info.flags |= WAIT_2_SWAPCHAIN_FLAGS;
         }

@@ -24,6 +24,9 @@ pub struct PresentWait2Info {
 pub type WaitForPresent2 =
     unsafe extern "system" fn(vk::Device, vk::SwapchainKHR, *const PresentWait2Info) -> vk::Result;
 
+/// The played driver takes it for mailbox.
+pub const UNKNOWN_MODE: vk::PresentModeKHR = vk::PresentModeKHR::from_raw(1_000_999_000);
+
 /// Long, so that a layer which copies it at a guessed size damages it.
 #[repr(C)]
 pub struct UnknownNode {
@@ -32,24 +35,27 @@ pub struct UnknownNode {
     payload: [u8; 512],
 }
 
+impl UnknownNode {
+    pub const TYPE: vk::StructureType = vk::StructureType::from_raw(1_000_999_000);
+
+    pub fn is_intact(&self) -> bool {
+        self.payload == Self::default().payload
+    }
+}
+
 impl Default for UnknownNode {
     fn default() -> Self {
         Self {
-            s_type: vk::StructureType::from_raw(1_000_999_000),
+            s_type: Self::TYPE,
             p_next: std::ptr::null(),
             payload: [0x5a; 512],
         }
     }
 }
 
-#[allow(unsafe_code)]
-mod chaining {
-    use super::{UnknownNode, vk};
-
-    // SAFETY: it starts as every Vulkan structure does.
-    unsafe impl vk::ExtendsDeviceCreateInfo for UnknownNode {}
-    // SAFETY: as above.
-    unsafe impl vk::ExtendsSwapchainCreateInfoKHR for UnknownNode {}
-    // SAFETY: as above.
-    unsafe impl vk::ExtendsPresentInfoKHR for UnknownNode {}
-}
+// SAFETY: it starts as every Vulkan structure does.
+unsafe impl vk::ExtendsDeviceCreateInfo for UnknownNode {}
+// SAFETY: as above.
+unsafe impl vk::ExtendsSwapchainCreateInfoKHR for UnknownNode {}
+// SAFETY: as above.
+unsafe impl vk::ExtendsPresentInfoKHR for UnknownNode {}

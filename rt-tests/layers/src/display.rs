@@ -1,0 +1,73 @@
+//! The display that the played driver reports on: a present is shown at the first vblank that is
+//! 2 ms away, unless a later one replaces it.
+
+use ash::vk;
+use std::collections::VecDeque;
+use vpace_uapi::{Grid, Instant, Span};
+
+const LATCH: Span = Span::from_ms(2);
+/// Presents remembered for each swapchain.
+const HISTORY: usize = 64;
+
+struct Present {
+    id: u64,
+    /// Until the timing is read, or the present is replaced.
+    timing_id: Option<u32>,
+    shown: Instant,
+}
+
+pub struct Screen {
+    pub mode: vk::PresentModeKHR,
+    vblanks: Grid,
+    presents: VecDeque<Present>,
+}
+
+impl Screen {
+    pub fn new(mode: vk::PresentModeKHR, vblanks: Grid) -> Self {
+        Self {
+            mode,
+            vblanks,
+            presents: VecDeque::new(),
+        }
+    }
+
+    pub fn present(&mut self, id: u64, timing_id: Option<u32>, now: Instant) {
+        let shown = self.vblanks.at_or_after(now + LATCH);
+        if let Some(replaced) = self.presents.back_mut().filter(|last| last.shown == shown) {
+            replaced.timing_id = None;
+        }
+        if self.presents.len() == HISTORY {
+            self.presents.pop_front();
+        }
+        self.presents.push_back(Present {
+            id,
+            timing_id,
+            shown,
+        });
+    }
+
+    pub fn has_shown(&self, id: u64, now: Instant) -> bool {
+        (self.presents.iter()).any(|present| present.id >= id && present.shown <= now)
+    }
+
+    /// The timings not yet read, of which the first `read` now are.
+    pub fn timings(&mut self, read: usize, now: Instant) -> Vec<vk::PastPresentationTimingGOOGLE> {
+        let mut timings = Vec::new();
+        for present in self
+            .presents
+            .iter_mut()
+            .filter(|present| present.shown <= now)
+        {
+            timings.extend(present.timing_id.map(|id| {
+                vk::PastPresentationTimingGOOGLE::default()
+                    .present_id(id)
+                    .actual_present_time(present.shown.as_ns())
+                    .earliest_present_time(present.shown.as_ns())
+            }));
+            if timings.len() <= read {
+                present.timing_id = None;
+            }
+        }
+        timings
+    }
+}

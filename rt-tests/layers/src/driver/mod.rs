@@ -1,0 +1,213 @@
+//! The played driver: its state, its record, and what it offers.
+
+mod frames;
+
+use crate::chain::Chain;
+use crate::display::Screen;
+use crate::extensions::{ID_2_FEATURES_TYPE, PRESENT_ID_2, PRESENT_WAIT_2, WAIT_2_FEATURES_TYPE};
+use crate::link::{Layer, Negotiation, NextDevice, NextInstance, Table, hand_out};
+use crate::settings::{self, Call, Driver, Event, Loss};
+use ash::{google, khr, vk};
+use std::collections::BTreeMap;
+use std::ffi::{CStr, c_char};
+use std::io::Write;
+use std::sync::{LazyLock, Mutex, MutexGuard};
+use vpace_uapi::{Grid, Instant, Span};
+
+const WAIT_FEATURES: [vk::StructureType; 4] = [
+    vk::StructureType::PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR,
+    vk::StructureType::PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR,
+    ID_2_FEATURES_TYPE,
+    WAIT_2_FEATURES_TYPE,
+];
+
+static SETTINGS: LazyLock<Driver> = LazyLock::new(|| settings::from_env(Driver::VARIABLE));
+static INSTANCES: Table<NextInstance> = Table::new();
+static DEVICES: Table<NextDevice> = Table::new();
+
+struct State {
+    screens: BTreeMap<vk::SwapchainKHR, Screen>,
+    /// So far, for each kind of [`Call`].
+    calls: [u64; 3],
+    /// Until the game makes another.
+    device_lost: bool,
+}
+
+fn state() -> MutexGuard<'static, State> {
+    static STATE: Mutex<State> = Mutex::new(State {
+        screens: BTreeMap::new(),
+        calls: [0; 3],
+        device_lost: false,
+    });
+    STATE.lock().unwrap()
+}
+
+/// Counts a call, and gives the error that it is to return.
+fn fault(call: Call) -> Option<vk::Result> {
+    let mut state = state();
+    let nth = state.calls[call as usize];
+    state.calls[call as usize] += 1;
+    let due = (SETTINGS.faults.iter()).find(|fault| fault.call == call && fault.nth == nth);
+    let loss = (state.device_lost.then_some(Loss::Device)).or(due.map(|fault| fault.loss))?;
+    state.device_lost = loss == Loss::Device;
+    Some(match loss {
+        Loss::OutOfDate => vk::Result::ERROR_OUT_OF_DATE_KHR,
+        Loss::Surface => vk::Result::ERROR_SURFACE_LOST_KHR,
+        Loss::Device => vk::Result::ERROR_DEVICE_LOST,
+    })
+}
+
+fn record(event: Event) {
+    let Some(path) = &SETTINGS.record else { return };
+    let line = format!("{}\n", serde_json::json!(event));
+    (std::fs::File::options()
+        .append(true)
+        .create(true)
+        .open(path))
+    .and_then(|mut file| file.write_all(line.as_bytes()))
+    .expect("the record is writable");
+}
+
+fn vblanks() -> Grid {
+    let period = Span::from_hz(SETTINGS.refresh_hz.unwrap_or(60.0));
+    Grid::new(Instant::default(), period).expect("the test names a real refresh rate")
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn vpace_test_driver(negotiation: &mut Negotiation) -> vk::Result {
+    Driver::negotiate(negotiation)
+}
+
+impl Layer for Driver {
+    fn instances() -> &'static Table<NextInstance> {
+        &INSTANCES
+    }
+
+    fn devices() -> &'static Table<NextDevice> {
+        &DEVICES
+    }
+
+    fn hook(name: &[u8]) -> Option<*const ()> {
+        let (waits, times) = (SETTINGS.present_wait.is_some(), SETTINGS.display_timing);
+        Some(match name {
+            b"vkEnumerateDeviceExtensionProperties" => extensions as _,
+            b"vkGetPhysicalDeviceFeatures2" if waits => features as _,
+            b"vkCreateSwapchainKHR" => frames::create_swapchain as _,
+            b"vkAcquireNextImageKHR" => frames::acquire as _,
+            b"vkAcquireNextImage2KHR" => frames::acquire2 as _,
+            b"vkQueuePresentKHR" => frames::present as _,
+            b"vkQueueSubmit" => submit as _,
+            b"vkWaitForFences" => wait_for_fences as _,
+            b"vkWaitForPresentKHR" if waits => frames::wait as _,
+            b"vkWaitForPresent2KHR" if waits => frames::wait2 as _,
+            b"vkGetPastPresentationTimingGOOGLE" if times => frames::timings as _,
+            b"vkGetRefreshCycleDurationGOOGLE" if times => frames::refresh_cycle as _,
+            _ => return None,
+        })
+    }
+
+    /// The loader itself drops the extensions that the real driver lacks.
+    fn creating_device(
+        info: &vk::DeviceCreateInfo,
+        create: impl FnOnce() -> vk::Result,
+    ) -> vk::Result {
+        // SAFETY: the names and the chain are as `info` says.
+        let (extensions, chain) = unsafe {
+            let name = |at| CStr::from_ptr(*info.pp_enabled_extension_names.add(at));
+            let names = (0..info.enabled_extension_count as usize).map(name);
+            (
+                names.map(|name| name.to_string_lossy().into()).collect(),
+                Chain::new(info.p_next),
+            )
+        };
+        record(Event::Device {
+            extensions,
+            unknown_node: chain.has_unknown_node(),
+        });
+        state().device_lost = false;
+        chain.hiding(&WAIT_FEATURES, create)
+    }
+}
+
+unsafe extern "system" fn extensions(
+    physical: vk::PhysicalDevice,
+    layer: *const c_char,
+    count: &mut u32,
+    array: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    let next = &INSTANCES.get(physical).raw;
+    let mut added = Vec::new();
+    if SETTINGS.present_wait.is_some() {
+        added.extend([
+            khr::present_id::NAME,
+            khr::present_wait::NAME,
+            PRESENT_ID_2,
+            PRESENT_WAIT_2,
+        ]);
+    }
+    if SETTINGS.display_timing {
+        added.push(google::display_timing::NAME);
+    }
+    let properties = |name| {
+        vk::ExtensionProperties::default()
+            .spec_version(1)
+            .extension_name(name)
+    };
+    // SAFETY: the arguments are the caller's.
+    unsafe {
+        if !layer.is_null() {
+            return (next.fp_v1_0().enumerate_device_extension_properties)(
+                physical, layer, count, array,
+            );
+        }
+        let mut all = next
+            .enumerate_device_extension_properties(physical)
+            .unwrap_or_default();
+        all.extend(added.into_iter().flat_map(properties));
+        hand_out(&all, count, array)
+    }
+}
+
+unsafe extern "system" fn features(
+    physical: vk::PhysicalDevice,
+    features: &mut vk::PhysicalDeviceFeatures2,
+) {
+    // SAFETY: the arguments are the caller's, and the four structures have one layout.
+    unsafe {
+        (INSTANCES.get(physical).raw).get_physical_device_features2(physical, features);
+        for node in Chain::new(features.p_next)
+            .nodes::<vk::PhysicalDevicePresentIdFeaturesKHR>(&WAIT_FEATURES)
+        {
+            (*node).present_id = vk::TRUE;
+        }
+    }
+}
+
+unsafe extern "system" fn submit(
+    queue: vk::Queue,
+    count: u32,
+    batches: *const vk::SubmitInfo,
+    fence: vk::Fence,
+) -> vk::Result {
+    if state().device_lost {
+        return vk::Result::ERROR_DEVICE_LOST;
+    }
+    // SAFETY: the arguments are the caller's.
+    unsafe { (DEVICES.get(queue).raw.fp_v1_0().queue_submit)(queue, count, batches, fence) }
+}
+
+unsafe extern "system" fn wait_for_fences(
+    device: vk::Device,
+    count: u32,
+    fences: *const vk::Fence,
+    all: vk::Bool32,
+    timeout: u64,
+) -> vk::Result {
+    if state().device_lost {
+        return vk::Result::ERROR_DEVICE_LOST;
+    }
+    // SAFETY: the arguments are the caller's.
+    unsafe {
+        (DEVICES.get(device).raw.fp_v1_0().wait_for_fences)(device, count, fences, all, timeout)
+    }
+}
