@@ -1,3 +1,25 @@
-//! What the `vpace` and `vpace-daemon` binaries are made of.
+//! What the `vpace` and `vpace-daemon` binaries are made of. None of it is an interface: the host
+//! API is in `vpace-rt-daemon`.
 
+#[doc(hidden)]
+pub mod command;
+#[doc(hidden)]
+pub mod config;
+mod control;
+#[doc(hidden)]
+pub mod daemon;
+mod doctor;
+mod even;
+mod game;
+#[doc(hidden)]
+pub mod layer;
+mod process;
+#[doc(hidden)]
 pub mod report;
+mod run;
+mod session;
+mod status;
+mod terminal;
+mod xdg;
+
+pub(crate) use terminal::say;

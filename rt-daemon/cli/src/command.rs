@@ -1,0 +1,62 @@
+//! The `vpace` program's command line.
+
+use crate::layer::install;
+use crate::{control, doctor, report, run, status, terminal};
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+pub(crate) const CAP_HELP: &str =
+    "Frames a second: off, 1 to 1000 (45, 59.94), refresh, refresh/N or refresh-N";
+pub(crate) const SOURCE_HELP: &str = "Where vblanks come from: auto, drm[:CARD[:CONNECTOR]], x11, \
+    feedback, choreographer, host or virtual:HZ";
+
+/// Frame pacing for Vulkan games, on the display's real vblank grid
+#[derive(Parser)]
+#[command(
+    name = "vpace",
+    version,
+    after_help = "Examples:
+  vpace run --cap 60 -- vkcube
+  vpace cap refresh/2
+  vpace status"
+)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Cap(control::CapArgs),
+    Generation(control::GenerationArgs),
+    Status(status::Args),
+    /// Give figures and plots for frame logs
+    #[command(after_help = "Examples:
+  vpace report game.csv
+  vpace report before.csv after.csv --svg frames.svg")]
+    Report(report::Args),
+    /// Put the layers in this user's data folder, so that VPACE=1 enables them in any game
+    #[command(after_help = "Example:\n  vpace install && VPACE=1 VPACE_CAP=30 vkcube")]
+    Install,
+    /// Remove what `vpace install` wrote
+    #[command(after_help = "Example:\n  vpace uninstall")]
+    Uninstall,
+    Doctor(doctor::Args),
+}
+
+pub fn main() -> ExitCode {
+    terminal::main(|args: Args| {
+        match args.command {
+            Command::Run(args) => return run::run(args),
+            Command::Doctor(args) => return doctor::run(args),
+            Command::Cap(args) => control::cap(args),
+            Command::Generation(args) => control::generation(args),
+            Command::Status(args) => status::run(args),
+            Command::Report(args) => report::run(args),
+            Command::Install => install::install(),
+            Command::Uninstall => install::uninstall(),
+        }
+        .map(|()| ExitCode::SUCCESS)
+    })
+}

@@ -1,0 +1,161 @@
+//! From the file's bytes to a [`Config`], or to the line and key at fault.
+
+use super::{Config, Settings};
+use std::fmt::Display;
+use std::ops::Range;
+use std::str::FromStr;
+use toml::Spanned;
+use toml::de::{DeString, DeTable, DeValue};
+
+const MAX_CAPS: usize = 64;
+const SECTIONS: &str = "sections are [game.NAME] and [steam.APP_ID]";
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {key:?}: {problem}")]
+pub struct Mistake {
+    line: usize,
+    key: String,
+    problem: String,
+}
+
+type Key<'a> = Spanned<DeString<'a>>;
+type Value<'a> = Spanned<DeValue<'a>>;
+
+impl Config {
+    pub fn parse(bytes: &[u8]) -> Result<Self, Mistake> {
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let file = File(&text);
+        let root = DeTable::parse(&text).map_err(|error| file.syntax(&error))?;
+        let mut config = Self::default();
+        for (key, value) in root.get_ref() {
+            match (spelling(key).as_str(), value.get_ref()) {
+                ("game", DeValue::Table(games)) => {
+                    for (name, section) in games {
+                        file.game(&mut config, String::new(), name, section)?;
+                    }
+                }
+                ("steam", DeValue::Table(apps)) => {
+                    for (id, section) in apps {
+                        file.steam_app(&mut config, id, section)?;
+                    }
+                }
+                (_, DeValue::Table(_)) => {
+                    let problem = format!("unknown section: {SECTIONS}; defaults go above them");
+                    return Err(file.mistake(key, problem));
+                }
+                _ => file.set(&mut config.defaults, key, value)?,
+            }
+        }
+        Ok(config)
+    }
+}
+
+/// Keys go by any letter case, and by their flag's spelling.
+fn spelling(key: &Key) -> String {
+    key.get_ref().trim().to_lowercase().replace('-', "_")
+}
+
+/// Enough of the user's text to recognise it by.
+fn excerpt(text: &str) -> String {
+    text.trim().chars().take(60).collect()
+}
+
+struct File<'a>(&'a str);
+
+impl File<'_> {
+    fn line(&self, span: Range<usize>) -> usize {
+        let before = self.0.bytes().take(span.start);
+        1 + before.filter(|byte| *byte == b'\n').count()
+    }
+
+    fn mistake(&self, key: &Key, problem: impl Display) -> Mistake {
+        Mistake {
+            line: self.line(key.span()),
+            key: excerpt(key.get_ref()),
+            problem: problem.to_string(),
+        }
+    }
+
+    fn syntax(&self, error: &toml::de::Error) -> Mistake {
+        let line = self.line(error.span().unwrap_or_default());
+        let text = self.0.lines().nth(line - 1).unwrap_or_default();
+        Mistake {
+            line,
+            key: excerpt(text.split('=').next().unwrap_or(text)),
+            problem: format!(
+                "{}; lines look like cap = 59.94, cap = \"off\", [game.\"My Game.exe\"] or # a note",
+                error.message().replace('\n', ", ")
+            ),
+        }
+    }
+
+    fn section<'v, 'i>(&self, key: &Key, value: &'v Value<'i>) -> Result<&'v DeTable<'i>, Mistake> {
+        (value.get_ref().as_table())
+            .ok_or_else(|| self.mistake(key, format!("belongs to no game: {SECTIONS}")))
+    }
+
+    /// To TOML, `[game.Doom.exe]` is a table `exe` in a table `Doom`: join them up again.
+    fn game(
+        &self,
+        config: &mut Config,
+        prefix: String,
+        key: &Key,
+        section: &Value,
+    ) -> Result<(), Mistake> {
+        let name = prefix + &key.get_ref().trim().to_lowercase();
+        if name.contains(['/', '\\']) {
+            return Err(self.mistake(key, "give the program's file name without its folder"));
+        }
+        for (key, value) in self.section(key, section)? {
+            if value.get_ref().is_table() {
+                self.game(config, format!("{name}."), key, value)?;
+            } else {
+                self.set(config.games.entry(name.clone()).or_default(), key, value)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn steam_app(&self, config: &mut Config, id: &Key, section: &Value) -> Result<(), Mistake> {
+        let section = self.section(id, section)?;
+        let id = (id.get_ref().trim().parse())
+            .map_err(|_| self.mistake(id, "a Steam app id is a number, as in [steam.620]"))?;
+        let settings = config.steam.entry(id).or_default();
+        (section.iter()).try_for_each(|(key, value)| self.set(settings, key, value))
+    }
+
+    fn set(&self, settings: &mut Settings, key: &Key, value: &Value) -> Result<(), Mistake> {
+        let repeated = match spelling(key).as_str() {
+            "cap" => settings.cap.replace(self.value(key, value)?).is_some(),
+            "caps" => settings.caps.replace(self.list(key, value)?).is_some(),
+            "present_mode" => (settings.present_mode.replace(self.value(key, value)?)).is_some(),
+            "generation" => (settings.generation.replace(self.value(key, value)?)).is_some(),
+            _ => {
+                let problem = "unknown key: use cap, caps, present_mode or generation";
+                return Err(self.mistake(key, problem));
+            }
+        };
+        if repeated {
+            return Err(self.mistake(key, "set twice, in two spellings"));
+        }
+        Ok(())
+    }
+
+    /// Numbers and strings alike go through the parser of the command line.
+    fn value<T: FromStr<Err: Display>>(&self, key: &Key, value: &Value) -> Result<T, Mistake> {
+        let written = self.0.get(value.span()).unwrap_or_default();
+        let text = value.get_ref().as_str().unwrap_or(written);
+        text.parse().map_err(|allowed| Mistake {
+            line: self.line(value.span()),
+            ..self.mistake(key, format!("invalid value {:?}: {allowed}", excerpt(text)))
+        })
+    }
+
+    fn list<T: FromStr<Err: Display>>(&self, key: &Key, value: &Value) -> Result<Vec<T>, Mistake> {
+        let problem = format!("give a list of 1 to {MAX_CAPS} caps, as in [30, 60, \"off\"]");
+        let items = (value.get_ref().as_array())
+            .filter(|items| (1..=MAX_CAPS).contains(&items.len()))
+            .ok_or_else(|| self.mistake(key, problem))?;
+        items.iter().map(|item| self.value(key, item)).collect()
+    }
+}

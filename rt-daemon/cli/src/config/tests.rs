@@ -1,0 +1,120 @@
+use super::*;
+
+const CLEAN: &str = r#"cap = 59.94
+caps = [30, "refresh/2", "off"]
+
+[game."Doom.exe"]
+cap = 40
+
+[game.quake]
+present_mode = "mailbox"
+
+[steam.620]
+cap = "off"
+generation = 2
+"#;
+
+fn parse(text: &str) -> Config {
+    Config::parse(text.as_bytes()).unwrap()
+}
+
+fn settings(name: &str, steam_id: Option<u64>) -> Settings {
+    let names = vec![name.into()];
+    parse(CLEAN).settings(&Game { names, steam_id })
+}
+
+#[test]
+fn a_name_outranks_an_app_id_and_both_the_defaults_key_by_key() {
+    let cap = |name, id| settings(name, id).cap.unwrap().to_string();
+    assert_eq!(cap("other", None), "59.94");
+    assert_eq!(cap("other", Some(620)), "off");
+    assert_eq!(cap("DOOM.EXE", Some(620)), "40");
+    assert_eq!(cap("doom", None), "59.94");
+    let quake = settings("Quake.exe", Some(620));
+    assert_eq!(quake.present_mode, Some(PresentMode::Mailbox));
+    assert_eq!(quake.generation, Generation::from_code(2));
+    assert_eq!(quake.caps.unwrap()[1], Cap::RefreshOver(2));
+}
+
+#[test]
+fn files_from_windows_or_typed_by_hand_read_the_same() {
+    let windows = format!("\u{feff}{}", CLEAN.replace('\n', "\r\n"));
+    let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin1_comment = [b"# r\xe9glages\n", CLEAN.as_bytes()].concat();
+    let texts = [
+        windows,
+        CLEAN.to_uppercase(),
+        CLEAN.replace(" = ", "\t=\t").replace('\n', " \n\n  "),
+        CLEAN.replace("59.94", "\"59,94\""),
+        CLEAN.replace("\"Doom.exe\"", "Doom.exe"),
+        CLEAN.replace("present_mode", "present-mode"),
+    ];
+    for bytes in (texts.map(String::into_bytes).into_iter()).chain([utf16, latin1_comment]) {
+        let text = String::from_utf8_lossy(&bytes);
+        assert_eq!(Config::parse(&bytes), Ok(parse(CLEAN)), "{text}");
+    }
+}
+
+#[test]
+fn a_mistake_names_its_line_and_key() {
+    for (text, start) in [
+        (
+            "\ncap = 2000",
+            r#"line 2: "cap": invalid value "2000": a cap is"#,
+        ),
+        ("cap = true", r#"line 1: "cap": invalid value "true""#),
+        ("# a\r\ncap = off", r#"line 2: "cap": "#),
+        ("cap = 59,94", r#"line 1: "cap": "#),
+        ("cap = 1\ncap = 2", r#"line 2: "cap": duplicate key"#),
+        ("CAP = 1\ncap = 2", r#"line 2: "cap": set twice"#),
+        ("[game.a]\n\nfps = 30", r#"line 3: "fps": unknown key"#),
+        (
+            "caps = [\n30,\n\"x\"]",
+            r#"line 3: "caps": invalid value "x""#,
+        ),
+        ("caps = []", r#"line 1: "caps": give a list"#),
+        ("[doom]\ncap = 30", r#"line 1: "doom": unknown section"#),
+        ("[game]\ncap = 30", r#"line 2: "cap": belongs to no game"#),
+        (
+            "[game.'C:\\a.exe']",
+            r#"line 1: "C:\\a.exe": give the program's"#,
+        ),
+        ("[steam.portal]", r#"line 1: "portal": a Steam app id"#),
+        (
+            "generation = 5",
+            r#"line 1: "generation": invalid value "5""#,
+        ),
+    ] {
+        let message = Config::parse(text.as_bytes()).unwrap_err().to_string();
+        assert!(message.starts_with(start), "{text}: {message}");
+        assert_eq!(message.lines().count(), 1);
+    }
+}
+
+#[test]
+fn deep_nesting_is_refused_without_overflowing_the_stack() {
+    let arrays = format!("caps = {}", "[".repeat(100_000));
+    let tables = format!("[game{}]", ".a".repeat(100_000));
+    for text in [arrays, tables] {
+        assert!(Config::parse(text.as_bytes()).is_err());
+    }
+}
+
+#[test]
+fn the_size_is_limited() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, vec![b'#'; MAX_BYTES]).unwrap();
+    assert_eq!(Config::read(file.path()).unwrap(), Config::default());
+    file.as_file().set_len(1 << 40).unwrap();
+    let refusal = Config::read(file.path()).unwrap_err().to_string();
+    assert!(refusal.ends_with("over the limit of 256 KiB"), "{refusal}");
+}
+
+#[test]
+fn the_manuals_example_is_valid() {
+    let manual = include_str!("../../../../docs/config.md");
+    let example = manual
+        .split("```")
+        .find_map(|part| part.strip_prefix("toml"));
+    assert!(!parse(example.unwrap()).games.is_empty());
+}

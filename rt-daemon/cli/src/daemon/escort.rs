@@ -1,0 +1,70 @@
+//! Watches the game that `vpace run` became.
+
+use crate::game::Environment;
+use crate::process::PidFd;
+use crate::say;
+use nix::sys::stat::{SFlag, fstat};
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use vpace_uapi::env;
+
+pub struct Escort {
+    watched: Option<PidFd>,
+    /// The first process has ended, and what it left running stands in for it.
+    handed_over: bool,
+    no_layer: String,
+}
+
+impl Escort {
+    pub fn new(pid: u32, no_layer: String) -> io::Result<Self> {
+        Ok(Self {
+            watched: Some(PidFd::open(pid)?),
+            handed_over: false,
+            no_layer,
+        })
+    }
+
+    /// Readable when [`Self::step`] has news.
+    pub fn fd(&self) -> Option<BorrowedFd<'_>> {
+        self.watched.as_ref().map(AsFd::as_fd)
+    }
+
+    /// Whether the game is still to be waited for, given whether a layer has ever `attached`.
+    pub fn step(&mut self, attached: bool) -> bool {
+        let over = |process: &mut PidFd| process.ends_within(0u8) || self.handed_over && attached;
+        if self.watched.take_if(over).is_some() {
+            if !attached {
+                self.watched = heir();
+                self.handed_over = true;
+                if self.watched.is_none() {
+                    say!("{}", self.no_layer);
+                }
+            }
+            release_stderr().ok();
+        }
+        self.watched.is_some()
+    }
+}
+
+/// A process that a launcher left behind to load the game, known by the variables it inherited.
+fn heir() -> Option<PidFd> {
+    let inherited = |theirs: &Environment| {
+        let shared = |name| theirs.get(name) == std::env::var(name).ok();
+        theirs.get(env::ENABLE).is_some() && shared(env::SESSION) && shared(env::SOCKET)
+    };
+    (fs::read_dir("/proc").ok()?.flatten())
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+        .filter(|pid| inherited(&Environment::of(*pid)))
+        .filter_map(|pid| PidFd::open(pid).ok())
+        .find(|process| !process.ends_within(0u8))
+}
+
+/// Whoever reads the game's standard error through a pipe waits until every writer has gone.
+fn release_stderr() -> io::Result<()> {
+    let kind = SFlag::from_bits_truncate(fstat(io::stderr())?.st_mode) & SFlag::S_IFMT;
+    if kind == SFlag::S_IFIFO || kind == SFlag::S_IFSOCK {
+        nix::unistd::dup2_stderr(File::options().write(true).open("/dev/null")?)?;
+    }
+    Ok(())
+}

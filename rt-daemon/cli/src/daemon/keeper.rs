@@ -1,0 +1,138 @@
+//! Keeps the session's settings in step with `config.toml` and with the newest game.
+
+use crate::config::Config;
+use crate::game::{Environment, Game};
+use crate::say;
+use std::os::unix::fs::MetadataExt;
+use vpace_rt_daemon::{Error, Host, Options};
+use vpace_uapi::{Cap, Generation, PresentMode, env};
+
+/// Differs whenever the file has been written or replaced.
+type Stamp = Option<(u64, u64, i64, i64)>;
+
+fn stamp() -> Stamp {
+    let file = Config::path()?.metadata().ok()?;
+    Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+}
+
+pub struct Keeper {
+    config: Config,
+    loaded: Stamp,
+    last_look: Stamp,
+    /// What `vpace run` was asked to start, which may only be the launcher.
+    launched: Game,
+    game: Game,
+    environment: Environment,
+    cap_flag: bool,
+    mode_flag: bool,
+    cap: Setting<Cap>,
+    mode: Setting<PresentMode>,
+    generation: Setting<Generation>,
+}
+
+impl Keeper {
+    pub fn new(options: &Options, launched: Game) -> Self {
+        let loaded = stamp();
+        Self {
+            config: (Config::load())
+                .inspect_err(|mistake| say!("{mistake:#}; going on without this file"))
+                .unwrap_or_default(),
+            loaded,
+            last_look: loaded,
+            game: launched.clone(),
+            launched,
+            environment: Environment::default(),
+            cap_flag: options.cap.is_some(),
+            mode_flag: options.container_mode.is_some(),
+            cap: Setting(None),
+            mode: Setting(None),
+            generation: Setting(None),
+        }
+    }
+
+    /// Takes the settings of this game, or with none, those of what was launched.
+    pub fn meet(&mut self, game: Option<&vpace_rt_daemon::Game>, host: &Host) -> Result<(), Error> {
+        self.environment = game
+            .map(|game| Environment::of(game.pid))
+            .unwrap_or_default();
+        let attached = game.map(|game| Game::of_process(&game.name, &self.environment));
+        self.game = attached.unwrap_or_default();
+        self.game.names.extend(self.launched.names.clone());
+        self.game.steam_id = self.game.steam_id.or(self.launched.steam_id);
+        self.apply(host, Cause::Game)
+    }
+
+    /// Reads the file once it has changed and then lain still, so never half-saved.
+    pub fn reload(&mut self, host: &Host) -> Result<(), Error> {
+        let stamp = stamp();
+        if std::mem::replace(&mut self.last_look, stamp) != stamp || self.loaded == stamp {
+            return Ok(());
+        }
+        self.loaded = stamp;
+        match Config::load() {
+            Ok(config) => self.config = config,
+            Err(mistake) => say!("{mistake:#}; keeping the last good settings"),
+        }
+        self.apply(host, Cause::Save)
+    }
+
+    fn apply(&mut self, host: &Host, cause: Cause) -> Result<(), Error> {
+        let (file, now) = (self.config.settings(&self.game), host.record());
+        let has = |name| {
+            self.environment
+                .get(name)
+                .is_some_and(|value| !value.is_empty())
+        };
+
+        let cap = file.cap.filter(|_| !self.cap_flag && !has(env::CAP));
+        if self.cap.follow(cap, now.cap, cause) {
+            host.set_cap(cap)?;
+        }
+        let outranked = self.mode_flag || has(env::PRESENT_MODE) || has(env::MESA_PRESENT_MODE);
+        let mode = file.present_mode.filter(|_| !outranked);
+        if self.mode.follow(mode, now.container_mode, cause) {
+            host.set_container_mode(mode)?;
+        }
+        let on = |generation: &Generation| *generation != Generation::OFF;
+        let generation = file.generation.filter(on);
+        if (self.generation).follow(generation, Some(now.generation).filter(on), cause) {
+            host.set_generation(generation.unwrap_or_default())?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cause {
+    Save,
+    Game,
+}
+
+/// What the file last wanted for one key.
+struct Setting<T>(Option<T>);
+
+impl<T: Copy + PartialEq> Setting<T> {
+    /// Whether to set `wanted`. What a command has set gives way to an edit of that key, but not
+    /// to other edits, nor to games coming and going.
+    fn follow(&mut self, wanted: Option<T>, current: Option<T>, cause: Cause) -> bool {
+        let before = std::mem::replace(&mut self.0, wanted);
+        wanted != before && (cause == Cause::Save || current == before)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_stands_until_that_key_is_edited() {
+        let mut cap = Setting(None);
+        assert!(cap.follow(Some(60), None, Cause::Game));
+        assert!(cap.follow(Some(30), Some(60), Cause::Game));
+        let commanded = Some(45);
+        assert!(!cap.follow(Some(30), commanded, Cause::Save));
+        assert!(!cap.follow(Some(60), commanded, Cause::Game));
+        assert!(cap.follow(Some(40), commanded, Cause::Save));
+        assert!(cap.follow(None, Some(40), Cause::Save));
+    }
+}

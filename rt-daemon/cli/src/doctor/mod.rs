@@ -1,0 +1,128 @@
+//! `vpace doctor`: what stands between this machine and a paced game, and what removes it.
+
+mod containers;
+mod daemon;
+mod layers;
+mod limiters;
+mod loader;
+
+use crate::config::Config;
+use crate::terminal::printable;
+use serde::Serialize;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+/// Check what vpace needs, and say how to fix what is missing
+///
+/// The status is non-zero only when vpace cannot work at all.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  vpace doctor\n  vpace doctor --json")]
+pub struct Args {
+    /// Print the findings as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Level {
+    Ok,
+    /// Something is absent, and nothing is the worse for it.
+    Note,
+    /// Some games will be paced badly, or not at all.
+    Warning,
+    /// No game can be paced.
+    Error,
+}
+
+#[derive(Debug, Serialize)]
+struct Finding {
+    level: Level,
+    message: String,
+    /// A shell command. Every level but `Ok` has one.
+    fix: Option<String>,
+}
+
+impl Level {
+    fn finding(self, message: impl Display, fix: impl Display) -> Finding {
+        Finding {
+            level: self,
+            message: message.to_string(),
+            fix: Some(fix.to_string()),
+        }
+    }
+}
+
+fn ok(message: impl Display) -> Finding {
+    Finding {
+        level: Level::Ok,
+        message: message.to_string(),
+        fix: None,
+    }
+}
+
+/// A path as one word of a fix.
+fn quoted(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    shlex::try_quote(&path).unwrap_or_default().into()
+}
+
+/// Fixes give Debian's names for packages.
+fn install_package(package: &str) -> String {
+    format!("sudo apt install {package}  # or your distribution's equivalent")
+}
+
+/// Run in vpace's source folder, this puts both programs and the layer in place again.
+const REINSTALL: &str = "cargo install --force --path rt-daemon/cli  # in vpace's source folder";
+
+#[derive(Serialize)]
+struct Checked {
+    check: &'static str,
+    #[serde(flatten)]
+    finding: Finding,
+}
+
+fn config() -> Finding {
+    let path = Config::path().unwrap_or_default();
+    match Config::load() {
+        Ok(_) if path.exists() => ok(format_args!("{} is valid", path.display())),
+        Ok(_) => ok("there is no config.toml, and none is needed"),
+        Err(mistake) => Level::Warning.finding(
+            format_args!("{mistake:#}"),
+            format_args!("${{EDITOR:-nano}} {}", quoted(&path)),
+        ),
+    }
+}
+
+fn examine() -> Vec<Checked> {
+    let mut findings = vec![("loader", loader::check())];
+    findings.extend(layers::check());
+    findings.extend(daemon::check());
+    findings.extend(containers::check());
+    findings.extend(limiters::check());
+    findings.push(("config", config()));
+    Vec::from_iter((findings.into_iter()).map(|(check, finding)| Checked { check, finding }))
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let findings = examine();
+    let works = (findings.iter()).all(|checked| checked.finding.level != Level::Error);
+    let mut out = io::stdout();
+    if args.json {
+        let report = serde_json::json!({ "works": works, "findings": findings });
+        writeln!(out, "{report:#}")?;
+    } else {
+        for Checked { check, finding } in &findings {
+            let level = format!("{:?}", finding.level).to_lowercase();
+            writeln!(out, "{level:<8}{check:<18}{}", printable(&finding.message))?;
+            if let Some(fix) = &finding.fix {
+                writeln!(out, "{:26}fix: {}", "", printable(fix))?;
+            }
+        }
+        let verdict = if works { "can" } else { "cannot" };
+        writeln!(out, "\nvpace {verdict} pace games here.")?;
+    }
+    Ok(ExitCode::from(u8::from(!works)))
+}

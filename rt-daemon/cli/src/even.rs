@@ -1,0 +1,102 @@
+//! Which caps a display shows evenly, and stepping through caps.
+
+use vpace_uapi::{Cap, Span, even_divisor};
+
+/// Lower caps are not worth offering. Just under 20, to take in a third of 59.94.
+const LOWEST_HZ: f64 = 19.5;
+
+/// A rate for people: two decimals at most.
+pub fn hz(interval: Span) -> f64 {
+    (interval.as_hz() * 100.0).round() / 100.0
+}
+
+/// The caps that divide the display's rate, highest first.
+pub fn caps(period: Span) -> impl Iterator<Item = (Cap, Span)> {
+    (1..)
+        .map(move |n| (Cap::RefreshOver(n), period * n.into()))
+        .take_while(move |(_, interval)| *interval == period || interval.as_hz() >= LOWEST_HZ)
+}
+
+/// What to tell someone whose cap cannot be even.
+pub fn advice(cap: Cap, period: Span) -> Option<String> {
+    let interval = cap.interval(Some(period))?;
+    // `refresh-N` is asked for under variable refresh, where every rate is even.
+    if matches!(cap, Cap::RefreshMinus(_)) || even_divisor(interval, period, None).is_some() {
+        return None;
+    }
+    let named = |n: u32| format!("{} ({})", hz(period * n.into()), Cap::RefreshOver(n));
+    let nearest = match interval.ratio(period) as u32 {
+        0 => format!("cap is {}", named(1)),
+        n => format!("caps are {} and {}", named(n + 1), named(n)),
+    };
+    let display = hz(period);
+    Some(format!(
+        "a cap of {cap} cannot be even on {display} Hz: the nearest even {nearest}"
+    ))
+}
+
+/// The cap after `current` in `list`, round and round. With no list: down the even caps, then off.
+pub fn next(current: Cap, list: Option<&[Cap]>, period: Span) -> Cap {
+    let interval = |cap: Cap| cap.interval(Some(period));
+    let Some(list) = list else {
+        let clearly_lower =
+            |lower: Span| interval(current).is_none_or(|now| lower.ratio(now) > 1.01);
+        return (caps(period).find(|(_, lower)| clearly_lower(*lower)))
+            .map_or(Cap::Off, |(cap, _)| cap);
+    };
+    let alike = |cap: &Cap| match (interval(*cap), interval(current)) {
+        (Some(one), Some(other)) => (one.ratio(other) - 1.0).abs() < 0.01,
+        _ => false,
+    };
+    // From the last mention, so that a cap listed twice does not trap the cycle.
+    let at =
+        (list.iter().rposition(|cap| *cap == current)).or_else(|| list.iter().rposition(alike));
+    let after = at.and_then(|at| list.get(at + 1));
+    after.or(list.first()).copied().unwrap_or(Cap::Off)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cap(text: &str) -> Cap {
+        text.parse().unwrap()
+    }
+
+    fn steps(from: &str, list: Option<&[Cap]>, hz: f64, count: usize) -> String {
+        let step = |cap: &Cap| Some(next(*cap, list, Span::from_hz(hz)));
+        let caps = std::iter::successors(Some(cap(from)), step).skip(1);
+        Vec::from_iter(caps.take(count).map(|cap| cap.to_string())).join(" ")
+    }
+
+    #[test]
+    fn advice_names_the_even_caps_on_either_side() {
+        let advice = |text, hz| advice(cap(text), Span::from_hz(hz));
+        assert_eq!(
+            advice("50", 120.0).unwrap(),
+            "a cap of 50 cannot be even on 120 Hz: \
+             the nearest even caps are 40 (refresh/3) and 60 (refresh/2)"
+        );
+        assert!(advice("90", 59.97).unwrap().ends_with("is 59.97 (refresh)"));
+        for even in ["60", "off", "refresh/7", "refresh-3"] {
+            assert_eq!(advice(even, 121.1), None);
+        }
+    }
+
+    #[test]
+    fn with_no_list_it_steps_down_the_even_caps_to_off() {
+        let round = "refresh refresh/2 refresh/3 off refresh";
+        assert_eq!(steps("off", None, 59.94, 5), round);
+        assert_eq!(steps("50", None, 120.0, 1), "refresh/3");
+        assert_eq!(steps("60", None, 119.88, 1), "refresh/3");
+    }
+
+    #[test]
+    fn a_list_goes_round_from_wherever_the_cap_is() {
+        let list = ["30", "60", "off"].map(cap);
+        assert_eq!(steps("45", Some(&list), 120.0, 4), "30 60 off 30");
+        assert_eq!(steps("refresh/4", Some(&list), 120.1, 1), "60");
+        let repeats = ["30", "30", "40"].map(cap);
+        assert_eq!(steps("30", Some(&repeats), 120.0, 2), "40 30");
+    }
+}

@@ -1,0 +1,82 @@
+//! `vpace install` and `vpace uninstall`.
+
+use super::{Width, libraries, put};
+use crate::xdg;
+use anyhow::Context;
+use std::collections::BTreeSet;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+/// Lists the folders that `install` had to make, so that `uninstall` leaves the others.
+const RECEIPT: &str = "vpace/installed-folders.json";
+
+fn data_home() -> anyhow::Result<PathBuf> {
+    xdg::data_home().context("there is no data folder: set HOME or XDG_DATA_HOME to a full path")
+}
+
+/// The manifest comes first, so that removing in order never leaves one without its library.
+fn files(data: &Path, width: Width) -> [PathBuf; 2] {
+    [width.manifest_path(), width.library_path()].map(|file| data.join(file))
+}
+
+fn folders_made(data: &Path) -> BTreeSet<PathBuf> {
+    let receipt = fs::read(data.join(RECEIPT)).unwrap_or_default();
+    serde_json::from_slice(&receipt).unwrap_or_default()
+}
+
+pub fn install() -> anyhow::Result<()> {
+    let data = data_home()?;
+    let libraries = libraries()?;
+
+    let mut made = folders_made(&data);
+    for file in libraries.iter().flat_map(|(width, _)| files(&data, *width)) {
+        let missing = file.ancestors().skip(1).filter(|folder| !folder.exists());
+        made.extend(missing.map(Path::to_owned));
+    }
+    put(&data.join(RECEIPT), &serde_json::to_vec(&made)?)?;
+
+    let mut out = io::stdout();
+    for (width, library) in &libraries {
+        let [manifest, copy] = files(&data, *width);
+        put(&copy, &library.bytes()?)?;
+        put(&manifest, width.manifest(&copy)?.as_bytes())?;
+        writeln!(out, "Installed the {width}-bit layer: {}", copy.display())?;
+    }
+    if libraries.len() < Width::ALL.len() && Width::NATIVE == Width::Bits64 {
+        let hint = "`vpace doctor` says how to get one";
+        writeln!(out, "This vpace has no layer for 32-bit games: {hint}.")?;
+    }
+    // Steam's PATH is not the shell's.
+    let vpace = env::current_exe()?.display().to_string();
+    let vpace = shlex::try_quote(&vpace)?;
+    writeln!(
+        out,
+        "\nIn Steam, set a game's launch options to:\n\n    {vpace} run --cap 60 -- %command%\n\n\
+         Leave out --cap to take it from config.toml. With no daemon, and so on the cap's own \
+         clock:\n\n    VPACE=1 VPACE_CAP=60 %command%"
+    )?;
+    Ok(())
+}
+
+pub fn uninstall() -> anyhow::Result<()> {
+    let data = data_home()?;
+    let made = folders_made(&data);
+    let layers = Width::ALL.iter().flat_map(|width| files(&data, *width));
+    let mut removed = String::new();
+    for file in layers.chain([data.join(RECEIPT)]) {
+        match fs::remove_file(&file) {
+            Ok(()) => removed += &format!("Removed {}\n", file.display()),
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(error).context(format!("cannot remove {}", file.display())),
+        }
+    }
+    // Deepest first. One that has since been given other files stays.
+    for folder in made.iter().rev() {
+        fs::remove_dir(folder).ok();
+    }
+    if removed.is_empty() {
+        removed = format!("Nothing is installed in {}.\n", data.display());
+    }
+    Ok(io::stdout().write_all(removed.as_bytes())?)
+}

@@ -1,0 +1,151 @@
+//! The layer's files: where this copy of vpace has them, and how the loader is told.
+
+pub mod install;
+pub mod stage;
+
+use crate::xdg;
+use anyhow::Context;
+use std::borrow::Cow;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::{env, fmt, fs, io};
+use vpace_uapi::env::{DISABLE, ENABLE, LAYER_LIBRARY, LAYER_NAME_32, LAYER_NAME_64};
+
+/// Where the loader looks for manifests, under each XDG folder.
+pub const MANIFESTS: &str = "vulkan/implicit_layer.d";
+/// Newer loaders search this variable's folders instead.
+const IMPLICIT_PATH: &str = "VK_IMPLICIT_LAYER_PATH";
+
+/// Which games a layer is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Bits64 = 64,
+    Bits32 = 32,
+}
+
+impl fmt::Display for Width {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        (*self as u32).fmt(f)
+    }
+}
+
+impl Width {
+    pub const ALL: [Self; 2] = [Self::Bits64, Self::Bits32];
+    pub const NATIVE: Self = Self::ALL[(usize::BITS == 32) as usize];
+
+    pub fn layer_name(self) -> &'static str {
+        match self {
+            Self::Bits64 => LAYER_NAME_64,
+            Self::Bits32 => LAYER_NAME_32,
+        }
+    }
+
+    /// The manifest's place under an XDG folder.
+    pub fn manifest_path(self) -> PathBuf {
+        format!("{MANIFESTS}/vpace_{self}.json").into()
+    }
+
+    /// The library's place under `lib` or the user's data folder.
+    pub fn library_path(self) -> PathBuf {
+        format!("vpace/{self}/{LAYER_LIBRARY}").into()
+    }
+
+    /// The manifest that has the loader load `library` when `VPACE=1`.
+    pub fn manifest(self, library: &Path) -> anyhow::Result<String> {
+        let library = (library.to_str())
+            .with_context(|| format!("a manifest cannot name {library:?}, which is not UTF-8"))?;
+        let manifest = serde_json::json!({
+            "file_format_version": "1.2.1",
+            "layer": {
+                "name": self.layer_name(),
+                "type": "GLOBAL",
+                "library_path": library,
+                "library_arch": self.to_string(),
+                "api_version": "1.4.0",
+                "implementation_version": "1",
+                "description": "vpace: frame pacing on the display's vblank grid",
+                "enable_environment": { ENABLE: "1" },
+                "disable_environment": { DISABLE: "1" },
+            },
+        });
+        Ok(format!("{manifest:#}\n"))
+    }
+
+    /// The library that came with this program: in its build folder, in its package, or inside it.
+    pub fn library(self) -> Option<Library> {
+        let program = env::current_exe().ok()?;
+        let beside = program.parent()?;
+        let above = beside.parent().unwrap_or(beside);
+        let cross_built = (above.join("i686-unknown-linux-gnu")).join(beside.file_name()?);
+        let places = [
+            (self == Self::NATIVE).then(|| beside.join(LAYER_LIBRARY)),
+            Some(beside.join(self.to_string()).join(LAYER_LIBRARY)),
+            Some(above.join("lib").join(self.library_path())),
+            (self == Self::Bits32).then(|| cross_built.join(LAYER_LIBRARY)),
+        ];
+        let embedded: &[u8] = match self {
+            Self::Bits64 => include_bytes!(concat!(env!("OUT_DIR"), "/layer-64")),
+            Self::Bits32 => include_bytes!(concat!(env!("OUT_DIR"), "/layer-32")),
+        };
+        (places.into_iter().flatten().find(|place| place.is_file()))
+            .map(Library::File)
+            .or((!embedded.is_empty()).then_some(Library::Embedded(embedded)))
+    }
+}
+
+pub enum Library {
+    File(PathBuf),
+    Embedded(&'static [u8]),
+}
+
+impl Library {
+    pub fn bytes(&self) -> anyhow::Result<Cow<'static, [u8]>> {
+        match self {
+            Self::File(path) => (fs::read(path).map(Cow::from))
+                .with_context(|| format!("cannot read {}", path.display())),
+            Self::Embedded(bytes) => Ok(Cow::from(*bytes)),
+        }
+    }
+}
+
+/// Every library that came with this program; an error if the native one is not among them.
+pub fn libraries() -> anyhow::Result<Vec<(Width, Library)>> {
+    let found = Width::ALL.map(|width| Some((width, width.library()?)));
+    let found: Vec<_> = found.into_iter().flatten().collect();
+    anyhow::ensure!(
+        found.iter().any(|(width, _)| *width == Width::NATIVE),
+        "{LAYER_LIBRARY} is neither beside this program nor in ../lib/vpace/{}: \
+         build the whole workspace, or install vpace again",
+        Width::NATIVE
+    );
+    Ok(found)
+}
+
+/// The folders in which the loader looks for implicit layers. Earlier ones sit nearer the game.
+pub fn search_path() -> Vec<PathBuf> {
+    let mut roots = Vec::from_iter(xdg::config_home());
+    roots.extend(env::split_paths(&xdg::config_dirs()));
+    roots.push("/etc".into());
+    roots.extend(xdg::data_home());
+    roots.extend(env::split_paths(&xdg::data_dirs()));
+    roots.iter().map(|root| root.join(MANIFESTS)).collect()
+}
+
+/// Makes `path` hold `bytes`. It renames, as a running game may have the old file mapped.
+fn put(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    if fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(());
+    }
+    let replace = || -> io::Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        let mut new = tempfile::Builder::new()
+            .permissions(fs::Permissions::from_mode(0o644))
+            .tempfile_in(folder)?;
+        new.write_all(bytes)?;
+        new.persist(path)?;
+        Ok(())
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
+}

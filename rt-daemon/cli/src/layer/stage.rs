@@ -1,0 +1,101 @@
+//! Shows the layer to one game's loader, installed or not, ahead of the other layers.
+
+use super::{IMPLICIT_PATH, Library, MANIFESTS, Width, libraries, put};
+use crate::xdg;
+use anyhow::{Context, anyhow, ensure};
+use nix::sys::statvfs::{FsFlags, statvfs};
+use nix::unistd::geteuid;
+use std::ffi::{OsStr, OsString};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+/// Writes manifests for this copy of vpace, and gives the variables that lead the loader to them.
+///
+/// An installed manifest has the same layer name, and the loader takes only the first it finds.
+pub fn variables() -> anyhow::Result<Vec<(&'static str, OsString)>> {
+    let root = stage()?;
+    let prepend = |first: &Path, rest: OsString| [first.as_os_str(), &rest].join(OsStr::new(":"));
+    let mut variables = vec![("XDG_CONFIG_DIRS", prepend(&root, xdg::config_dirs()))];
+    if let Some(rest) = xdg::variable(IMPLICIT_PATH) {
+        variables.push((IMPLICIT_PATH, prepend(&root.join(MANIFESTS), rest)));
+    }
+    Ok(variables)
+}
+
+/// Steam's container has its own `/run` and `/tmp`.
+pub fn hidden_from_containers(path: &Path) -> bool {
+    path.starts_with("/run") || path.starts_with("/tmp")
+}
+
+/// Fills the first folder that serves, preferring those that a container shares.
+pub fn stage() -> anyhow::Result<PathBuf> {
+    let libraries = libraries()?;
+    // One folder for each copy of vpace, so that two versions never swap layers.
+    let mut copy = DefaultHasher::new();
+    env::current_exe()?.hash(&mut copy);
+    let copy = format!("{:016x}", copy.finish());
+
+    let own = format!("vpace-{}", geteuid());
+    let mut bases = Vec::from_iter(xdg::cache_home().map(|cache| cache.join("vpace")));
+    bases.extend(["/var/tmp", "/tmp"].map(|shared| Path::new(shared).join(&own)));
+    bases.sort_by_key(|base| hidden_from_containers(base));
+
+    let mut first_failure = None;
+    for base in bases {
+        let root = base.join(&copy);
+        match claim(&base).and_then(|()| fill(&root, &libraries)) {
+            Ok(()) => return Ok(root),
+            Err(failure) => first_failure.get_or_insert(failure),
+        };
+    }
+    Err(first_failure.unwrap_or_else(|| anyhow!("no folder can hold the layer's manifest")))
+}
+
+/// Games load code from this folder, so nobody else may have made it or be able to write to it.
+fn claim(base: &Path) -> anyhow::Result<()> {
+    let name = base.display();
+    ensure!(
+        !name.to_string().contains(':'),
+        "a search path cannot hold {name}, which has a colon"
+    );
+    // `sudo` can keep HOME, and root's files would then lock the user out of their own cache.
+    let nearest = base.ancestors().find_map(|folder| folder.metadata().ok());
+    ensure!(
+        nearest.is_some_and(|folder| [0, geteuid().as_raw()].contains(&folder.uid())),
+        "{name} is another user's"
+    );
+    (fs::DirBuilder::new().recursive(true).mode(0o700))
+        .create(base)
+        .with_context(|| format!("cannot make {name}"))?;
+    let found = base.symlink_metadata()?;
+    ensure!(
+        found.is_dir() && found.uid() == geteuid().as_raw() && found.mode() & 0o022 == 0,
+        "{name} is not this user's alone"
+    );
+    Ok(())
+}
+
+fn fill(root: &Path, libraries: &[(Width, Library)]) -> anyhow::Result<()> {
+    for width in Width::ALL {
+        let manifest = root.join(width.manifest_path());
+        let Some((_, library)) = libraries.iter().find(|(found, _)| *found == width) else {
+            // One left from an earlier run would hide an installed layer.
+            fs::remove_file(manifest).ok();
+            continue;
+        };
+        let path = match library {
+            Library::File(path) if !hidden_from_containers(path) => path.clone(),
+            _ => {
+                let copy = root.join(width.library_path());
+                put(&copy, &library.bytes()?)?;
+                let noexec = statvfs(&copy)?.flags().contains(FsFlags::ST_NOEXEC);
+                ensure!(!noexec, "{} is mounted noexec", root.display());
+                copy
+            }
+        };
+        put(&manifest, width.manifest(&path)?.as_bytes())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,187 @@
+//! `vpace run`. Bad arguments stop it; after that, nothing that vpace fails at stops the game.
+
+pub mod launch;
+mod program;
+
+use crate::command::{CAP_HELP, SOURCE_HELP};
+use crate::config::Config;
+use crate::game::Game;
+use crate::layer::stage;
+use crate::{process, say, session, xdg};
+use anyhow::{Context, bail};
+use launch::{Answer, Launch};
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::str::FromStr;
+use vpace_rt_daemon::{Source, sessions};
+use vpace_uapi::{Cap, PresentMode, env};
+
+/// Start a game with the layer enabled and a daemon beside it
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  vpace run --cap 60 -- vkcube
+  vpace run --cap refresh/2 -- %command%    # as a Steam launch option
+  vpace run --observe --log before.csv -- ./game")]
+pub struct Args {
+    #[arg(long, help = CAP_HELP, allow_negative_numbers = true)]
+    cap: Option<Cap>,
+    /// The present mode to use under a cap: fifo, relaxed, mailbox or immediate
+    #[arg(long, value_name = "MODE")]
+    present_mode: Option<PresentMode>,
+    #[arg(long, help = SOURCE_HELP, default_value_t)]
+    source: Source,
+    /// Join this session's daemon, or start one under this name
+    #[arg(long, value_name = "NAME")]
+    session: Option<String>,
+    /// Write a row for each frame to this file, for `vpace report`
+    #[arg(long, value_name = "FILE.csv")]
+    log: Option<PathBuf>,
+    /// Measure and change nothing, to give a "before"
+    #[arg(long)]
+    observe: bool,
+    /// The game and its arguments
+    #[arg(value_name = "GAME", required = true, trailing_var_arg = true)]
+    #[arg(value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let name = &args.command[0];
+    let program = match program::find(name) {
+        Ok(program) => program,
+        Err(cause) => return Ok(program::cannot_start(name, &cause)),
+    };
+    let launch = Launch {
+        pid: std::process::id(),
+        game: Game::of_command(&args.command),
+        present_mode: None,
+        no_layer: program::why_no_layer(&program),
+    };
+    let mut game = Command::new(name);
+    game.args(&args.command[1..]).env(env::ENABLE, "1");
+    let mut daemon = launch::daemon_command();
+    daemon.arg(format!("--source={}", args.source));
+    choose_session(&args, &launch.game, [&mut game, &mut daemon])?;
+
+    let (mut cap, mut mode) = (None, None);
+    if args.observe {
+        game.env(env::OBSERVE, "1");
+    } else {
+        cap = args.cap.or_else(|| variable(env::CAP));
+        mode = (args.present_mode.or_else(|| variable(env::PRESENT_MODE))).or_else(mesas_mode);
+        // Mesa sits below the layer, and would override what the layer declares.
+        game.env_remove(env::MESA_PRESENT_MODE);
+    }
+    daemon.args(cap.map(|cap| format!("--cap={cap}")));
+    let launch = Launch {
+        present_mode: mode.map(PresentMode::code),
+        ..launch
+    };
+    let started = match launch.send(daemon) {
+        Ok(Answer::Ready { pid }) => Some(pid),
+        Ok(Answer::Refused { why }) => bail!(why),
+        Err(failure) => {
+            say!("{failure:#}; the game runs without it, so any cap is on the clock");
+            let config = Config::load().inspect_err(|mistake| say!("{mistake:#}"));
+            let settings = config.unwrap_or_default().settings(&launch.game);
+            (cap, mode) = (cap.or(settings.cap), mode.or(settings.present_mode));
+            None
+        }
+    };
+    // These hold the cap wherever the daemon is out of reach.
+    pass(&mut game, env::CAP, cap);
+    pass(&mut game, env::PRESENT_MODE, mode);
+
+    match stage::variables() {
+        Ok(variables) => drop(game.envs(variables)),
+        Err(failure) => say!("{failure:#}; only an installed layer can pace this game"),
+    }
+    match args.log.as_deref().map(start_log) {
+        Some(Ok(log)) => drop(game.env(env::FRAME_LOG, log)),
+        Some(Err(failure)) => say!("{failure:#}; the game runs without it"),
+        None => {}
+    }
+
+    let cause = process::exec(&mut game);
+    if let Some(pid) = started {
+        launch::dismiss(pid);
+    }
+    Ok(program::cannot_start(name, &cause))
+}
+
+/// Points the game and its daemon at the session that was named, else at a new one.
+fn choose_session(args: &Args, game: &Game, commands: [&mut Command; 2]) -> anyhow::Result<()> {
+    let (variable, value) = match (&args.session, session::named(args.session.as_deref())?) {
+        (Some(name), _) => (env::SESSION, name.into()),
+        (None, None) => (env::SESSION, new_session(game).into()),
+        (None, Some(address)) => match address.path() {
+            // Either process may change its folder.
+            Some(socket) => (env::SOCKET, path::absolute(socket)?.into_os_string()),
+            None => return Ok(()),
+        },
+    };
+    for command in commands {
+        command.env_remove(env::SOCKET).env(variable, &value);
+    }
+    Ok(())
+}
+
+/// Such as `vkcube-4711`.
+fn new_session(game: &Game) -> String {
+    let letters = game.names.iter().take(1).flat_map(|name| name.chars());
+    let letters = letters.filter(|c| c.is_ascii_alphanumeric() || "._".contains(*c));
+    let stem = Some(String::from_iter(letters.take(32))).filter(|stem| !stem.is_empty());
+    let mut name = format!(
+        "{}-{}",
+        stem.as_deref().unwrap_or("game"),
+        std::process::id()
+    );
+    // Sandboxes share sockets' names, but number their processes alike.
+    let taken = sessions().unwrap_or_default();
+    while taken.contains(&name) {
+        name.push('_');
+    }
+    name
+}
+
+/// A variable's value. A bad one is reported and ignored, as the layer would.
+fn variable<T: FromStr<Err: Display>>(name: &str) -> Option<T> {
+    let value = xdg::variable(name)?;
+    (value.to_string_lossy().parse())
+        .inspect_err(|allowed| say!("ignoring {name}={value:?}: {allowed}"))
+        .ok()
+}
+
+fn mesas_mode() -> Option<PresentMode> {
+    (xdg::variable(env::MESA_PRESENT_MODE)?
+        .to_string_lossy()
+        .parse())
+    .inspect_err(|_| drop(writeln!(io::stderr(), "{}", env::INVALID_MESA_PRESENT_MODE)))
+    .ok()
+}
+
+fn pass(game: &mut Command, name: &str, value: Option<impl Display>) {
+    match value {
+        Some(value) => game.env(name, value.to_string()),
+        None => game.env_remove(name),
+    };
+}
+
+/// Empties the log, to which each of the game's processes then appends.
+fn start_log(log: &Path) -> anyhow::Result<PathBuf> {
+    let start = || {
+        // Opening and closing a pipe would end its reader.
+        if !log
+            .metadata()
+            .is_ok_and(|found| !found.is_file() && !found.is_dir())
+        {
+            File::create(log)?;
+        }
+        path::absolute(log)
+    };
+    start().with_context(|| format!("cannot write the log {log:?}"))
+}

@@ -1,0 +1,107 @@
+use crate::player::{Background, CUBE, Player, assert_has};
+use std::io::Read;
+use std::process::Stdio;
+
+#[test]
+fn cap_generation_and_status_reach_a_running_game() {
+    let player = Player::new().with_display();
+    let _game = player.start(&format!(
+        "vpace run --session $S --source virtual:120 --cap 50 -- {CUBE}"
+    ));
+    player.awaits("/clients/0/gate", "vsync");
+    let advice = "nearest even caps are 40 (refresh/3) and 60 (refresh/2)";
+    assert_eq!(player.read("stderr").matches(advice).count(), 1);
+    let status = player.status();
+    assert_eq!(status["daemon"]["realtime"], false);
+    assert_eq!(status["grid"]["source"], "virtual");
+
+    let even = player.ok("vpace cap refresh/4 --session $S");
+    assert_eq!((&*even.out, &*even.err), ("cap 30 (refresh/4)\n", ""));
+    player.awaits("/clients/0/cap", 30.0);
+    let text = player.ok("VPACE_SESSION=$S vpace status").out;
+    for part in [
+        "120.000 Hz",
+        "120, 60, 40, 30, 24, 20",
+        "vkcube",
+        "on the display's vblanks",
+    ] {
+        assert_has(&text, part);
+    }
+    assert_has(&player.ok("vpace cap 45 --session $S").err, advice);
+
+    player.ok("vpace generation 2 --session $S");
+    player.awaits("/clients/0/lsfg", 2);
+    assert_has(
+        &player.ok("vpace status --session $S").out,
+        "frame generator",
+    );
+}
+
+#[test]
+fn the_session_may_be_left_out_while_there_is_one() {
+    // In a network namespace, where no other session is listed.
+    let script = "
+        start() { vpace-daemon --source host --session $1 --ready-fd 1 2>/dev/null; }
+        vpace cap 30
+        read < <(start one)
+        vpace cap 30
+        read < <(start two)
+        vpace cap 40";
+    let player = Player::new();
+    let script = shlex::try_quote(script).unwrap();
+    let sandbox = "bwrap --dev-bind / / --unshare-net --unshare-pid --die-with-parent";
+    let ran = player.run(&format!("{sandbox} bash -c {script}"));
+    assert_eq!(ran.out, "cap 30\n", "{ran:?}");
+    assert_has(&ran.err, "no session is running");
+    assert_has(&ran.err, "choose one with --session: one, two");
+}
+
+#[test]
+fn the_daemon_closes_its_ready_descriptor_and_ends_cleanly() {
+    let player = Player::new();
+    let mut shell = player.shell("VPACE_SOCKET=socket exec vpace-daemon --ready-fd 5 5>&1 >&2");
+    std::os::unix::process::CommandExt::process_group(&mut shell, 0);
+    let mut daemon = Background(shell.stdout(Stdio::piped()).spawn().unwrap());
+    let mut said = String::new();
+    daemon
+        .0
+        .stdout
+        .take()
+        .unwrap()
+        .read_to_string(&mut said)
+        .unwrap();
+    assert_eq!(said, "ready\n");
+    assert_has(
+        &player.ok("VPACE_SOCKET=socket vpace status").out,
+        "no grid: ",
+    );
+    assert_has(
+        &player.run("VPACE_SOCKET=socket vpace-daemon").err,
+        "already running",
+    );
+    player.ok(&format!("kill {}", daemon.0.id()));
+    assert!(daemon.0.wait().unwrap().success());
+    assert!(!player.path("home/socket").exists());
+}
+
+#[test]
+fn help_has_examples_and_the_reference_has_every_flag() {
+    use clap::CommandFactory;
+    let reference = include_str!("../../../../docs/reference.md");
+    let programs = [
+        vpace_cli::command::Args::command(),
+        vpace_cli::daemon::Args::command(),
+    ];
+    for command in programs.iter().chain(programs[0].get_subcommands()) {
+        assert_has(&command.clone().render_help().to_string(), "Example");
+        assert_has(reference, command.get_name());
+        let shown = command.get_arguments().filter(|flag| !flag.is_hide_set());
+        for flag in shown.filter_map(|flag| flag.get_long()) {
+            assert_has(reference, &format!("--{flag}"));
+        }
+    }
+    let names = include_str!("../../../../uapi/src/env.rs").split('"');
+    for variable in names.filter(|name| name.starts_with("VPACE")) {
+        assert_has(reference, &format!("`{variable}`"));
+    }
+}

@@ -1,0 +1,8 @@
+//! The two programs as a player meets them: unprivileged, with an empty home, outside the checkout.
+
+mod config;
+mod control;
+mod doctor;
+mod install;
+mod player;
+mod run;
