@@ -1,0 +1,5 @@
+fn main() {
+    // Without it, a host that links the library by path would look for it at that path.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libvpace.so");
+    println!("cargo::rerun-if-changed=build.rs");
+}
