@@ -7,6 +7,7 @@ use nix::sys::stat::{SFlag, fstat};
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::time::Duration;
 use vpace_uapi::env;
 
 pub struct Escort {
@@ -35,7 +36,11 @@ impl Escort {
         let over = |process: &mut PidFd| process.ends_within(0u8) || self.handed_over && attached;
         if self.watched.take_if(over).is_some() {
             if !attached {
-                self.watched = heir();
+                // A process shows no variables while it is in the middle of an `exec`.
+                self.watched = heir().or_else(|| {
+                    std::thread::sleep(Duration::from_millis(5));
+                    heir()
+                });
                 self.handed_over = true;
                 if self.watched.is_none() {
                     say!("{}", self.no_layer);

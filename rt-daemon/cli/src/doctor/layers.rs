@@ -1,6 +1,7 @@
 //! Both layers, the installed copy, and their place among other implicit layers.
 
 use super::{Finding, Level, REINSTALL, loader, ok, quoted};
+use crate::layer::search::{Manifest, installed, manifests};
 use crate::layer::{self, Library, MANIFESTS, Width, stage};
 use crate::xdg;
 use std::fs;
@@ -10,56 +11,24 @@ use vpace_uapi::env;
 /// Parts of the names of layers that must sit below vpace's: gamescope's, and frame generators.
 const MUST_BE_BELOW: [&str; 4] = ["gamescope", "lsfg", "frame_generation", "framegen"];
 
-struct Manifest {
-    path: PathBuf,
-    name: String,
-    library: PathBuf,
-}
-
-impl Manifest {
-    fn read(path: PathBuf) -> Option<Self> {
-        path.extension().filter(|ending| *ending == "json")?;
-        let json: serde_json::Value = serde_json::from_slice(&fs::read(&path).ok()?).ok()?;
-        Some(Self {
-            name: json["layer"]["name"].as_str()?.into(),
-            library: (path.parent()?).join(json["layer"]["library_path"].as_str()?),
-            path,
-        })
-    }
-
-    fn must_be_below(&self) -> bool {
-        (MUST_BE_BELOW.iter()).any(|part| self.name.to_lowercase().contains(part))
-    }
-}
-
-/// In the loader's order: nearest the game first.
-fn manifests() -> Vec<Manifest> {
-    let folders = layer::search_path().into_iter().flat_map(fs::read_dir);
-    let files = folders.flatten().flatten().map(|entry| entry.path());
-    files.filter_map(Manifest::read).collect()
-}
-
-fn installed(manifests: &[Manifest], width: Width) -> Option<&Manifest> {
-    (manifests.iter()).find(|manifest| manifest.name == width.layer_name())
+fn must_be_below(other: &&Manifest) -> bool {
+    (MUST_BE_BELOW.iter()).any(|part| other.name.to_lowercase().contains(part))
 }
 
 pub fn check() -> Vec<(&'static str, Finding)> {
-    let manifests = manifests();
-    let native = native(installed(&manifests, Width::NATIVE));
     let mut findings = match Width::NATIVE {
-        Width::Bits32 => vec![("layer-32", native)],
-        Width::Bits64 => {
-            let narrow = narrow(installed(&manifests, Width::Bits32));
-            vec![("layer-64", native), ("layer-32", narrow)]
-        }
+        Width::Bits32 => vec![("layer-32", native())],
+        Width::Bits64 => vec![("layer-64", native()), ("layer-32", narrow())],
     };
-    findings.push(("layer-installed", installation(&manifests)));
-    findings.push(("layer-order", order(&manifests)));
+    findings.extend([
+        ("layer-installed", installation()),
+        ("layer-order", order()),
+    ]);
     findings
 }
 
-fn native(installed: Option<&Manifest>) -> Finding {
-    if xdg::variable(env::DISABLE).is_some() {
+fn native() -> Finding {
+    if layer::is_disabled() {
         let message = format!("{} keeps the layer out of every game", env::DISABLE);
         return Level::Error.finding(message, format_args!("unset {}", env::DISABLE));
     }
@@ -67,9 +36,9 @@ fn native(installed: Option<&Manifest>) -> Finding {
         let manifest = Manifest::read(root.join(Width::NATIVE.manifest_path()));
         Ok(anyhow::Context::context(manifest, "its manifest is gone")?.library)
     });
-    let library = match (staged, installed) {
+    let library = match (staged, installed(Width::NATIVE)) {
         (Ok(library), _) => library,
-        (Err(_), Some(manifest)) => manifest.library.clone(),
+        (Err(_), Some(manifest)) => manifest.library,
         (Err(cause), None) if Width::NATIVE.library().is_some() => {
             return Level::Error.finding(format_args!("{cause:#}"), "vpace install");
         }
@@ -81,9 +50,9 @@ fn native(installed: Option<&Manifest>) -> Finding {
     }
 }
 
-fn narrow(installed: Option<&Manifest>) -> Finding {
+fn narrow() -> Finding {
     let library = (Width::Bits32.library())
-        .or_else(|| installed.map(|manifest| Library::File(manifest.library.clone())));
+        .or_else(|| Some(Library::File(installed(Width::Bits32)?.library)));
     let is_32_bit = |library: &Library| {
         library
             .bytes()
@@ -102,15 +71,15 @@ fn narrow(installed: Option<&Manifest>) -> Finding {
 }
 
 /// `VPACE=1` without `vpace run` takes whatever is installed, however old.
-fn installation(manifests: &[Manifest]) -> Finding {
-    let Some(native) = installed(manifests, Width::NATIVE) else {
+fn installation() -> Finding {
+    let Some(native) = installed(Width::NATIVE) else {
         let message = "not installed, so VPACE=1 alone does nothing; `vpace run` does not need it";
         return Level::Note.finding(message, "vpace install");
     };
     let stale = Width::ALL.into_iter().find_map(|width| {
-        let (manifest, ours) = (installed(manifests, width)?, width.library()?);
+        let (manifest, ours) = (installed(width)?, width.library()?);
         let theirs = fs::read(&manifest.library).ok();
-        (theirs.as_deref() != ours.bytes().ok().as_deref()).then_some(&manifest.library)
+        (theirs.as_deref() != ours.bytes().ok().as_deref()).then_some(manifest.library)
     });
     match stale {
         None => ok(native.path.display()),
@@ -121,20 +90,21 @@ fn installation(manifests: &[Manifest]) -> Finding {
     }
 }
 
-fn order(manifests: &[Manifest]) -> Finding {
+fn order() -> Finding {
+    let manifests = manifests();
     let folder = |home: Option<PathBuf>| home.unwrap_or_default().join(MANIFESTS);
     // The one folder that comes before the one that `vpace run` adds.
     let first = folder(xdg::config_home());
     let in_first = |manifest: &&Manifest| manifest.path.parent() == Some(Path::new(&first));
-    if let Some(above) = (manifests.iter().filter(in_first)).find(|other| other.must_be_below()) {
+    if let Some(above) = (manifests.iter().filter(in_first)).find(must_be_below) {
         let (from, to) = (quoted(&above.path), quoted(&folder(xdg::data_home())));
         return Level::Warning.finding(
             format_args!("{} sits above vpace, and belongs below it", above.name),
             format_args!("mkdir -p {to} && mv {from} {to}"),
         );
     }
-    let ours = (manifests.iter()).position(|manifest| manifest.name == Width::NATIVE.layer_name());
-    match (manifests[..ours.unwrap_or(0)].iter()).find(|other| other.must_be_below()) {
+    let ours = (manifests.iter()).position(|manifest| manifest.installs(Width::NATIVE));
+    match (manifests[..ours.unwrap_or(0)].iter()).find(must_be_below) {
         Some(above) => Level::Note.finding(
             format_args!("with VPACE=1 alone, {} sits above vpace", above.name),
             "vpace run -- GAME",

@@ -1,6 +1,6 @@
 //! `vpace install` and `vpace uninstall`.
 
-use super::{Width, libraries, put};
+use super::{Width, missing, put};
 use crate::xdg;
 use anyhow::Context;
 use std::collections::BTreeSet;
@@ -27,12 +27,14 @@ fn folders_made(data: &Path) -> BTreeSet<PathBuf> {
 
 pub fn install() -> anyhow::Result<()> {
     let data = data_home()?;
-    let libraries = libraries()?;
+    Width::NATIVE.library().with_context(missing)?;
+    let libraries = Width::ALL.map(|width| Some((width, width.library()?)));
+    let libraries = Vec::from_iter(libraries.into_iter().flatten());
 
     let mut made = folders_made(&data);
     for file in libraries.iter().flat_map(|(width, _)| files(&data, *width)) {
-        let missing = file.ancestors().skip(1).filter(|folder| !folder.exists());
-        made.extend(missing.map(Path::to_owned));
+        let absent = file.ancestors().skip(1).filter(|folder| !folder.exists());
+        made.extend(absent.map(Path::to_owned));
     }
     put(&data.join(RECEIPT), &serde_json::to_vec(&made)?)?;
 

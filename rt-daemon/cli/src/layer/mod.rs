@@ -1,9 +1,9 @@
 //! The layer's files: where this copy of vpace has them, and how the loader is told.
 
 pub mod install;
+pub mod search;
 pub mod stage;
 
-use crate::xdg;
 use anyhow::Context;
 use std::borrow::Cow;
 use std::io::Write;
@@ -51,11 +51,16 @@ impl Width {
         format!("vpace/{self}/{LAYER_LIBRARY}").into()
     }
 
-    /// The manifest that has the loader load `library` when `VPACE=1`.
+    /// A manifest to install: it has the loader load `library` when `VPACE=1`.
     pub fn manifest(self, library: &Path) -> anyhow::Result<String> {
+        self.manifest_with(library, Some("1"))
+    }
+
+    /// With no value for `VPACE` to have, the layer is on wherever the manifest is found.
+    fn manifest_with(self, library: &Path, switch: Option<&str>) -> anyhow::Result<String> {
         let library = (library.to_str())
             .with_context(|| format!("a manifest cannot name {library:?}, which is not UTF-8"))?;
-        let manifest = serde_json::json!({
+        let mut manifest = serde_json::json!({
             "file_format_version": "1.2.1",
             "layer": {
                 "name": self.layer_name(),
@@ -65,10 +70,12 @@ impl Width {
                 "api_version": "1.4.0",
                 "implementation_version": "1",
                 "description": "vpace: frame pacing on the display's vblank grid",
-                "enable_environment": { ENABLE: "1" },
                 "disable_environment": { DISABLE: "1" },
             },
         });
+        if let Some(value) = switch {
+            manifest["layer"]["enable_environment"] = serde_json::json!({ ENABLE: value });
+        }
         Ok(format!("{manifest:#}\n"))
     }
 
@@ -94,6 +101,11 @@ impl Width {
     }
 }
 
+/// The loader minds only that the variable exists, even if it is empty.
+pub fn is_disabled() -> bool {
+    env::var_os(DISABLE).is_some()
+}
+
 pub enum Library {
     File(PathBuf),
     Embedded(&'static [u8]),
@@ -109,27 +121,12 @@ impl Library {
     }
 }
 
-/// Every library that came with this program; an error if the native one is not among them.
-pub fn libraries() -> anyhow::Result<Vec<(Width, Library)>> {
-    let found = Width::ALL.map(|width| Some((width, width.library()?)));
-    let found: Vec<_> = found.into_iter().flatten().collect();
-    anyhow::ensure!(
-        found.iter().any(|(width, _)| *width == Width::NATIVE),
+fn missing() -> String {
+    format!(
         "{LAYER_LIBRARY} is neither beside this program nor in ../lib/vpace/{}: \
          build the whole workspace, or install vpace again",
         Width::NATIVE
-    );
-    Ok(found)
-}
-
-/// The folders in which the loader looks for implicit layers. Earlier ones sit nearer the game.
-pub fn search_path() -> Vec<PathBuf> {
-    let mut roots = Vec::from_iter(xdg::config_home());
-    roots.extend(env::split_paths(&xdg::config_dirs()));
-    roots.push("/etc".into());
-    roots.extend(xdg::data_home());
-    roots.extend(env::split_paths(&xdg::data_dirs()));
-    roots.iter().map(|root| root.join(MANIFESTS)).collect()
+    )
 }
 
 /// Makes `path` hold `bytes`. It renames, as a running game may have the old file mapped.

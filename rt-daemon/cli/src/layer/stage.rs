@@ -1,6 +1,6 @@
 //! Shows the layer to one game's loader, installed or not, ahead of the other layers.
 
-use super::{IMPLICIT_PATH, Library, MANIFESTS, Width, libraries, put};
+use super::{IMPLICIT_PATH, Library, MANIFESTS, Width, missing, put, search};
 use crate::xdg;
 use anyhow::{Context, anyhow, ensure};
 use nix::sys::statvfs::{FsFlags, statvfs};
@@ -10,14 +10,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
+use vpace_uapi::env::ENABLE;
 
 /// Writes manifests for this copy of vpace, and gives the variables that lead the loader to them.
-///
-/// An installed manifest has the same layer name, and the loader takes only the first it finds.
 pub fn variables() -> anyhow::Result<Vec<(&'static str, OsString)>> {
     let root = stage()?;
     let prepend = |first: &Path, rest: OsString| [first.as_os_str(), &rest].join(OsStr::new(":"));
     let mut variables = vec![("XDG_CONFIG_DIRS", prepend(&root, xdg::config_dirs()))];
+    // Any value but 1 leaves an installed layer off. Of two with one name, loaders as late as
+    // 1.3.239 take the last, which may be of another version and sits below other layers.
+    variables.push((ENABLE, "run".into()));
     if let Some(rest) = xdg::variable(IMPLICIT_PATH) {
         variables.push((IMPLICIT_PATH, prepend(&root.join(MANIFESTS), rest)));
     }
@@ -31,7 +33,13 @@ pub fn hidden_from_containers(path: &Path) -> bool {
 
 /// Fills the first folder that serves, preferring those that a container shares.
 pub fn stage() -> anyhow::Result<PathBuf> {
-    let libraries = libraries()?;
+    let libraries = Width::ALL.map(|width| {
+        let installed = || Some(Library::File(search::installed(width)?.library));
+        (width, width.library().or_else(installed))
+    });
+    let native =
+        |(width, library): &(Width, Option<_>)| *width == Width::NATIVE && library.is_some();
+    ensure!(libraries.iter().any(native), missing());
     // One folder for each copy of vpace, so that two versions never swap layers.
     let mut copy = DefaultHasher::new();
     env::current_exe()?.hash(&mut copy);
@@ -77,11 +85,11 @@ fn claim(base: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn fill(root: &Path, libraries: &[(Width, Library)]) -> anyhow::Result<()> {
-    for width in Width::ALL {
+fn fill(root: &Path, libraries: &[(Width, Option<Library>)]) -> anyhow::Result<()> {
+    for (width, library) in libraries {
         let manifest = root.join(width.manifest_path());
-        let Some((_, library)) = libraries.iter().find(|(found, _)| *found == width) else {
-            // One left from an earlier run would hide an installed layer.
+        let Some(library) = library else {
+            // An earlier run may have had one.
             fs::remove_file(manifest).ok();
             continue;
         };
@@ -95,7 +103,7 @@ fn fill(root: &Path, libraries: &[(Width, Library)]) -> anyhow::Result<()> {
                 copy
             }
         };
-        put(&manifest, width.manifest(&path)?.as_bytes())?;
+        put(&manifest, width.manifest_with(&path, None)?.as_bytes())?;
     }
     Ok(())
 }

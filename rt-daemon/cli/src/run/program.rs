@@ -1,6 +1,6 @@
 //! The game's program file: whether it can start, and what it is likely to need.
 
-use crate::{say, xdg};
+use crate::{layer, say};
 use nix::unistd::{AccessFlags, access};
 use std::ffi::OsStr;
 use std::fs::File;
@@ -45,7 +45,7 @@ pub fn why_no_layer(program: &Path) -> String {
     const LAYER_32: &str = "install the 32-bit layer (`vpace doctor` says how)";
     let mut magic = [0; 5];
     let read = File::open(program).and_then(|mut file| file.read_exact(&mut magic));
-    let cause = if xdg::variable(env::DISABLE).is_some() {
+    let cause = if layer::is_disabled() {
         format!("{} is set", env::DISABLE)
     } else if read.is_ok() && magic == *b"\x7fELF\x01" {
         format!("it is a 32-bit program, so {LAYER_32}; if it uses OpenGL, {ZINK}")
@@ -53,5 +53,5 @@ pub fn why_no_layer(program: &Path) -> String {
         format!("if it uses OpenGL, {ZINK}; if the game it starts is 32-bit, {LAYER_32}")
     };
     let name = program.file_name().unwrap_or_default().display();
-    format!("no layer ever attached, so {name} was not paced: {cause}")
+    format!("no layer ever attached while {name} ran: {cause}")
 }

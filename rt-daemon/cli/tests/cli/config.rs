@@ -1,4 +1,4 @@
-use crate::player::{CUBE, Player, assert_has, eventually};
+use crate::player::{CUBE, Player, eventually};
 
 const RUN: &str = "vpace run --session $S --source virtual:120";
 

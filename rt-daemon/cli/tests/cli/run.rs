@@ -1,4 +1,4 @@
-use crate::player::{CONTAINER, CUBE, Player, assert_has, eventually};
+use crate::player::{CONTAINER, CUBE, LAYER, Player, assert_has, eventually};
 use std::time::{Duration, Instant};
 
 const RUN: &str = "vpace run --session $S --source virtual:60";
@@ -8,7 +8,7 @@ fn a_game_is_capped_on_the_grid_and_logged() {
     let player = Player::new().with_display();
     player.ok("echo stale > log.csv");
     let ran = player.ok(&format!(
-        "vpace run --cap 30 --log log.csv -- env -C / {CUBE} --c 40"
+        "{RUN} --cap 30 --log log.csv -- env -C / {CUBE} --c 40"
     ));
     assert_has(&ran.err, "cap=30 gate=vsync");
     assert!(!ran.err.contains("no layer"), "{}", ran.err);
@@ -57,6 +57,20 @@ fn the_layer_loads_once_and_above_the_others() {
 }
 
 #[test]
+fn an_installed_layer_serves_where_this_vpace_has_none() {
+    let player = Player::new();
+    let library = player.path("bin/32").join(LAYER);
+    std::fs::create_dir(player.path("bin/32")).unwrap();
+    std::fs::write(&library, "32").unwrap();
+    player.ok("vpace install");
+    std::fs::remove_file(library).unwrap();
+    let game = "sh -c 'cat ${XDG_CONFIG_DIRS%%:*}/vulkan/implicit_layer.d/vpace_32.json'";
+    let manifest = player.ok(&format!("{RUN} -- {game}")).out;
+    // A build that has its own 32-bit layer inside it puts that in the cache.
+    assert_has(&manifest, &format!("{}/.", player.path("home").display()));
+}
+
+#[test]
 fn the_game_is_the_same_process_and_inherits_nothing() {
     let player = Player::new();
     let fields = "^(Sig(Blk|Ign|Pnd)|ShdPnd|Cap...|Cpus_allowed|Umask):";
@@ -85,7 +99,7 @@ fn the_daemon_lingers_without_the_games_pipes_and_then_ends() {
     let player = Player::new();
     let start = Instant::now();
     let ran = player.ok(&format!("{RUN} -- true 7>&1"));
-    assert_has(&ran.err, "no layer ever attached, so true was not paced");
+    assert_has(&ran.err, "no layer ever attached while true ran");
     assert_has(&ran.err, "Zink");
     // Both pipes have ended by now, and the daemon has not.
     assert!(!player.status().is_null());

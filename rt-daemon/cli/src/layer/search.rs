@@ -1,0 +1,50 @@
+//! The implicit layers that the loader would find.
+
+use super::{MANIFESTS, Width};
+use crate::xdg;
+use std::path::PathBuf;
+use std::{env, fs};
+
+pub struct Manifest {
+    pub path: PathBuf,
+    pub name: String,
+    pub library: PathBuf,
+    /// It waits for a variable, as one that was installed does and one from `vpace run` does not.
+    switched: bool,
+}
+
+impl Manifest {
+    pub fn read(path: PathBuf) -> Option<Self> {
+        path.extension().filter(|ending| *ending == "json")?;
+        let json: serde_json::Value = serde_json::from_slice(&fs::read(&path).ok()?).ok()?;
+        let layer = &json["layer"];
+        Some(Self {
+            name: layer["name"].as_str()?.into(),
+            library: (path.parent()?).join(layer["library_path"].as_str()?),
+            switched: layer["enable_environment"].is_object(),
+            path,
+        })
+    }
+
+    pub fn installs(&self, width: Width) -> bool {
+        self.switched && self.name == width.layer_name()
+    }
+}
+
+/// In the loader's order: nearest the game first.
+pub fn manifests() -> Vec<Manifest> {
+    let mut roots = Vec::from_iter(xdg::config_home());
+    roots.extend(env::split_paths(&xdg::config_dirs()));
+    roots.push("/etc".into());
+    roots.extend(xdg::data_home());
+    roots.extend(env::split_paths(&xdg::data_dirs()));
+    let folders = roots
+        .iter()
+        .flat_map(|root| fs::read_dir(root.join(MANIFESTS)));
+    let files = folders.flatten().flatten().map(|entry| entry.path());
+    files.filter_map(Manifest::read).collect()
+}
+
+pub fn installed(width: Width) -> Option<Manifest> {
+    (manifests().into_iter()).find(|manifest| manifest.installs(width))
+}
