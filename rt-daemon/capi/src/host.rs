@@ -121,8 +121,8 @@ pub unsafe extern "C" fn vpace_join(
     socket: *const c_char,
     host: Option<&mut MaybeUninit<Option<Box<Handle>>>>,
 ) -> Code {
-    // SAFETY: the header's rule for text.
     hand_out(host, || {
+        // SAFETY: the header's rule for text.
         Ok(Host::join(&unsafe { address(session, socket) }?)?)
     })
 }
