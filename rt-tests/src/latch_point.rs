@@ -1,13 +1,15 @@
 //! When a compositor takes the commit that it will show at the next vblank.
 
 use rand::{Rng, SeedableRng, rngs::SmallRng};
-use std::str::FromStr;
+use std::{ops::Range, str::FromStr};
 use vpace_uapi::Span;
 
 /// What gamescope keeps free between the end of its draw and the vblank.
 const RED_ZONE: Span = Span::from_us(1_650);
 /// How far the rolling draw time moves towards a draw that does not make it jump.
 const DECAY: f64 = 0.02;
+const DRAW_MS: Range<f64> = 0.5..0.9;
+const SLOW_DRAW_MS: Range<f64> = 1.5..3.0;
 /// How soon after a vblank the earliest compositor latches for the next.
 const SOONEST: Span = Span::from_us(100);
 
@@ -20,6 +22,18 @@ pub enum LatchModel {
     Before(Span),
     /// Right after the previous vblank, as sway by default.
     AfterPrevious,
+}
+
+impl LatchModel {
+    /// A frame that is ready this long before a vblank surely makes it.
+    pub fn longest_lead(self, period: Span) -> Span {
+        let lead = match self {
+            Self::Moving => RED_ZONE + Span::from_ms_f64(SLOW_DRAW_MS.end),
+            Self::Before(lead) => lead,
+            Self::AfterPrevious => period,
+        };
+        lead.min(period - SOONEST)
+    }
 }
 
 impl FromStr for LatchModel {
@@ -60,21 +74,18 @@ impl LatchPoint {
 
     /// How long before the next vblank the compositor latches: always less than `period`.
     pub fn next_lead(&mut self, period: Span) -> Span {
-        let lead = match self.model {
-            LatchModel::Moving => {
-                let draw = self.draw();
-                self.rolling_draw = rolled(self.rolling_draw, draw);
-                RED_ZONE + self.rolling_draw
-            }
-            LatchModel::Before(lead) => lead,
-            LatchModel::AfterPrevious => period,
-        };
-        lead.min(period - SOONEST)
+        let longest = self.model.longest_lead(period);
+        if self.model != LatchModel::Moving {
+            return longest;
+        }
+        let draw = self.draw();
+        self.rolling_draw = rolled(self.rolling_draw, draw);
+        longest.min(RED_ZONE + self.rolling_draw)
     }
 
     fn draw(&mut self) -> Span {
         let slow = self.random.random_bool(0.02);
-        let range_ms = if slow { 1.5..3.0 } else { 0.5..0.9 };
+        let range_ms = if slow { SLOW_DRAW_MS } else { DRAW_MS };
         Span::from_ms_f64(self.random.random_range(range_ms))
     }
 }

@@ -1,5 +1,6 @@
 //! The simulator, the test programs and what the end-to-end tests share.
 
+pub mod compare;
 pub mod guest;
 pub mod harness;
 pub mod latch_point;

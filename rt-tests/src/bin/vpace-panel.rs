@@ -6,11 +6,12 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
+use vpace_rt_daemon::{Host, Source};
 use vpace_rt_tests::latch_point::LatchModel;
-use vpace_rt_tests::panel::{self, Change, Commit, Options, Panel, Refresh};
-use vpace_uapi::Instant;
+use vpace_rt_tests::panel::{self, Change, Commit, Embedding, Options, Panel, Refresh};
+use vpace_uapi::{Instant, env, latch::Hold, os::Address};
 
 const COMMANDS: &str = "refresh HZ, latch POINT, fixed, variable or blank";
 
@@ -34,6 +35,12 @@ struct Arguments {
     /// Listen here instead of in a temporary folder
     #[arg(long, value_name = "PATH")]
     socket: Option<PathBuf>,
+    /// Embed a daemon under this session name, and feed it vblanks and margins
+    #[arg(long, value_name = "NAME")]
+    session: Option<String>,
+    /// Offer that daemon a divisor limiter, and the hold unless VPACE_MAILBOX_HOLD is 0
+    #[arg(long, requires = "session")]
+    limiter: bool,
     /// Write a row for each commit: when it came, was latched and was shown
     #[arg(long, value_name = "FILE.csv")]
     log: Option<PathBuf>,
@@ -51,6 +58,9 @@ fn main() -> ExitCode {
 
 fn run(arguments: Arguments) -> Result<ExitCode> {
     let panel = Panel::start(Options {
+        host: (arguments.session.as_deref())
+            .map(|name| embed(name, arguments.limiter))
+            .transpose()?,
         latch: arguments.latch,
         seed: arguments.seed,
         socket: arguments.socket.map(std::path::absolute).transpose()?,
@@ -63,6 +73,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
             let mut command = Command::new(program);
             command.args(words).stdin(Stdio::null());
             command.env("WAYLAND_DISPLAY", panel.socket());
+            command.envs(arguments.session.iter().map(|name| (env::SESSION, name)));
             let child = command.env_remove("DISPLAY").spawn();
             Some(child.with_context(|| format!("cannot run {program:?}"))?)
         }
@@ -92,6 +103,15 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
             return Ok(ExitCode::from(status.code().unwrap_or(1) as u8));
         }
     }
+}
+
+fn embed(session: &str, limiter: bool) -> Result<Embedding> {
+    let mut options = vpace_rt_daemon::Options::new(Address::of_session(session)?);
+    options.source = Source::Host;
+    let host = Arc::new(Host::start(options)?);
+    let hold = Hold::from_system(true, |bad| eprintln!("vpace-panel: {bad}"));
+    eprintln!("vpace-panel: {hold}");
+    Ok(Embedding::new(host, limiter, hold)?)
 }
 
 fn parse_change(line: &str) -> Result<Change> {

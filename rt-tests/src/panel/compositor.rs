@@ -2,7 +2,7 @@
 
 use super::scanout::{Refresh, Scanout, Step};
 use super::window::Window;
-use super::{Change, Commit, Options, protocol};
+use super::{Change, Commit, Embedding, Options, protocol};
 use anyhow::Result;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, ppoll};
@@ -22,7 +22,7 @@ pub struct Compositor {
     pub scanout: Scanout,
     pub windows: HashMap<ObjectId, Window>,
     pub outputs: Vec<WlOutput>,
-    hold: Hold,
+    host: Option<Embedding>,
     log: Sender<Commit>,
 }
 
@@ -32,13 +32,14 @@ impl Compositor {
             scanout: Scanout::new(options.grid, options.latch, options.seed),
             windows: HashMap::new(),
             outputs: Vec::new(),
-            hold: Hold::OFF,
+            host: options.host.clone(),
             log,
         }
     }
 
     pub fn add_window(&mut self, surface: ObjectId, pid: u32) {
-        let window = Window::new(self.hold, pid, self.log.clone());
+        let hold = self.host.as_ref().map_or(Hold::OFF, Embedding::hold);
+        let window = Window::new(hold, pid, self.log.clone());
         self.windows.insert(surface, window);
     }
 
@@ -108,16 +109,22 @@ impl Compositor {
             let variable = self.scanout.refresh == Refresh::Variable;
             match step {
                 Step::Latch(vblank) => {
-                    let limiter = Limiter::Absent;
+                    let limiter = (self.host.as_ref()).map_or(Limiter::Absent, Embedding::limiter);
                     for window in self.windows.values_mut() {
                         window.latch.set_display(period, variable);
                         window.latch.set_limiter(limiter);
-                        window.paint(vblank);
+                        if let (Some(margin), Some(host)) = (window.paint(vblank), &mut self.host) {
+                            host.latched(margin);
+                        }
                     }
                 }
                 Step::Vblank(vblank) => {
+                    let period = (!variable).then_some(period);
+                    if let Some(host) = &mut self.host {
+                        host.vblank(vblank, period);
+                    }
                     for window in self.windows.values_mut() {
-                        window.present(vblank, (!variable).then_some(period), &self.outputs);
+                        window.present(vblank, period, &self.outputs);
                     }
                 }
             }

@@ -4,10 +4,13 @@
 //! honest compositor; with [`Options::host`] it embeds vpace, and `host.rs` is the worked example.
 
 mod compositor;
+mod host;
 mod protocol;
 mod scanout;
+pub mod score;
 mod window;
 
+pub use host::Embedding;
 pub use scanout::{Refresh, Vblank};
 
 use crate::latch_point::LatchModel;
@@ -41,6 +44,7 @@ pub struct Options {
     pub seed: u64,
     /// Where to listen; by default in a folder of the panel's own.
     pub socket: Option<PathBuf>,
+    pub host: Option<Embedding>,
 }
 
 impl Options {
@@ -50,6 +54,7 @@ impl Options {
             latch: LatchModel::Moving,
             seed: 1,
             socket: None,
+            host: None,
         })
     }
 }

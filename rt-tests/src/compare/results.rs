@@ -1,0 +1,166 @@
+//! What the runs measured, and the figures and verdicts that follow from it.
+
+use super::plan::{Cell, Method};
+use crate::panel::score::{self, Seen};
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+use vpace_uapi::Span;
+
+/// A part of a run that can be scored alone.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Stretch {
+    pub intervals: usize,
+    pub off_cadence: usize,
+    pub shown_fps: f64,
+    pub start_to_vblank_ms: Vec<f64>,
+    /// How far each gap between two releases was from the method's own interval.
+    pub release_error_us: Vec<f64>,
+}
+
+impl Stretch {
+    pub fn score(seen: &[Seen], method: Method, cell: Cell) -> Self {
+        let display = cell.display;
+        let commits = || seen.iter().map(|seen| seen.commit);
+        let intervals = score::intervals(commits());
+        let own_interval = match method.is_mangohud() {
+            true => display.cap_interval(),
+            false => display.period() * display.divisor(),
+        };
+        // The floor starts each frame its own cost before an even time.
+        let release_ns = |seen: &Seen| match method {
+            Method::Floor => seen.frame.start_ns + seen.frame.work_ns,
+            _ => seen.frame.start_ns,
+        };
+        let release_error_us = |two: &[Seen]| {
+            let gap_ns = release_ns(&two[1]).abs_diff(release_ns(&two[0]));
+            (gap_ns as f64 - own_interval.as_ns() as f64).abs() / 1e3
+        };
+        let latencies = seen.iter().filter_map(Seen::start_to_vblank);
+        Self {
+            intervals: intervals.len(),
+            off_cadence: score::off_cadence(&intervals, display.cap_interval(), display.period()),
+            shown_fps: score::shown_fps(commits()),
+            start_to_vblank_ms: latencies.map(Span::as_ms_f64).collect(),
+            release_error_us: seen.windows(2).map(release_error_us).collect(),
+        }
+    }
+
+    fn off_cadence_percent(&self) -> f64 {
+        100.0 * self.off_cadence as f64 / self.intervals as f64
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub cell: Cell,
+    pub method: Method,
+    pub stretches: Vec<Stretch>,
+    /// Of one core: the game's process, and vpace's daemon if there is one.
+    pub cpu_percent: f64,
+    /// The share of the machine's time that a hypervisor took away.
+    pub steal_percent: f64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Results {
+    pub command: String,
+    pub machine: String,
+    pub load: bool,
+    pub runs: Vec<Run>,
+    /// Runs that the machine spoilt and that were made again.
+    pub repeated: u32,
+}
+
+/// A mean, and the standard deviation over stretches if there are several.
+#[derive(Clone, Copy, Debug)]
+pub struct Spread {
+    pub mean: f64,
+    pub deviation: Option<f64>,
+}
+
+impl Spread {
+    fn of(values: impl Iterator<Item = f64>) -> Self {
+        let values = Vec::from_iter(values);
+        let mean = mean(values.iter().copied());
+        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+        let deviation = (values.len() > 1).then(|| (squares / (values.len() - 1) as f64).sqrt());
+        Self { mean, deviation }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    pub shown_fps: f64,
+    pub off_cadence_percent: Spread,
+    pub latency_ms: Spread,
+    pub latency_p99_ms: f64,
+    pub release_error_us: f64,
+    pub cpu_percent: Spread,
+}
+
+impl Row {
+    pub fn of(runs: &[&Run]) -> Option<Self> {
+        let stretches = || runs.iter().flat_map(|run| &run.stretches);
+        let pooled = |field: fn(&Stretch) -> &Vec<f64>, share: f64| {
+            let mut values = Vec::from_iter(stretches().flat_map(field).copied());
+            values.sort_by(f64::total_cmp);
+            let rank = (values.len() as f64 * share).ceil() as usize;
+            values.get(rank.checked_sub(1)?).copied()
+        };
+        let latency = |stretch: &Stretch| mean(stretch.start_to_vblank_ms.iter().copied());
+        Some(Self {
+            latency_p99_ms: pooled(|stretch| &stretch.start_to_vblank_ms, 0.99)?,
+            release_error_us: pooled(|stretch| &stretch.release_error_us, 0.5)?,
+            shown_fps: mean(stretches().map(|stretch| stretch.shown_fps)),
+            off_cadence_percent: Spread::of(stretches().map(Stretch::off_cadence_percent)),
+            latency_ms: Spread::of(stretches().map(latency)),
+            cpu_percent: Spread::of(runs.iter().map(|run| run.cpu_percent)),
+        })
+    }
+
+    pub fn off_cadence(&self) -> f64 {
+        self.off_cadence_percent.mean
+    }
+
+    pub fn latency(&self) -> f64 {
+        self.latency_ms.mean
+    }
+
+    pub fn cpu(&self) -> f64 {
+        self.cpu_percent.mean
+    }
+}
+
+fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count
+}
+
+impl Results {
+    pub fn cells(&self) -> Vec<Cell> {
+        let mut cells = Vec::new();
+        for run in &self.runs {
+            if !cells.contains(&run.cell) {
+                cells.push(run.cell);
+            }
+        }
+        cells
+    }
+
+    pub fn methods(&self) -> Vec<Method> {
+        let was_run = |method: &Method| self.runs.iter().any(|run| run.method == *method);
+        (Method::value_variants().iter().copied().filter(was_run)).collect()
+    }
+
+    pub fn row(&self, cell: Cell, method: Method) -> Option<Row> {
+        let wanted = |run: &&Run| run.cell == cell && run.method == method;
+        Row::of(&Vec::from_iter(self.runs.iter().filter(wanted)))
+    }
+
+    /// The mean over cells, which weighs each alike. `None` unless `method` ran in all of them.
+    pub fn overall(&self, method: Method, figure: fn(&Row) -> f64) -> Option<f64> {
+        let rows = self.cells().into_iter().map(|cell| self.row(cell, method));
+        let rows: Vec<_> = rows.collect::<Option<_>>()?;
+        Some(mean(rows.iter().map(figure)))
+    }
+}

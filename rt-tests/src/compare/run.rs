@@ -1,0 +1,251 @@
+//! One game under one limiter, on a panel of its own.
+
+use super::plan::{Cell, Method, Plan};
+use super::results::{Run, Stretch};
+use crate::harness::{Bed, Game, built, testbed};
+use crate::panel::score::{Seen, match_frames};
+use crate::panel::{self, Commit, Panel};
+use anyhow::{Context, Result, ensure};
+use nix::time::ClockId;
+use nix::unistd::Pid;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use vpace_rt_daemon::Host;
+use vpace_uapi::{Grid, Instant, Span, env, os::now};
+
+const POLL: Duration = Duration::from_millis(100);
+const PATIENCE: Span = Span::from_secs(30);
+/// What the floor allows for its present, which the software renderer makes slow.
+const PRESENT_ALLOWANCE: Span = Span::from_us(850);
+
+/// MangoHud needs a newer C library than the system may have, so one is unpacked beside it. The game
+/// runs on that library under every method.
+fn libraries() -> Result<PathBuf> {
+    let folder = format!("mangohud/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
+    let folder = testbed().join(folder);
+    (folder.canonicalize()).with_context(|| format!("no {folder:?}: run `make compare`"))
+}
+
+fn dynamic_loader(libraries: &Path) -> Result<PathBuf> {
+    let mut files = libraries.read_dir()?.flatten();
+    let loader = files.find(|file| file.file_name().to_string_lossy().starts_with("ld-linux"));
+    Ok(loader.context("no dynamic loader beside MangoHud")?.path())
+}
+
+fn add_mangohud(bed: &Bed, libraries: &Path) -> Result<()> {
+    let folder = testbed().join("mangohud/usr/share/vulkan/implicit_layer.d");
+    let manifest = folder
+        .read_dir()?
+        .next()
+        .context("MangoHud has no manifest")??;
+    let mut manifest: serde_json::Value = serde_json::from_slice(&std::fs::read(manifest.path())?)?;
+    manifest["layer"]["library_path"] =
+        serde_json::json!(libraries.join("mangohud/libMangoHud.so"));
+    bed.write(
+        "vulkan/implicit_layer.d/mangohud.json",
+        &manifest.to_string(),
+    );
+    Ok(())
+}
+
+pub struct Trial<'a> {
+    pub plan: &'a Plan,
+    pub cell: Cell,
+    pub method: Method,
+    pub seed: u64,
+}
+
+impl Trial<'_> {
+    pub fn run(&self) -> Result<Run> {
+        let display = self.cell.display;
+        // Any phase will do, and panels that run at once must not share one.
+        let vblanks = panel::grid(display.hz)?.shifted(now() - Instant::default());
+        let panel = Panel::start(panel::Options {
+            grid: vblanks,
+            latch: self.plan.latch,
+            seed: self.seed,
+            ..panel::Options::new(display.hz)?
+        })?;
+        let bed = Bed::new().panel(&panel);
+        let game = self.start(&bed, vblanks)?;
+
+        let warm_up = self.plan.warm_up(self.method, display);
+        let mut commits = Vec::new();
+        let deadline = now() + PATIENCE + display.cap_interval() * warm_up as i64;
+        while commits.len() < warm_up {
+            let running = game.exit_code().is_none() && now() < deadline;
+            ensure!(running, "the game never warmed up: {}", game.stderr());
+            std::thread::sleep(POLL);
+            commits.extend(panel.commits());
+        }
+
+        let mut pids = vec![game.pid()];
+        if matches!(self.method, Method::Vpace | Method::Unaimed) {
+            pids.push(Host::join(&bed.address())?.status()?.daemon.pid);
+        }
+        let (length, stretches) = self.plan.window(self.method, display);
+        let end = commits[warm_up - 1].committed + length;
+        let first = Usage::read(&pids)?;
+        let mut last = first;
+        while last.at < end + display.cap_interval() * 3 {
+            std::thread::sleep(POLL);
+            match game.exit_code() {
+                None => last = Usage::read(&pids)?,
+                Some(_) => break,
+            }
+        }
+        if game.exit_code().is_none() {
+            game.send_line("quit");
+        }
+        ensure!(game.wait() == 0, "the game failed: {}", game.stderr());
+        commits.extend(panel.finish());
+        commits.sort_by_key(|commit| commit.committed);
+
+        let seen = match_frames(&game.frames(), &commits)?;
+        self.keep(&seen, &game)?;
+        let stretches = self.score(&seen[warm_up..], end, stretches)?;
+        let (cpu_percent, steal_percent) = last.percent_since(first);
+        Ok(Run {
+            cell: self.cell,
+            method: self.method,
+            stretches,
+            cpu_percent,
+            steal_percent,
+        })
+    }
+
+    fn start(&self, bed: &Bed, vblanks: Grid) -> Result<Game> {
+        let (display, libraries) = (self.cell.display, libraries()?);
+        let loader = dynamic_loader(&libraries)?;
+        let mut command = match self.method {
+            Method::Vpace | Method::Unaimed => {
+                let mut command = bed.launcher(&format!("--cap {}", display.cap));
+                command.arg(loader);
+                command
+            }
+            Method::Floor | Method::Late | Method::Early => bed.command(loader),
+        };
+        command.arg("--library-path").arg(&libraries);
+        command.arg(built("vpace-guest"));
+        let mut arguments = format!("--mode mailbox --seed {}", self.seed);
+        if let Some(percent) = self.cell.work {
+            let mean = display.cap_interval().as_ms_f64() * f64::from(percent) / 100.0;
+            arguments += &format!(" --work {mean}+-{}", mean * 0.06);
+        }
+        if let Some(costs) = &self.plan.replay {
+            command.arg("--replay").arg(std::path::absolute(costs)?);
+        }
+        match self.method {
+            Method::Floor => arguments += &self.floor_arguments(vblanks),
+            _ => drop(command.args(["--shape", &self.plan.shape])),
+        }
+        if self.method == Method::Unaimed {
+            command.env(env::AIM, "0");
+        }
+        if self.method.is_mangohud() {
+            add_mangohud(bed, &libraries)?;
+            let (cap, when) = (display.cap, self.method.name());
+            let config = format!("no_display,fps_limit={cap},fps_limit_method={when}");
+            command.env("MANGOHUD", "1").env("MANGOHUD_CONFIG", config);
+        }
+        Ok(bed.game(&mut command, &arguments))
+    }
+
+    fn floor_arguments(&self, vblanks: Grid) -> String {
+        let lead = self.plan.latch.longest_lead(vblanks.period()) + PRESENT_ALLOWANCE;
+        format!(
+            " --floor {} --floor-anchor {} --floor-divisor {} --floor-lead {}",
+            vblanks.period().as_ns(),
+            vblanks.anchor().as_ns(),
+            self.cell.display.divisor(),
+            lead.as_ms_f64()
+        )
+    }
+
+    fn score(&self, seen: &[Seen], end: Instant, stretches: usize) -> Result<Vec<Stretch>> {
+        // The last frames may be lost to the game's leaving.
+        let seen = &seen[..seen.len().saturating_sub(2)];
+        let seen = &seen[..seen.partition_point(|seen| seen.commit.committed <= end)];
+        ensure!(seen.len() > 2 * stretches, "too few frames to score");
+        let length = seen[seen.len() - 1].commit.committed - seen[0].commit.committed;
+        let fps = length.as_hz() * (seen.len() - 1) as f64;
+        let capped = fps < self.cell.display.cap * 1.2;
+        ensure!(capped, "the limiter is not at work: {fps:.0} fps");
+        // Each starts on the frame that ends the one before, so no interval is lost between them.
+        let edge = |stretch| {
+            let edge = (seen.len() - 1) * stretch / stretches;
+            let shown = |seen: &Seen| seen.commit.shown.is_some();
+            seen[..=edge].iter().rposition(shown).unwrap_or(0)
+        };
+        let score = |n| Stretch::score(&seen[edge(n)..=edge(n + 1)], self.method, self.cell);
+        Ok((0..stretches).map(score).collect())
+    }
+
+    /// Leaves every frame, and what the limiter said, for whoever wonders about a figure.
+    fn keep(&self, seen: &[Seen], game: &Game) -> Result<()> {
+        let Cell { display, work } = self.cell;
+        let work = work.map_or("replay".into(), |percent| percent.to_string());
+        let name = format!(
+            "{}-{}-{work}-{}",
+            display.cap,
+            display.hz,
+            self.method.name()
+        );
+        let folder = self.plan.out.join("frames");
+        std::fs::create_dir_all(&folder)?;
+        std::fs::write(folder.join(format!("{name}.log")), game.stderr())?;
+        let mut file = csv::Writer::from_path(folder.join(format!("{name}.csv")))?;
+        let columns = "frame,start_ms,work_ms,submitted_ms,committed_ms,latched_ms,shown_ms,vblank";
+        file.write_record(columns.split(','))?;
+        let ms = |ns: u64| format!("{:.3}", ns as f64 / 1e6);
+        for Seen { frame, commit } in seen {
+            let Commit { shown, .. } = commit;
+            file.serialize((
+                frame.frame,
+                [frame.start_ns, frame.work_ns, frame.submitted_ns].map(ms),
+                ms(commit.committed.as_ns()),
+                shown.map(|vblank| ms(vblank.latch.as_ns())),
+                shown.map(|vblank| ms(vblank.at.as_ns())),
+                shown.map(|vblank| vblank.sequence),
+            ))?;
+        }
+        Ok(file.flush()?)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Usage {
+    at: Instant,
+    cpu: Duration,
+    /// The whole machine's, in the kernel's ticks.
+    ticks: u64,
+    stolen_ticks: u64,
+}
+
+impl Usage {
+    fn read(pids: &[u32]) -> Result<Self> {
+        let cpu = |&pid: &u32| {
+            let clock = ClockId::pid_cpu_clock_id(Pid::from_raw(pid as i32))?;
+            clock.now().map(Duration::from)
+        };
+        let stat = std::fs::read_to_string("/proc/stat")?;
+        // Stolen time is the eighth figure; those after it are counted twice.
+        let ticks = stat.split_whitespace().skip(1).take(8).map(str::parse);
+        let ticks: Vec<u64> = ticks.collect::<Result<_, _>>()?;
+        Ok(Self {
+            at: now(),
+            cpu: pids.iter().map(cpu).sum::<nix::Result<_>>()?,
+            ticks: ticks.iter().sum(),
+            stolen_ticks: ticks[7],
+        })
+    }
+
+    /// CPU time as a share of one core, and stolen time as a share of the machine.
+    fn percent_since(self, first: Self) -> (f64, f64) {
+        let time = (self.at - first.at).to_duration().max(POLL);
+        let ticks = (self.ticks - first.ticks).max(1) as f64;
+        let stolen = (self.stolen_ticks - first.stolen_ticks) as f64;
+        let cpu = (self.cpu - first.cpu).div_duration_f64(time);
+        (100.0 * cpu, 100.0 * stolen / ticks)
+    }
+}

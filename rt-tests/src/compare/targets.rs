@@ -1,0 +1,136 @@
+//! What vpace must achieve against the other methods.
+
+use super::plan::{Cell, Method};
+use super::results::{Results, Row};
+
+pub struct Verdict {
+    pub target: String,
+    pub met: bool,
+    pub figures: String,
+}
+
+/// The targets whose methods were run.
+pub fn judge(results: &Results) -> Vec<Verdict> {
+    use Method::{Early, Floor, Late};
+    let (off, latency) = (Row::off_cadence, Row::latency);
+    let verdicts = match results.load {
+        true => vec![
+            each_cell(results, "off cadence", off, &[Late], 0.0, "points"),
+            each_cell(results, "off cadence", off, &[Early], 0.0, "points"),
+            all_cells(results, "off cadence", off, Late, 1.0),
+            all_cells(results, "off cadence", off, Early, 1.0),
+        ],
+        false => vec![
+            each_cell(results, "off cadence", off, &[Floor], 0.5, "points"),
+            all_cells(results, "off cadence", off, Late, 0.1),
+            each_cell(results, "mean start-to-vblank", latency, &[Late], 3.0, "ms"),
+            all_cells(results, "mean start-to-vblank", latency, Early, 0.8),
+            // What is left after the cheapest run without vpace is the layer's and the daemon's.
+            each_cell(
+                results,
+                "CPU time",
+                Row::cpu,
+                &[Floor, Late, Early],
+                3.0,
+                "% of a core",
+            ),
+        ],
+    };
+    verdicts.into_iter().flatten().collect()
+}
+
+/// In every cell, vpace's `figure` is at most `allowed` above the lowest of its `peers`.
+fn each_cell(
+    results: &Results,
+    name: &str,
+    figure: fn(&Row) -> f64,
+    peers: &[Method],
+    allowed: f64,
+    unit: &str,
+) -> Option<Verdict> {
+    let excess = |cell: Cell| {
+        let of = |method| Some(figure(&results.row(cell, method)?));
+        let lowest = peers.iter().copied().filter_map(of).reduce(f64::min)?;
+        Some((cell, of(Method::Vpace)? - lowest))
+    };
+    let excesses = Vec::from_iter(results.cells().into_iter().filter_map(excess));
+    let (cell, worst) = excesses.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let good = excesses.iter().filter(|(_, by)| *by <= allowed).count();
+    let peer = match peers {
+        [peer] => format!("{peer}'s"),
+        _ => "the cheapest run's without vpace".into(),
+    };
+    let cells = excesses.len();
+    Some(Verdict {
+        target: format!("{name} at most {allowed} {unit} above {peer}, in every cell"),
+        met: good == cells,
+        figures: format!("{good} of {cells} cells; worst {worst:+.2} at {cell}"),
+    })
+}
+
+/// Over all cells, vpace's `figure` is at most `factor` times the `peer`'s.
+fn all_cells(
+    results: &Results,
+    name: &str,
+    figure: fn(&Row) -> f64,
+    peer: Method,
+    factor: f64,
+) -> Option<Verdict> {
+    let ours = results.overall(Method::Vpace, figure)?;
+    let theirs = results.overall(peer, figure)?;
+    Some(Verdict {
+        target: format!("{name} at most {factor} × {peer}'s, over all cells"),
+        met: ours <= factor * theirs,
+        figures: format!("{ours:.2} against {theirs:.2}"),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::results::{Run, Stretch};
+    use super::*;
+
+    fn run(work: u32, method: Method, off_cadence: usize, latency_ms: f64, cpu: f64) -> Run {
+        Run {
+            cell: Cell {
+                display: "30@59.97".parse().unwrap(),
+                work: Some(work),
+            },
+            method,
+            stretches: vec![Stretch {
+                intervals: 1000,
+                off_cadence,
+                shown_fps: 30.0,
+                start_to_vblank_ms: vec![latency_ms],
+                release_error_us: vec![0.0],
+            }],
+            cpu_percent: cpu,
+            steal_percent: 0.0,
+        }
+    }
+
+    #[test]
+    fn one_bad_cell_misses_a_target_and_a_missing_peer_drops_it() {
+        let runs = vec![
+            run(20, Method::Floor, 1, 12.0, 2.0),
+            run(20, Method::Vpace, 5, 17.0, 4.5),
+            run(20, Method::Late, 150, 15.0, 1.0),
+            run(50, Method::Floor, 0, 22.0, 2.0),
+            run(50, Method::Vpace, 7, 27.0, 4.0),
+            run(50, Method::Late, 50, 25.0, 3.0),
+        ];
+        let results = Results {
+            runs,
+            ..Results::default()
+        };
+        let verdicts = judge(&results);
+        let verdicts = Vec::from_iter(verdicts.iter().map(|each| (each.met, &*each.figures)));
+        let expected = [
+            (false, "1 of 2 cells; worst +0.70 at 30 on 59.97, 50 %"),
+            (true, "0.60 against 10.00"),
+            (true, "2 of 2 cells; worst +2.00 at 30 on 59.97, 50 %"),
+            (false, "1 of 2 cells; worst +3.50 at 30 on 59.97, 20 %"),
+        ];
+        assert_eq!(verdicts, expected);
+    }
+}
