@@ -56,7 +56,9 @@ impl Cadence {
 
     /// Slots of the one can be stepped from slots of the other.
     fn shares_slots_with(&self, other: &Self) -> bool {
-        self.vblanks.is_some() == other.vblanks.is_some() && self.aimed == other.aimed
+        self.vblanks.is_some() == other.vblanks.is_some()
+            && self.aimed == other.aimed
+            && (self.step - other.step).abs() < self.step / 50
     }
 
     /// The first vblank that is not before `time`, give or take what refining the fit moves it by.
@@ -135,6 +137,12 @@ impl Gate {
         self.next_slot(cadence).map(|slot| cadence.release(slot))
     }
 
+    /// Whether the last frame has taken a whole step by itself. Such a game is no faster than the cap,
+    /// so it need not sit out the longer gaps between uneven slots.
+    pub fn is_outlasted(&self, now: Instant, cadence: &Cadence) -> bool {
+        (self.started).is_some_and(|started| now - started >= cadence.step)
+    }
+
     fn next_slot(&self, cadence: &Cadence) -> Option<Slot> {
         match self.booked {
             Some((was, slot)) if was.shares_slots_with(cadence) => {
@@ -154,9 +162,7 @@ impl Gate {
     }
 
     pub fn book(&mut self, now: Instant, cadence: &Cadence) -> Booking {
-        let unchanged = self.booked.is_some_and(|(was, _)| {
-            was.shares_slots_with(cadence) && (was.step - cadence.step).abs() < cadence.step / 50
-        });
+        let unchanged = (self.booked).is_some_and(|(was, _)| was.shares_slots_with(cadence));
         let (slot, skipped) = match self.next_slot(cadence) {
             Some(next) if unchanged => cadence.last_opened(next, now),
             Some(next) if now - cadence.release(next) < cadence.step / 8 => (next, 0),

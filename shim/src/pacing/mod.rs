@@ -13,6 +13,8 @@ mod pacer;
 mod plan;
 mod rule;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 pub use decision::WaitRule;
 pub use frames::Finished;

@@ -102,7 +102,8 @@ impl Pacer {
         if let Some((since, interval)) = self.idle_since.take().zip(self.interval()) {
             self.aim.paused(now - since, interval);
         }
-        let cadence = self.decide(now, record).0.cadence;
+        let cadence = (self.decide(now, record).0.cadence)
+            .filter(|cadence| self.acquire.held || !self.gate.is_outlasted(now, cadence));
         let release = (cadence.and_then(|cadence| self.gate.next_release(&cadence)))
             .filter(|&release| release > now);
         self.acquire.held |= release.is_some();
@@ -185,6 +186,9 @@ impl Pacer {
         let (decision, aiming) = self.decide(now, record);
         let (aiming, cadence) = aiming.zip(decision.cadence)?;
         let (frame, before) = self.frames.with_previous(self.presents)?;
+        if self.gate.is_outlasted(frame.offered, &cadence) {
+            return None;
+        }
         let longest = frame.offered + cadence.step().min(decision.target?.interval);
         let for_vblank = aiming.hold_for_vblank(vblank, self.gate.next_release(&cadence)?);
         let behind = (before.filter(|_| !decision.carries))

@@ -75,7 +75,7 @@ impl Band {
 /// as far as no frame with a lower value did the opposite, shortly before it or since.
 #[derive(Clone, Debug, Default)]
 struct Exceptions {
-    /// Values and their weights, highest value first.
+    /// The highest values and their weights, highest first.
     kept: Vec<(Span, f32), 16>,
     opposites: HistoryBuf<Span, 48>,
     /// The highest value that enough weight reaches.
@@ -86,15 +86,12 @@ impl Exceptions {
     fn add(&mut self, value: Span) {
         let against = self.opposites.iter().filter(|&&other| other <= value);
         let weight = against.fold(1.0, |weight, _| weight * DOUBT);
-        if self.kept.is_full() {
-            let weakest = (0..self.kept.len())
-                .rev()
-                .min_by(|&a, &b| self.kept[a].1.total_cmp(&self.kept[b].1));
-            self.kept.remove(weakest.unwrap_or(0));
-        }
         let at = self.kept.partition_point(|&(other, _)| other > value);
-        // There is room now.
-        let _ = self.kept.insert(at, (value, weight));
+        if at < self.kept.capacity() {
+            self.kept.truncate(self.kept.capacity() - 1);
+            // There is room now.
+            let _ = self.kept.insert(at, (value, weight));
+        }
         self.weigh();
     }
 
@@ -103,7 +100,7 @@ impl Exceptions {
         for (other, weight) in &mut self.kept {
             *weight *= if value <= *other { DOUBT } else { AGEING };
         }
-        self.kept.retain(|&(_, weight)| weight > 0.01);
+        self.kept.retain(|&(_, weight)| weight > 0.05);
         self.weigh();
     }
 

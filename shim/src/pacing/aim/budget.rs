@@ -41,29 +41,34 @@ impl Budget {
             .map(|(_, &(_, cost))| cost)
             .collect();
         let streak = costs.iter().take(STREAK).min().copied().unwrap_or(cost);
-        costs.sort_unstable();
-        let median = costs[costs.len() / 2];
+        let least = costs.iter().min().copied().unwrap_or(cost);
+        let middle = costs.len() / 2;
+        let median = *costs.select_nth_unstable(middle).1;
         // Nothing can be gained by allowing for a hitch.
-        costs.truncate(costs.partition_point(|&cost| cost <= median + interval / 2));
-        let wanted = cover(&costs, median).max(streak) + PAD;
+        costs.retain(|&cost| cost <= median + interval / 2);
+        let wanted = cover(&mut costs, median).max(streak) + PAD;
         // Each fall is a longer gap between two starts, which the game's animation shows.
         let lowest = (self.estimate).map_or(Span::ZERO, |before| before.budget - interval / 16);
         self.estimate = Some(Estimate {
-            least: costs[0],
+            least,
             median,
             budget: wanted.max(lowest).min(interval * 2),
         });
     }
 }
 
-/// What nearly every frame will stay under. A stall or two in `sorted` does not move it.
-fn cover(sorted: &[Span], median: Span) -> Span {
-    let from_top = |rank: usize| sorted[sorted.len().saturating_sub(1 + rank)];
+/// What nearly every frame will stay under. A stall or two among `costs` does not move it.
+fn cover(costs: &mut [Span], median: Span) -> Span {
+    let count = costs.len();
+    // Only the top tenth matters, and the top three.
+    let (_, _, top) = costs.select_nth_unstable(count.saturating_sub(count / 10 + 4));
+    top.sort_unstable();
+    let from_top = |rank: usize| costs[count.saturating_sub(1 + rank)];
     let beyond = |cost: Span, factor: f64| cost + (cost - median).scaled(factor);
     // Three standard deviations and a little, if costs are normal.
-    let tail = beyond(from_top(sorted.len() / 10), 1.6);
+    let tail = beyond(from_top(count / 10), 1.6);
     // Costs with two peaks have no such tail.
     let seen = beyond(from_top(0), 0.5);
-    let recurring = from_top((sorted.len() / 40).max(2));
+    let recurring = from_top((count / 40).max(2));
     tail.min(seen).max(recurring)
 }
