@@ -3,6 +3,7 @@
 pub mod compare;
 pub mod guest;
 pub mod harness;
+pub mod jitter;
 pub mod latch_point;
 pub mod panel;
 pub mod sim;
