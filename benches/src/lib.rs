@@ -1,1 +1,6 @@
-//! What the benchmarks share.
+//! vpace's benchmarks. `docs/benchmarks.md` describes them.
+
+pub mod cases;
+pub mod pipeline;
+pub mod soak;
+pub mod targets;

@@ -1,6 +1,6 @@
-//! Two Vulkan layers that stand below vpace's in its tests: one plays a driver with the extensions
-//! and faults that lavapipe lacks, and one plays a frame generator. Each has an entry point of its
-//! own, which its manifest names.
+//! Vulkan layers that stand below vpace's in its tests: one plays a driver with the extensions and
+//! faults that lavapipe lacks, one plays a frame generator, and one times the real driver. Each
+//! has an entry point of its own, which its manifest names.
 
 // Nearly every line here reads what a Vulkan call passed, or makes one.
 #![allow(unsafe_code)]
@@ -12,5 +12,7 @@ pub mod extensions;
 mod generator;
 mod link;
 mod settings;
+mod stopwatch;
 
 pub use settings::{Call, Driver, Event, Fault, Generator, Loss, PresentWait};
+pub use stopwatch::Stopwatch;

@@ -3,7 +3,7 @@
 use super::{Bed, built, testbed};
 use serde_json::json;
 use std::path::{Path, PathBuf};
-use vpace_test_layers::{Driver, Event, Generator};
+use vpace_test_layers::{Driver, Event, Generator, Stopwatch};
 use vpace_uapi::env;
 
 const NEGOTIATE: &str = "vkNegotiateLoaderLayerInterfaceVersion";
@@ -120,6 +120,20 @@ impl Bed {
             .filter(|line| line.ends_with('\n')))
         .map(|line| serde_json::from_str(line).unwrap())
         .collect()
+    }
+
+    /// Times lavapipe's acquires and presents, in the place of a played driver.
+    pub fn stopwatch(self) -> Self {
+        let name = "VK_LAYER_VPACE_test_stopwatch";
+        self.add_layer("driver", name, &built(TEST_LAYERS), Stopwatch::ENTRY_POINT);
+        let path = self.path("stopwatch");
+        self.env(Stopwatch::VARIABLE, path)
+    }
+
+    /// What the stopwatch read for each frame of the game that ended last.
+    pub fn driver_times_ns(&self) -> Vec<u64> {
+        let text = std::fs::read_to_string(self.path("stopwatch")).unwrap();
+        text.lines().map(|line| line.parse().unwrap()).collect()
     }
 
     /// Mesa 25's lavapipe, which has headless surfaces and changes a swapchain's mode live.

@@ -1,0 +1,31 @@
+//! What `vpace-daemon` costs at 120 Hz, while a game that runs at that rate reports every frame.
+
+use super::{Row, memory_mib};
+use anyhow::{Result, ensure};
+use nix::{time::ClockId, unistd::Pid};
+use std::time::{Duration, Instant};
+use vpace_rt_tests::harness::Bed;
+
+const LENGTH: Duration = Duration::from_secs(10);
+
+pub fn measure() -> Result<Vec<Row>> {
+    let bed = Bed::new().xvfb(120);
+    let mut rows = Vec::new();
+    for source in ["virtual:120", "x11"] {
+        let daemon = bed.daemon(&format!("--source {source} --cap 120"));
+        let game = bed.guest("", "--mode mailbox --size 1");
+        game.next_frames(120);
+
+        let clock = ClockId::pid_cpu_clock_id(Pid::from_raw(daemon.pid() as i32))?;
+        let (began, before) = (Instant::now(), clock.now()?);
+        std::thread::sleep(LENGTH);
+        let share = Duration::from(clock.now()? - before).div_duration_f64(began.elapsed());
+        let peak = memory_mib(daemon.pid(), "VmHWM")?;
+        ensure!(bed.status().grid.is_some(), "{source} gave no grid");
+        rows.extend([
+            Row::new(format!("daemon on {source}, memory"), peak, "MiB").within(8.0),
+            Row::new(format!("daemon on {source}, CPU"), share * 100.0, "%").within(1.0),
+        ]);
+    }
+    Ok(rows)
+}

@@ -1,0 +1,73 @@
+//! The speed and memory targets. Each is measured in turns with its peer, so that the machine's
+//! noise falls on both.
+
+mod calls;
+mod daemon;
+mod layer;
+mod row;
+mod subscribers;
+
+pub use row::Row;
+
+use anyhow::{Context, Result};
+use clap::{Parser, ValueEnum};
+use vpace_rt_tests::jitter;
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Group {
+    /// A page read, a fit update and a latch decision
+    Calls,
+    /// The vblank thread and the gate; needs cyclictest and real-time priority
+    WakeUps,
+    /// The daemon's memory and CPU time
+    Daemon,
+    /// Publishing with 100 subscribers
+    Subscribers,
+    /// The uncapped layer; needs MangoHud, lavapipe and Xvfb
+    Layer,
+}
+
+impl Group {
+    pub fn measure(self) -> Result<Vec<Row>> {
+        match self {
+            Self::Calls => Ok(calls::measure()),
+            Self::WakeUps => wake_ups(),
+            Self::Daemon => daemon::measure(),
+            Self::Subscribers => subscribers::measure(),
+            Self::Layer => layer::measure(),
+        }
+    }
+}
+
+fn wake_ups() -> Result<Vec<Row>> {
+    let options = jitter::Options::parse_from(["", "--cyclictest", "--duration=45"]);
+    let report = jitter::measure(&options)?;
+    let floor = report.cyclictest.context("cyclictest did not run")?;
+    Ok(vec![
+        Row::new(
+            "vblank thread, p99 error",
+            report.vblank_thread.p99_us,
+            "µs",
+        )
+        .at_most(1.2, "cyclictest", floor.p99_us),
+        Row::new("gate, median error", report.gate.p50_us, "µs").at_most(
+            0.1,
+            "clock_nanosleep",
+            report.plain_sleep.p50_us,
+        ),
+        Row::new("gate at cap 60, CPU", report.gate_cpu_percent, "%").within(2.0),
+    ])
+}
+
+/// A field of `/proc/PID/status`, in MiB.
+fn memory_mib(pid: u32, field: &str) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let value = (status.lines())
+        .find_map(|line| {
+            line.strip_prefix(field)?
+                .strip_prefix(':')?
+                .strip_suffix("kB")
+        })
+        .with_context(|| format!("process {pid} has no {field}"))?;
+    Ok(value.trim().parse::<f64>()? / 1024.0)
+}
