@@ -24,6 +24,8 @@ type Value<'a> = Spanned<DeValue<'a>>;
 impl Config {
     pub fn parse(bytes: &[u8]) -> Result<Self, Mistake> {
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        // What is pasted from a web page has these.
+        let text = text.replace('\u{a0}', " ");
         let file = File(&text);
         let root = DeTable::parse(&text).map_err(|error| file.syntax(&error))?;
         let mut config = Self::default();

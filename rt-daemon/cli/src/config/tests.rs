@@ -44,6 +44,7 @@ fn files_from_windows_or_typed_by_hand_read_the_same() {
     let texts = [
         windows,
         CLEAN.to_uppercase(),
+        CLEAN.replace(' ', "\u{a0}"),
         CLEAN.replace(" = ", "\t=\t").replace('\n', " \n\n  "),
         CLEAN.replace("59.94", "\"59,94\""),
         CLEAN.replace("\"Doom.exe\"", "Doom.exe"),
