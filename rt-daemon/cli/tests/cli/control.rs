@@ -6,7 +6,7 @@ use std::process::Stdio;
 fn cap_generation_and_status_reach_a_running_game() {
     let player = Player::new().with_display();
     let _game = player.start(&format!(
-        "vpace run --session $S --source virtual:120 --cap 50 -- {CUBE}"
+        "ulimit -r 0; vpace run --session $S --source virtual:120 --cap 50 -- {CUBE}"
     ));
     player.awaits("/clients/0/gate", "vsync");
     let advice = "nearest even caps are 40 (refresh/3) and 60 (refresh/2)";
@@ -61,7 +61,13 @@ fn the_daemon_closes_its_ready_descriptor_and_ends_cleanly() {
     let player = Player::new();
     let mut shell = player.shell("VPACE_SOCKET=socket exec vpace-daemon --ready-fd 5 5>&1 >&2");
     std::os::unix::process::CommandExt::process_group(&mut shell, 0);
-    let mut daemon = Background(shell.stdout(Stdio::piped()).spawn().unwrap());
+    let mut daemon = Background(
+        shell
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
     let mut said = String::new();
     daemon
         .0

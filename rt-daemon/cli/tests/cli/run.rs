@@ -2,6 +2,8 @@ use crate::player::{CONTAINER, CUBE, LAYER, Player, assert_has, eventually};
 use std::time::{Duration, Instant};
 
 const RUN: &str = "vpace run --session $S --source virtual:60";
+/// A game that removes vpace's manifests, which without a usable home lie outside the test's folder.
+const TIDY: &str = "sh -c 'case $VPACE in run) rm -r \"${XDG_CONFIG_DIRS%%:*}\"; esac'";
 
 #[test]
 fn a_game_is_capped_on_the_grid_and_logged() {
@@ -32,6 +34,7 @@ fn a_container_with_its_own_run_and_tmp_gets_the_grid() {
     for folder in ["/var/tmp", "/tmp"] {
         let player = Player::under(folder).with_display();
         let ran = player.ok(&format!("{RUN} --cap 30 -- {CONTAINER} {CUBE} --c 10"));
+        player.ok(&format!("{RUN} -- {TIDY}"));
         assert_has(&ran.err, "cap=30 gate=vsync");
     }
 }
@@ -243,5 +246,6 @@ fn vpaces_own_failures_do_not_stop_the_game() {
     }
     assert_has(&ran.err, "cap=40 gate=clock");
     let homeless = player.ok(&format!("HOME=/nonexistent {RUN} --cap 30 -- {CUBE} --c 5"));
+    player.ok(&format!("HOME=/nonexistent {RUN} -- {TIDY}"));
     assert_has(&homeless.err, "cap=30 gate=clock");
 }
