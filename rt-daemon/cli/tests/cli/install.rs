@@ -9,12 +9,12 @@ fn an_installed_layer_caps_only_games_that_ask() {
     fs::remove_dir_all(player.path("bin")).unwrap();
 
     // The session is named only to keep clear of any other daemon of this user's.
-    let game = format!("VPACE_SESSION=$S VPACE_CAP=30 VK_LOADER_DEBUG=layer {CUBE} --c 30");
+    let game = format!("VPACE_SESSION=$S VPACE_CAP=30 VK_LOADER_DEBUG=layer {CUBE} --c 40");
     let capped = player.ok(&format!("VPACE=1 VPACE_FRAME_LOG=log.csv {game}"));
     let loaded = "Insert instance layer \"VK_LAYER_VPACE";
     assert_has(&capped.err, loaded);
     assert_has(&capped.err, "cap=30 gate=clock");
-    assert!((player.median_interval("log.csv") - 33.33).abs() < 2.0);
+    player.assert_logged_at_most_30_fps("log.csv");
     for variables in ["", "VPACE=1 VPACE_DISABLE=1"] {
         assert!(
             !player

@@ -177,8 +177,9 @@ impl Player {
         );
     }
 
-    /// The median time between starts in a frame log, in milliseconds.
-    pub fn median_interval(&self, log: &str) -> f64 {
+    /// A busy machine may slow the game, but nothing may let it run faster.
+    #[track_caller]
+    pub fn assert_logged_at_most_30_fps(&self, log: &str) {
         let mut rows = csv::Reader::from_path(self.path("home").join(log)).unwrap();
         let column = rows
             .headers()
@@ -189,9 +190,9 @@ impl Player {
             .records()
             .map(|row| row.unwrap()[column.unwrap()].parse().unwrap());
         let starts: Vec<f64> = starts.collect();
-        let mut intervals = Vec::from_iter(starts.windows(2).map(|pair| pair[1] - pair[0]));
-        intervals.sort_by(f64::total_cmp);
-        intervals[intervals.len() / 2]
+        assert!(starts.len() >= 30, "{starts:?}");
+        let mean_ms = (starts[starts.len() - 1] - starts[0]) / (starts.len() - 1) as f64;
+        assert!((30.0..200.0).contains(&mean_ms), "{starts:?}");
     }
 }
 

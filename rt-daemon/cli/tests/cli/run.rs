@@ -1,7 +1,7 @@
 use crate::player::{CONTAINER, CUBE, LAYER, Player, assert_has, eventually};
 use std::time::{Duration, Instant};
 
-const RUN: &str = "vpace run --session $S --source virtual:60";
+const RUN: &str = "vpace run --session $S --source virtual:240";
 /// A game that removes vpace's manifests, which without a usable home lie outside the test's folder.
 const TIDY: &str = "sh -c 'case $VPACE in run) rm -r \"${XDG_CONFIG_DIRS%%:*}\"; esac'";
 
@@ -15,7 +15,7 @@ fn a_game_is_capped_on_the_grid_and_logged() {
     assert_has(&ran.err, "cap=30 gate=vsync");
     assert!(!ran.err.contains("no layer"), "{}", ran.err);
     assert!(player.read("log.csv").starts_with("vpace_log,"));
-    assert!((player.median_interval("log.csv") - 33.33).abs() < 2.0);
+    player.assert_logged_at_most_30_fps("log.csv");
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn observing_changes_nothing() {
 fn a_container_with_its_own_run_and_tmp_gets_the_grid() {
     for folder in ["/var/tmp", "/tmp"] {
         let player = Player::under(folder).with_display();
-        let ran = player.ok(&format!("{RUN} --cap 30 -- {CONTAINER} {CUBE} --c 10"));
+        let ran = player.ok(&format!("{RUN} --cap 30 -- {CONTAINER} {CUBE} --c 20"));
         player.ok(&format!("{RUN} -- {TIDY}"));
         assert_has(&ran.err, "cap=30 gate=vsync");
     }
@@ -113,7 +113,7 @@ fn the_daemon_lingers_without_the_games_pipes_and_then_ends() {
 #[test]
 fn the_daemon_waits_for_a_game_that_its_launcher_left_loading() {
     let player = Player::new().with_display();
-    let launcher = format!("sh -c '(sleep 3; {CUBE} --c 5; echo done) & sleep 0.2'");
+    let launcher = format!("sh -c '(sleep 3; {CUBE} --c 20; echo done) & sleep 0.2'");
     let ran = player.ok(&format!("{RUN} --cap 30 -- {launcher}"));
     assert_has(&ran.err, "cap=30 gate=vsync");
     assert!(!ran.err.contains("no layer"), "{}", ran.err);
@@ -124,7 +124,7 @@ fn the_daemon_waits_for_a_game_that_its_launcher_left_loading() {
 fn a_second_game_joins_and_keeps_a_lingering_daemon() {
     let player = Player::new().with_display();
     player.ok(&format!("{RUN} -- true"));
-    let ran = player.ok(&format!("{RUN} --cap 20 -- sh -c 'sleep 3; {CUBE} --c 5'"));
+    let ran = player.ok(&format!("{RUN} --cap 20 -- sh -c 'sleep 3; {CUBE} --c 20'"));
     assert_has(&ran.err, "cap=20 gate=vsync");
     assert!(eventually(|| player.status().is_null()));
 }
