@@ -5,12 +5,18 @@ UNPACK := rt-tests/scripts/unpack.sh
 # Drivers, kernels and toolchains that are unpacked rather than installed.
 export VPACE_TESTBED ?= $(CURDIR)/target/testbed
 
-.PHONY: build demo help test test-cargo test-packages
+.PHONY: build demo demo-packages help test test-cargo test-packages
 .NOTPARALLEL:
 
 build: ## Build every binary and the layer into target/release
 	@command -v cc >/dev/null || $(NEED) gcc libc6-dev
 	cargo build --release
+
+demo-packages:
+	@$(NEED) mesa-vulkan-drivers vulkan-tools xvfb
+
+demo: demo-packages build ## Pace vkcube, and show a before and after
+	@rt-tests/scripts/demo.sh
 
 # Targets that belong to one part of the project live beside it. They add to TEST_PACKAGES what
 # `cargo test` needs installed, to TEST_SETUP what must be made before it, and to TEST_TARGETS the
