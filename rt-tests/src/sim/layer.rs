@@ -208,8 +208,8 @@ impl<'a> Layer<'a> {
 
     fn apply(&mut self, change: &'a Change) {
         match *change {
-            Change::Cap(cap) => self.daemon.cap = cap,
-            Change::Generation(generation) => self.daemon.generation = generation,
+            Change::Cap(cap) => self.daemon.composer.settings.cap = Some(cap),
+            Change::Generation(generation) => self.daemon.composer.settings.generation = generation,
             Change::RefreshHz(hz) => self.display.period = Span::from_hz(hz),
             Change::Screen(screen) => self.display.screen = screen,
             Change::PushAnchor(share) => self.daemon.push += self.display.period.scaled(share),
