@@ -2,6 +2,7 @@
 
 mod connect;
 mod outputs;
+mod soft_clock;
 mod tap;
 
 pub use outputs::Spot;

@@ -1,5 +1,6 @@
 //! Present's NotifyMSC, spoken by hand on the socket because `x11rb` allocates for each event.
 
+use super::soft_clock::SoftClock;
 use crate::fit::Sample;
 use crate::source::Fault;
 use nix::errno::Errno;
@@ -20,6 +21,7 @@ pub struct X11Tap {
     request: [u8; REQUEST_BYTES],
     nominal: Option<Span>,
     decoder: Decoder,
+    soft_clock: SoftClock,
 }
 
 impl X11Tap {
@@ -44,6 +46,7 @@ impl X11Tap {
             request: parts.concat().try_into().map_err(|_| Errno::EINVAL)?,
             nominal,
             decoder: Decoder::new(present_opcode),
+            soft_clock: SoftClock::default(),
         };
         tap.ask()?;
         Ok(tap)
@@ -60,8 +63,12 @@ impl X11Tap {
             return Ok(None);
         };
         self.ask()?;
+        let at_us = match self.nominal {
+            Some(_) => event.ust,
+            None => self.soft_clock.vblank_us(event.ust, event.msc),
+        };
         Ok(Some(Sample {
-            at: Instant::from_ns(event.ust.saturating_mul(1_000)),
+            at: Instant::from_ns(at_us.saturating_mul(1_000)),
             sequence: Some(event.msc),
             nominal: self.nominal,
         }))
