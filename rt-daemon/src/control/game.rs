@@ -62,6 +62,10 @@ impl GameState {
         self.unanswered = (times.fate == Fate::Unknown).then_some((first, times.started));
     }
 
+    pub fn is_open(&self, number: u32) -> bool {
+        self.swapchains.iter().any(|chain| chain.number == number)
+    }
+
     pub fn has_swapchain(&self) -> bool {
         !self.swapchains.is_empty()
     }

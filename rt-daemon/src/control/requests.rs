@@ -107,6 +107,9 @@ impl Control {
             FromGame::Frame { swapchain, times } => {
                 game.frame(swapchain, &times);
                 self.intake.frame(Frame::new(pid, swapchain, times), now);
+                if !game.is_open(swapchain) {
+                    self.intake.closed(pid, swapchain);
+                }
             }
             _ => return Err(Parting::OutOfTurn),
         }

@@ -67,13 +67,13 @@ impl Card {
                 connector.connector_type_id
             ),
             id,
-            nominal: period(&crtc.mode),
+            nominal: period(&crtc.mode).filter(|_| !self.has_variable_refresh(id)),
         }))
     }
 
     /// A game that keeps a steady rate gives even vblanks under variable refresh too, and a gate
     /// on that grid would be following itself.
-    pub fn has_variable_refresh(&self, crtc: u32) -> bool {
+    fn has_variable_refresh(&self, crtc: u32) -> bool {
         let (fd, mut ids, mut values) = (self.file.as_fd(), Vec::new(), Vec::new());
         let kind = drm_ffi::DRM_MODE_OBJECT_CRTC;
         let listed = mode::get_properties(fd, crtc, kind, Some(&mut ids), Some(&mut values));

@@ -18,6 +18,7 @@ pub struct Crtc {
     card: PathBuf,
     connector: String,
     id: u32,
+    /// `None` under variable refresh.
     nominal: Option<Span>,
 }
 
@@ -79,14 +80,10 @@ impl Cards {
                 Err(cause) => failure = Some(format!("cannot use {path:?}: {cause}")),
             }
         }
-        let crtc = match failure {
-            _ if paths.is_empty() => return Err(format!("there is no card in {FOLDER}")),
-            Some(failure) if lit.is_empty() => return Err(failure),
-            _ => choose(&lit, connector, games_connector)?.clone(),
-        };
-        match self.card(&crtc)?.has_variable_refresh(crtc.id) {
-            true => Err(format!("{crtc} is using variable refresh")),
-            false => Ok(crtc),
+        match failure {
+            _ if paths.is_empty() => Err(format!("there is no card in {FOLDER}")),
+            Some(failure) if lit.is_empty() => Err(failure),
+            _ => choose(&lit, connector, games_connector).cloned(),
         }
     }
 
