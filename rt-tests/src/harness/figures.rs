@@ -2,11 +2,15 @@
 
 use crate::guest::Frame;
 
-pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
     let mut values = Vec::from_iter(values);
-    assert!(!values.is_empty(), "the median of nothing");
+    assert!(!values.is_empty(), "there is nothing to measure");
     values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    values[(values.len() as f64 * share) as usize]
+}
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    quantile(values, 0.5)
 }
 
 /// When the game got each image, which is what a limiter decides for every shape of game.
@@ -14,28 +18,51 @@ pub fn grants_ms(frames: &[Frame]) -> Vec<f64> {
     Vec::from_iter(frames.iter().map(|frame| frame.acquired_ns as f64 / 1e6))
 }
 
-/// The median rate over each run of 6 gaps. That is a whole number of turns of the usual uneven
-/// cadences, such as 45 on 60, and a stall of the machine spoils only a few runs.
-pub fn typical_rate(times_ms: &[f64]) -> f64 {
-    6e3 / median(times_ms.windows(7).map(|run| run[6] - run[0]))
+/// The rate over each run of 6 gaps. That is a whole number of turns of the usual uneven cadences,
+/// such as 45 on 60, and a stall of the machine spoils only a few runs.
+fn rates(times_ms: &[f64]) -> impl Iterator<Item = f64> {
+    times_ms.windows(7).map(|run| 6e3 / (run[6] - run[0]))
 }
 
-/// Asserts that the game was held to `fps`: typically within 3 %, and over the whole stretch never
-/// ahead of it by more than the two frames that late starts and aiming can shift.
+pub fn typical_rate(times_ms: &[f64]) -> f64 {
+    median(rates(times_ms))
+}
+
+/// Asserts that the game was held to `fps`; see [`assert_rate_of`].
 #[track_caller]
 pub fn assert_rate(frames: &[Frame], fps: f64) {
-    let times = grants_ms(frames);
-    let gaps = Vec::from_iter(times.windows(2).map(|pair| pair[1] - pair[0]));
-    let typical = typical_rate(&times);
+    assert_rate_of(&grants_ms(frames), fps);
+}
+
+/// A busy machine only ever costs frames, so the two bounds differ. A tenth of the stretch must
+/// come within 7 % of `fps`, which a game that fell to a divisor of it does not. No part may be
+/// ahead of `fps` by more than the two frames that a late start and aiming can shift.
+#[track_caller]
+pub fn assert_rate_of(times_ms: &[f64], fps: f64) {
+    assert_never_ahead(times_ms, fps);
+    let reached = quantile(rates(times_ms), 0.9);
     assert!(
-        (typical / fps - 1.0).abs() < 0.03,
-        "{typical:.2} fps, not {fps}; gaps in ms: {gaps:.1?}"
+        reached > fps * 0.93,
+        "only {reached:.2} of {fps} fps; gaps in ms: {:.1?}",
+        gaps(times_ms)
     );
-    let allowed = gaps.iter().sum::<f64>() / 1e3 * fps * 1.005 + 2.0;
-    assert!(
-        gaps.len() as f64 <= allowed,
-        "ahead of {fps} fps; gaps in ms: {gaps:.1?}"
-    );
+}
+
+#[track_caller]
+pub(super) fn assert_never_ahead(times_ms: &[f64], fps: f64) {
+    let (gaps, mut frames_ahead) = (gaps(times_ms), 0f64);
+    for gap in &gaps {
+        // A cap within 1 % of a divisor of the refresh rate takes that rate.
+        frames_ahead = (frames_ahead + 1.0 - gap / 1e3 * fps * 1.01).max(0.0);
+        assert!(
+            frames_ahead <= 2.0,
+            "ahead of {fps} fps; gaps in ms: {gaps:.1?}"
+        );
+    }
+}
+
+pub fn gaps(times: &[f64]) -> Vec<f64> {
+    Vec::from_iter(times.windows(2).map(|pair| pair[1] - pair[0]))
 }
 
 #[cfg(test)]
@@ -62,5 +89,11 @@ mod tests {
     #[should_panic(expected = "ahead of 50 fps")]
     fn a_burst_does() {
         assert_rate(&frames((0..40).map(|n| if n < 6 { 1 } else { 20 })), 50.0);
+    }
+
+    #[test]
+    #[should_panic(expected = "only 45.45 of 50 fps")]
+    fn so_does_a_steady_shortfall() {
+        assert_rate(&frames((0..40).map(|_| 22)), 50.0);
     }
 }

@@ -1,5 +1,6 @@
 //! Starting `vpace-guest`, and reading its record.
 
+use super::figures::{assert_never_ahead, grants_ms, typical_rate};
 use super::{Bed, Process, eventually};
 use crate::guest::{Frame, read_record};
 use std::path::PathBuf;
@@ -85,6 +86,20 @@ impl Game {
             let frames = self.frames().get(before..before + count).map(Vec::from);
             assert!(frames.is_some() || !ended, "the game ended early");
             frames
+        })
+    }
+
+    /// Waits for a stretch of frames whose typical rate is within 2 % of `fps`, and gives it. A busy
+    /// machine may spoil some stretches, but none may be ahead of that rate.
+    #[track_caller]
+    pub fn assert_holds(&self, fps: f64) -> Vec<Frame> {
+        eventually(&format!("{fps} fps"), || {
+            let frames = self.next_frames(30);
+            let times = grants_ms(&frames);
+            assert_never_ahead(&times, fps);
+            let typical = typical_rate(&times);
+            eprintln!("{typical:.2} fps, where {fps} is wanted");
+            ((typical / fps - 1.0).abs() < 0.02).then_some(frames)
         })
     }
 

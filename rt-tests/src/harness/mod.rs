@@ -2,12 +2,12 @@
 //! of layers of its own, and nothing of the user's. Whatever goes wrong here fails the test.
 //!
 //! ```no_run
-//! use vpace_rt_tests::harness::{Bed, assert_rate};
+//! use vpace_rt_tests::harness::Bed;
 //!
 //! let bed = Bed::new().xvfb(60);
 //! let game = bed.run("--cap 30", "--mode mailbox --work 5");
 //! game.expect("gate=vsync");
-//! assert_rate(&game.next_frames(30), 30.0);
+//! game.assert_holds(30.0);
 //! ```
 
 mod figures;
@@ -15,7 +15,7 @@ mod game;
 mod layers;
 mod process;
 
-pub use figures::{assert_rate, grants_ms, median, typical_rate};
+pub use figures::{assert_rate, assert_rate_of, gaps, grants_ms, median, typical_rate};
 pub use game::Game;
 pub use layers::Heap;
 pub use process::{Process, Usage};
@@ -231,13 +231,11 @@ impl Bed {
     /// Starts `vpace-daemon ARGUMENTS` for the bed's session, and waits until it listens.
     #[track_caller]
     pub fn daemon(&self, arguments: &str) -> Process {
-        let daemon = Process::spawn(&mut self.in_session("vpace-daemon", arguments));
-        eventually("the daemon's socket", || {
+        let mut command = self.in_session("vpace-daemon", arguments);
+        let daemon = Process::spawn(command.args(["--ready-fd", "1"]));
+        eventually("the daemon to be ready", || {
             assert_eq!(daemon.exit_code(), None, "the daemon ended");
-            let listed = fs::read_to_string("/proc/net/unix").unwrap();
-            listed
-                .contains(&format!("/{}\n", self.session))
-                .then_some(())
+            daemon.stdout().contains("ready").then_some(())
         });
         daemon
     }

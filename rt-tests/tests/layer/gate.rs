@@ -1,0 +1,221 @@
+//! The gate's scenarios, as `docs/scenarios.md` numbers them.
+
+use crate::{panel, timeouts_ms};
+use nix::sys::prctl::set_timerslack;
+use std::{thread::sleep, time::Duration};
+use vpace_rt_tests::guest::Frame;
+use vpace_rt_tests::harness::{
+    Bed, Call, Driver, Game, assert_rate, eventually, gaps, grants_ms, median, typical_rate,
+};
+use vpace_uapi::os::now;
+
+/// Waits for a stretch in which starts that are `lag` frames apart are typically within 0.25 ms of a
+/// whole number of intervals.
+fn assert_no_drift(game: &Game, lag: usize, fps: f64) {
+    eventually(&format!("starts that keep to {fps} fps"), || {
+        let frames = game.next_frames(lag + 30);
+        let (starts, interval) = (grants_ms(&frames), 1e3 / fps);
+        let spans = starts.windows(lag + 1).map(|run| run[lag] - run[0]);
+        let drift = median(spans.map(|span| (span - (span / interval).round() * interval).abs()));
+        eprintln!("{drift:.4} ms from {fps} fps after {lag} frames");
+        (drift < 0.25).then(|| assert_rate(&frames, fps))
+    });
+}
+
+/// Aiming moves starts by a budget that follows the machine's noise, so tests of phase do without.
+fn unaimed() -> Bed {
+    Bed::new().xvfb(60).env("VPACE_AIM", "0")
+}
+
+#[test]
+fn thirty_on_59_97_hz_does_not_drift_against_the_grid() {
+    let bed = unaimed();
+    let game = bed.run("--source virtual:59.97 --cap 30", "--work 5");
+    game.expect("cap=30 gate=vsync");
+    // At 30.000 the drift would be 2 ms.
+    assert_no_drift(&game, 120, 59.97 / 2.0);
+}
+
+#[test]
+fn g1_a_cap_that_divides_the_rate_takes_it_and_any_other_keeps_its_own() {
+    for (cap, hz, fps, gate) in [
+        (60, 120.127, 120.127 / 2.0, "vsync"),
+        (60, 121.1, 60.55, "vsync"),
+        (45, 60.0, 45.0, "vsync"),
+        (59, 60.0, 59.0, "vsync"),
+        (90, 60.0, 90.0, "clock"),
+    ] {
+        let bed = unaimed();
+        let game = bed.run(
+            &format!("--source virtual:{hz} --cap {cap}"),
+            "--mode mailbox --work 2",
+        );
+        game.expect(&format!("cap={cap} gate={gate}"));
+        assert_no_drift(&game, cap, fps);
+    }
+}
+
+#[test]
+fn a_new_cap_takes_effect_within_three_frames() {
+    let bed = Bed::new().xvfb(60);
+    let game = bed.run(
+        "--source virtual:59.97 --cap 30 --log log.csv",
+        "--mode mailbox --work 2",
+    );
+    game.expect("cap=30 gate=vsync");
+    game.next_frames(40);
+    bed.vpace("cap 45");
+    let changed_ms = now().as_ns() as f64 / 1e6;
+    let frames = game.next_frames(40);
+    game.quit();
+
+    // 45 on 60 has two gaps of one vblank in any three, and 30 has none.
+    let gaps = gaps(&grants_ms(&frames[..6]));
+    assert!(gaps.iter().any(|&gap| gap < 25.0), "{gaps:?}");
+    assert_rate(&frames[3..], 45.0);
+    let rows = crate::log::rows(&bed);
+    let mut since = rows.iter().filter(|row| row.started_ms > changed_ms);
+    assert_eq!(since.nth(2).unwrap().cap, 45.0);
+}
+
+#[test]
+fn g4_late_wake_ups_and_hitches_leave_the_rate_and_the_cadence() {
+    let panel = panel(120.0);
+    let bed = Bed::new().panel(&panel);
+    // The game inherits it.
+    set_timerslack(1_000_000).unwrap();
+    let game = bed.run("--cap 20", "--mode mailbox --work 18..25");
+    set_timerslack(0).unwrap();
+    game.expect("cap=20 gate=vsync");
+    game.assert_holds(20.0);
+
+    let (mut commits, mut recoveries) = (Vec::new(), 0);
+    eventually("two hitches in a row with three frames to recover", || {
+        game.send_line("stall 80");
+        game.next_frames(12);
+        let hitch = (game.frames().iter()).rposition(|frame| frame.work_ns > 80_000_000)?;
+        commits.extend(panel.commits());
+        commits.sort_by_key(|commit| commit.committed);
+        let on_cadence = commits[hitch + 3..hitch + 7].windows(2).all(|pair| {
+            let shown = pair[0].shown.zip(pair[1].shown);
+            shown.is_some_and(|(this, next)| next.sequence - this.sequence == 6)
+        });
+        recoveries = if on_cadence { recoveries + 1 } else { 0 };
+        (recoveries == 2).then_some(())
+    });
+    assert_rate(&game.quit(), 20.0);
+}
+
+#[test]
+fn g6_a_fifo_game_gets_its_cap() {
+    let panel = panel(60.0);
+    let bed = Bed::new().panel(&panel);
+    let game = bed.run("--cap 30", "--mode fifo --work 3");
+    game.expect(" cap=30 ");
+    for cap in [30, 40, 45] {
+        bed.vpace(&format!("cap {cap}"));
+        game.expect(&format!(" cap={cap} "));
+        game.assert_holds(cap.into());
+    }
+}
+
+#[test]
+fn g9_a_new_cap_ends_a_long_hold_without_a_burst() {
+    let bed = Bed::new().xvfb(60);
+    let game = bed.run("--source virtual:120 --cap 60", "--mode mailbox --work 2");
+    game.expect("cap=60 gate=vsync");
+    let delays = [170, 230, 290].map(|pause_ms| {
+        bed.vpace("cap 1");
+        sleep(Duration::from_millis(pause_ms));
+        let held = game.frames().len();
+        bed.vpace("cap 60");
+        let changed_ms = now().as_ns() as f64 / 1e6;
+        game.next_frames(30);
+        let frames = &game.frames()[held..];
+        assert!(
+            frames[0].presented_ns - frames[0].asked_ns > 100_000_000,
+            "no hold was under way"
+        );
+        assert_rate(frames, 60.0);
+        grants_ms(frames)[0] - changed_ms
+    });
+    assert!(median(delays) < 55.0, "the holds ended after {delays:?} ms");
+}
+
+#[test]
+fn g10_a_game_that_retries_short_timeouts_gets_its_cap() {
+    let bed = Bed::new().xvfb(60);
+    let _daemon = bed.daemon("--source virtual:60 --cap 30");
+    for call in ["", "--acquire2"] {
+        // The guest itself fails on a result that its timeout does not allow.
+        let arguments = format!("--mode mailbox --timeout 0,60,1000000 --frames 36 {call}");
+        let frames = bed.run("", &arguments).finish();
+        assert_rate(&frames, 30.0);
+        let typical = |turn, count: fn(&Frame) -> u32| {
+            median(
+                frames
+                    .iter()
+                    .skip(turn)
+                    .step_by(3)
+                    .map(|frame| count(frame).into()),
+            )
+        };
+        assert!(typical(0, |frame| frame.not_ready) > 3.0);
+        assert!(typical(1, |frame| frame.timeouts) > 3.0);
+        assert!((3.0..34.0).contains(&typical(2, |frame| frame.timeouts)));
+    }
+}
+
+#[test]
+fn time_held_comes_off_the_timeout_that_the_driver_gets() {
+    for call in ["", "--acquire2"] {
+        let bed = Bed::new().xvfb(60).driver(Driver::default());
+        bed.guest(
+            "VPACE_CAP=20",
+            &format!("--mode mailbox --timeout 1000000000 --frames 9 {call}"),
+        )
+        .finish();
+        let timeouts = timeouts_ms(&bed, Call::Acquire);
+        assert_eq!(timeouts.len(), 9);
+        assert!(
+            (940.0..975.0).contains(&median(timeouts.clone())),
+            "{timeouts:?}"
+        );
+    }
+}
+
+#[test]
+fn g11_the_cap_holds_through_new_swapchains_and_a_late_daemon() {
+    for how in ["old", "fresh", "surface", "window"] {
+        let bed = Bed::new().xvfb(60);
+        let game = bed.guest(
+            "VPACE_CAP=30",
+            &format!("--mode mailbox --remake-every 3 --remake {how}"),
+        );
+        game.next_frames(15);
+        game.expect("cap=30 gate=clock");
+        let _daemon = bed.daemon("--source virtual:60");
+        game.expect("cap=30 gate=vsync");
+        game.next_frames(15);
+        assert!(
+            bed.status().clients.len() <= 2,
+            "the daemon keeps swapchains that are gone"
+        );
+        let frames = game.quit();
+        assert!(frames.last().unwrap().swapchain >= 9);
+        assert_rate(&frames, 30.0);
+    }
+}
+
+#[test]
+fn a_game_below_the_cap_keeps_its_own_rate() {
+    let bed = Bed::new().xvfb(60);
+    let game = bed.run("--source virtual:120 --cap 60", "--mode mailbox --work 21");
+    game.expect("cap=60 gate=vsync");
+    // Long enough for aiming to begin.
+    game.next_frames(35);
+    // The next divisor of the refresh rate is 40.
+    eventually("the game's own rate", || {
+        (typical_rate(&grants_ms(&game.next_frames(30))) > 44.0).then_some(())
+    });
+}
