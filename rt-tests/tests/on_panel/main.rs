@@ -1,0 +1,7 @@
+//! Real games under vpace on real compositors, judged by what the display showed.
+
+mod aiming;
+mod grids;
+mod handheld;
+mod hosts;
+mod stage;
