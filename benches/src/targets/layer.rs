@@ -1,10 +1,10 @@
 //! What the uncapped layer adds to a game, against MangoHud with its display off.
 //!
-//! The driver's own time varies by more than either layer takes. So a stopwatch layer below them
-//! times the driver, and that comes off the time that the game saw its two calls take.
+//! The driver's own time varies by more than either layer takes. So a stopwatch times each call of
+//! a frame both above and below the layer.
 
 use super::{Row, memory_mib};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use vpace_rt_tests::harness::{Bed, Game, median};
 use vpace_rt_tests::panel::{self, Panel};
 
@@ -27,7 +27,7 @@ pub fn measure() -> Result<Vec<Row>> {
 }
 
 fn compare(system: &str, bed: Bed) -> Result<Vec<Row>> {
-    let bed = bed.stopwatch();
+    let bed = bed.stopwatch().other_layer(&mangohud_manifest()?);
     let _daemon = bed.daemon("--cap off");
     let mut turns = Vec::new();
     for _ in 0..TURNS {
@@ -35,8 +35,6 @@ fn compare(system: &str, bed: Bed) -> Result<Vec<Row>> {
         mangohud
             .env("MANGOHUD", "1")
             .env("MANGOHUD_CONFIG", "no_display");
-        // The system's layers, MangoHud among them, ahead of the bed's.
-        mangohud.env("XDG_CONFIG_HOME", "/usr/share");
         turns.push([
             cost(&bed, bed.bare_guest(GUEST), "libvulkan_lvp")?,
             cost(&bed, bed.guest("", GUEST), "libVkLayer_vpace")?,
@@ -64,17 +62,20 @@ fn cost(bed: &Bed, game: Game, library: &str) -> Result<Cost> {
     let maps = std::fs::read_to_string(format!("/proc/{}/maps", game.pid()))?;
     ensure!(maps.contains(library), "the game has not loaded {library}");
     let resident_mib = memory_mib(game.pid(), "VmRSS")?;
-    let (frames, driver_ns) = (game.quit(), bed.driver_times_ns());
+    let (frames, times_ns) = (game.quit(), bed.layer_times_ns());
     ensure!(
-        frames.len() == driver_ns.len(),
+        frames.len() == times_ns.len(),
         "the stopwatch has missed frames"
     );
-    let own_us = (frames.iter().zip(driver_ns).skip(WARM_UP)).map(|(frame, driver_ns)| {
-        let calls_ns = frame.acquired_ns - frame.asked_ns + frame.presented_ns - frame.submitted_ns;
-        (calls_ns as f64 - driver_ns as f64) / 1e3
-    });
     Ok(Cost {
-        frame_us: median(own_us),
+        frame_us: median(times_ns[WARM_UP..].iter().map(|&ns| ns as f64 / 1e3)),
         resident_mib,
     })
+}
+
+fn mangohud_manifest() -> Result<String> {
+    let architecture = format!("MangoHud.{}.json", std::env::consts::ARCH);
+    let read = |name| std::fs::read_to_string(format!("/usr/share/vulkan/implicit_layer.d/{name}"));
+    (read(architecture.as_str()).or_else(|_| read("MangoHud.json")))
+        .context("cannot read MangoHud's manifest: install the package mangohud")
 }

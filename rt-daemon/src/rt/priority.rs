@@ -52,12 +52,13 @@ impl Placement {
         Ok(Self { priority, cpu })
     }
 
-    /// The publish thread's: one step below what the vblank thread got, on any CPU.
+    /// The publish thread's: one step below what the vblank thread got, and on its CPU, which is
+    /// awake already. Waking another takes longer than all the rest of a sample's way.
     pub fn below(self, vblank: &Grant) -> Self {
         let priority = (vblank.priority.unwrap_or(self.priority) - 1).max(1);
         Self {
             priority,
-            cpu: None,
+            cpu: vblank.cpu,
         }
     }
 

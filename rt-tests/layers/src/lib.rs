@@ -1,5 +1,5 @@
 //! Vulkan layers that stand below vpace's in its tests: one plays a driver with the extensions and
-//! faults that lavapipe lacks, one plays a frame generator, and one times the real driver. Each
+//! faults that lavapipe lacks, one plays a frame generator, and two time the others. Each
 //! has an entry point of its own, which its manifest names.
 
 // Nearly every line here reads what a Vulkan call passed, or makes one.

@@ -1,87 +1,141 @@
-//! The stopwatch: for each frame, how long the driver's acquire and present took. When the device
-//! is destroyed it writes those nanoseconds to a file, one frame a line. For a game of one thread.
+//! The stopwatch: two layers that time each call of a frame from above and from below, so that the
+//! difference is what the layers between them took. When the device is destroyed it writes those
+//! nanoseconds to a file, one frame a line. For a game of one thread.
 
 use crate::link::{Layer, Negotiation, NextDevice, NextInstance, Table};
 use ash::vk;
 use std::cell::{Cell, RefCell};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-static INSTANCES: Table<NextInstance> = Table::new();
-static DEVICES: Table<NextDevice> = Table::new();
+static INSTANCES: [Table<NextInstance>; 2] = [const { Table::new() }; 2];
+static DEVICES: [Table<NextDevice>; 2] = [const { Table::new() }; 2];
 
 thread_local! {
-    static THIS_FRAME: Cell<Duration> = const { Cell::new(Duration::ZERO) };
-    static FRAMES: RefCell<Vec<Duration>> = const { RefCell::new(Vec::new()) };
+    static THIS_FRAME_NS: Cell<i64> = const { Cell::new(0) };
+    static FRAMES_NS: RefCell<Vec<i64>> = const { RefCell::new(Vec::new()) };
 }
 
 pub struct Stopwatch;
 
 impl Stopwatch {
-    pub const ENTRY_POINT: &str = "vpace_test_stopwatch";
+    pub const UPPER_ENTRY_POINT: &str = "vpace_test_upper_stopwatch";
+    pub const LOWER_ENTRY_POINT: &str = "vpace_test_lower_stopwatch";
     /// Names the file.
     pub const VARIABLE: &str = "VPACE_TEST_STOPWATCH";
 }
 
+struct Half<const UPPER: bool>;
+
 #[unsafe(no_mangle)]
-extern "system" fn vpace_test_stopwatch(negotiation: &mut Negotiation) -> vk::Result {
-    Stopwatch::negotiate(negotiation)
+extern "system" fn vpace_test_upper_stopwatch(negotiation: &mut Negotiation) -> vk::Result {
+    Half::<true>::negotiate(negotiation)
 }
 
-impl Layer for Stopwatch {
+#[unsafe(no_mangle)]
+extern "system" fn vpace_test_lower_stopwatch(negotiation: &mut Negotiation) -> vk::Result {
+    Half::<false>::negotiate(negotiation)
+}
+
+impl<const UPPER: bool> Layer for Half<UPPER> {
     fn instances() -> &'static Table<NextInstance> {
-        &INSTANCES
+        &INSTANCES[usize::from(UPPER)]
     }
 
     fn devices() -> &'static Table<NextDevice> {
-        &DEVICES
+        &DEVICES[usize::from(UPPER)]
     }
 
     fn hook(name: &[u8]) -> Option<*const ()> {
         match name {
-            b"vkAcquireNextImageKHR" => Some(acquire as _),
-            b"vkQueuePresentKHR" => Some(present as _),
-            b"vkDestroyDevice" => Some(destroy_device as _),
+            b"vkAcquireNextImageKHR" => Some(Self::acquire as _),
+            b"vkBeginCommandBuffer" => Some(Self::begin_commands as _),
+            b"vkEndCommandBuffer" => Some(Self::end_commands as _),
+            b"vkQueueSubmit" => Some(Self::submit as _),
+            b"vkQueuePresentKHR" => Some(Self::present as _),
+            b"vkDestroyDevice" if UPPER => Some(Self::destroy_device as _),
             _ => None,
         }
     }
 }
 
-fn timed(call: impl FnOnce() -> vk::Result) -> vk::Result {
-    let began = Instant::now();
-    let result = call();
-    THIS_FRAME.set(THIS_FRAME.get() + began.elapsed());
-    result
-}
+impl<const UPPER: bool> Half<UPPER> {
+    fn timed(call: impl FnOnce() -> vk::Result) -> vk::Result {
+        let began = Instant::now();
+        let result = call();
+        let ns = began.elapsed().as_nanos() as i64;
+        THIS_FRAME_NS.set(THIS_FRAME_NS.get() + if UPPER { ns } else { -ns });
+        result
+    }
 
-unsafe extern "system" fn acquire(
-    device: vk::Device,
-    swapchain: vk::SwapchainKHR,
-    timeout: u64,
-    semaphore: vk::Semaphore,
-    fence: vk::Fence,
-    image: *mut u32,
-) -> vk::Result {
-    let next = DEVICES.get(device).swapchains.acquire_next_image_khr;
-    // SAFETY: the arguments are the caller's.
-    timed(|| unsafe { next(device, swapchain, timeout, semaphore, fence, image) })
-}
+    unsafe extern "system" fn acquire(
+        device: vk::Device,
+        swapchain: vk::SwapchainKHR,
+        timeout: u64,
+        semaphore: vk::Semaphore,
+        fence: vk::Fence,
+        image: *mut u32,
+    ) -> vk::Result {
+        let next = Self::devices()
+            .get(device)
+            .swapchains
+            .acquire_next_image_khr;
+        // SAFETY: the arguments are the caller's.
+        Self::timed(|| unsafe { next(device, swapchain, timeout, semaphore, fence, image) })
+    }
 
-unsafe extern "system" fn present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> vk::Result {
-    let next = DEVICES.get(queue).swapchains.queue_present_khr;
-    // SAFETY: the arguments are the caller's.
-    let result = timed(|| unsafe { next(queue, info) });
-    FRAMES.with_borrow_mut(|frames| frames.push(THIS_FRAME.take()));
-    result
-}
+    unsafe extern "system" fn begin_commands(
+        commands: vk::CommandBuffer,
+        info: &vk::CommandBufferBeginInfo,
+    ) -> vk::Result {
+        let next = Self::devices()
+            .get(commands)
+            .raw
+            .fp_v1_0()
+            .begin_command_buffer;
+        // SAFETY: the arguments are the caller's.
+        Self::timed(|| unsafe { next(commands, info) })
+    }
 
-unsafe extern "system" fn destroy_device(
-    device: vk::Device,
-    allocator: *const vk::AllocationCallbacks,
-) {
-    let path = std::env::var_os(Stopwatch::VARIABLE).expect("the harness names a file");
-    let lines = (FRAMES.take().into_iter()).map(|time| format!("{}\n", time.as_nanos()));
-    std::fs::write(path, String::from_iter(lines)).expect("the file is writable");
-    let next = DEVICES.get(device).raw.fp_v1_0().destroy_device;
-    // SAFETY: the arguments are the caller's.
-    unsafe { next(device, allocator) }
+    unsafe extern "system" fn end_commands(commands: vk::CommandBuffer) -> vk::Result {
+        let next = Self::devices()
+            .get(commands)
+            .raw
+            .fp_v1_0()
+            .end_command_buffer;
+        // SAFETY: the argument is the caller's.
+        Self::timed(|| unsafe { next(commands) })
+    }
+
+    unsafe extern "system" fn submit(
+        queue: vk::Queue,
+        count: u32,
+        batches: *const vk::SubmitInfo,
+        fence: vk::Fence,
+    ) -> vk::Result {
+        let next = Self::devices().get(queue).raw.fp_v1_0().queue_submit;
+        // SAFETY: the arguments are the caller's.
+        Self::timed(|| unsafe { next(queue, count, batches, fence) })
+    }
+
+    unsafe extern "system" fn present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> vk::Result {
+        let next = Self::devices().get(queue).swapchains.queue_present_khr;
+        // SAFETY: the arguments are the caller's.
+        let result = Self::timed(|| unsafe { next(queue, info) });
+        if UPPER {
+            FRAMES_NS.with_borrow_mut(|frames| frames.push(THIS_FRAME_NS.take()));
+        }
+        result
+    }
+
+    unsafe extern "system" fn destroy_device(
+        device: vk::Device,
+        allocator: *const vk::AllocationCallbacks,
+    ) {
+        let path = std::env::var_os(Stopwatch::VARIABLE).expect("the harness names a file");
+        let lines = FRAMES_NS.take().into_iter().map(|ns| format!("{ns}\n"));
+        std::fs::write(path, String::from_iter(lines)).expect("the file is writable");
+        let next = Self::devices().get(device).raw.fp_v1_0().destroy_device;
+        // SAFETY: the arguments are the caller's.
+        unsafe { next(device, allocator) }
+    }
 }

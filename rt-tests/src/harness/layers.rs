@@ -122,18 +122,30 @@ impl Bed {
         .collect()
     }
 
-    /// Times lavapipe's acquires and presents, in the place of a played driver.
+    /// Times all the other layers. Its lower half takes the place of a played driver.
     pub fn stopwatch(self) -> Self {
-        let name = "VK_LAYER_VPACE_test_stopwatch";
-        self.add_layer("driver", name, &built(TEST_LAYERS), Stopwatch::ENTRY_POINT);
+        // The loader reads the home's `.config` before any folder of `ORDER`.
+        for (place, half, entry_point) in [
+            (".config", "upper", Stopwatch::UPPER_ENTRY_POINT),
+            ("driver", "lower", Stopwatch::LOWER_ENTRY_POINT),
+        ] {
+            let name = format!("VK_LAYER_VPACE_test_{half}_stopwatch");
+            self.add_layer(place, &name, &built(TEST_LAYERS), entry_point);
+        }
         let path = self.path("stopwatch");
         self.env(Stopwatch::VARIABLE, path)
     }
 
     /// What the stopwatch read for each frame of the game that ended last.
-    pub fn driver_times_ns(&self) -> Vec<u64> {
+    pub fn layer_times_ns(&self) -> Vec<i64> {
         let text = std::fs::read_to_string(self.path("stopwatch")).unwrap();
         text.lines().map(|line| line.parse().unwrap()).collect()
+    }
+
+    /// Puts another program's layer just below vpace's.
+    pub fn other_layer(self, manifest: &str) -> Self {
+        self.write("generator/vulkan/implicit_layer.d/other.json", manifest);
+        self
     }
 
     /// Mesa 25's lavapipe, which has headless surfaces and changes a swapchain's mode live.
