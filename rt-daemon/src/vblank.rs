@@ -51,7 +51,7 @@ impl VblankThread {
                 self.bell.clear();
                 for order in self.orders.drain() {
                     (run, tap, guard) = (order.run, order.tap, FloodGuard::default());
-                    self.outlet.push(run, Event::Began, woke);
+                    self.outlet.push(run, Event::Began(order.mode), woke);
                 }
                 for (run, event) in self.fed.drain() {
                     self.outlet.push(run, event, woke);

@@ -50,8 +50,9 @@ pub struct Attendance {
     pub games_seen: u64,
     /// Handles of the host API, with the one that started the daemon.
     pub hosts: u32,
+    pub paused: bool,
 }
-struct_field!(Attendance: games, games_seen, hosts);
+struct_field!(Attendance: games, games_seen, hosts, paused);
 
 named_codes! {
     /// Why the daemon did not do as asked.
@@ -141,8 +142,9 @@ mod tests {
             games: 1,
             games_seen: 2,
             hosts: 3,
+            paused: true,
         };
-        let bytes = b"\x45\0\x01\0\0\0\x02\0\0\0\0\0\0\0\x03\0\0\0";
+        let bytes = b"\x45\0\x01\0\0\0\x02\0\0\0\0\0\0\0\x03\0\0\0\x01";
         assert_eq!(Reply::Attendance { attendance }.encode(), *bytes);
     }
 }

@@ -48,6 +48,25 @@ impl Record {
         self.note.filter(|_| now < self.expires)
     }
 
+    /// The period that decides what a cap divides: the mode's own until the fit has settled.
+    pub fn period(&self) -> Option<Span> {
+        let fitted = self.note.map(|note| note.vblanks.period());
+        match self.settled {
+            true => fitted.or(self.nominal_period),
+            false => self.nominal_period.or(fitted),
+        }
+    }
+
+    /// The time between frames under `cap` on this display; `None` when off.
+    pub fn interval_of(&self, cap: Cap) -> Option<Span> {
+        cap.interval(match cap {
+            // Under variable refresh that nobody reports, the fit follows the cap, which would
+            // then fall step by step.
+            Cap::RefreshMinus(_) => self.nominal_period.or(self.period()),
+            _ => self.period(),
+        })
+    }
+
     pub(crate) fn to_words(self) -> [u32; Self::WORDS] {
         let flag = |set: bool, bit: u32| if set { bit } else { 0 };
         let mut words = [0; Self::WORDS];

@@ -14,13 +14,21 @@ const QUIET: Span = Span::from_secs(1);
 pub struct Intake {
     inlet: Inlet,
     frames: VecDeque<(u64, Frame)>,
-    /// Two swapchains may be on two outputs, so only one gives samples: its process, its number,
-    /// and when it last did.
-    followed: Option<((u32, u32), Instant)>,
+    /// Two swapchains may be on two outputs, so only one gives samples.
+    followed: Option<Followed>,
     host_fed_at: Option<Instant>,
     pub bad_samples: u64,
     /// The last shown time was nowhere near the present.
     pub feedback_is_off_clock: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Followed {
+    /// Its process and its number.
+    swapchain: (u32, u32),
+    leads: bool,
+    /// When it last gave a sample.
+    at: Instant,
 }
 
 impl Intake {
@@ -45,7 +53,8 @@ impl Intake {
         self.host_fed_at.map(|at| at + QUIET)
     }
 
-    pub fn frame(&mut self, frame: Frame, now: Instant) {
+    /// The game that `leads` is the one whose output the grid is for: it takes over at once.
+    pub fn frame(&mut self, frame: Frame, leads: bool, now: Instant) {
         let serial = self.frames.back().map_or(1, |(last, _)| last + 1);
         if self.frames.len() == FRAMES_KEPT {
             self.frames.pop_front();
@@ -56,10 +65,16 @@ impl Intake {
         else {
             return;
         };
-        if (self.followed).is_some_and(|(other, at)| other != swapchain && now - at < QUIET) {
+        let holds_on =
+            |it: Followed| it.swapchain != swapchain && now - it.at < QUIET && it.leads >= leads;
+        if self.followed.is_some_and(holds_on) {
             return;
         }
-        self.followed = Some((swapchain, now));
+        self.followed = Some(Followed {
+            swapchain,
+            leads,
+            at: now,
+        });
         let vblank = Vblank {
             at: shown.at,
             sequence: shown.sequence,
@@ -70,7 +85,7 @@ impl Intake {
 
     /// Lets the next swapchain take over at once.
     pub fn closed(&mut self, pid: u32, swapchain: u32) {
-        self.followed.take_if(|(id, _)| *id == (pid, swapchain));
+        self.followed.take_if(|it| it.swapchain == (pid, swapchain));
     }
 
     pub fn frames_after(&self, serial: u64) -> impl Iterator<Item = &(u64, Frame)> {

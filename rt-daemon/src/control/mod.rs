@@ -237,6 +237,7 @@ impl Control {
         attendance.games = self.peers.iter().filter_map(Peer::game).count() as u32;
         attendance.games_seen = self.games_seen;
         attendance.hosts = hosts.filter(|host| host.joined).count() as u32;
+        attendance.paused = self.settings.paused;
         attendance
     }
 
@@ -262,12 +263,17 @@ impl Control {
         self.demand.host_feeding || self.peers.iter().any(wants_grid)
     }
 
+    /// The newest game that has a swapchain, else the newest that has had one.
+    fn leading_peer(&self) -> Option<usize> {
+        (0..self.peers.len())
+            .filter_map(|index| Some((index, self.peers[index].game()?)))
+            .filter(|(_, game)| game.surface().is_some())
+            .max_by_key(|(_, game)| game.has_swapchain())
+            .map(|(index, _)| index)
+    }
+
     fn send_demand(&mut self, now: Instant) {
-        // The newest game that has a swapchain, else the newest that has had one.
-        let surface = (self.peers.iter().filter_map(Peer::game))
-            .filter_map(|game| Some((game.has_swapchain(), game.surface()?)))
-            .max_by_key(|(open, _)| *open)
-            .map(|(_, surface)| surface);
+        let surface = (self.leading_peer()).and_then(|index| self.peers[index].game()?.surface());
         let host_feeding = (self.intake.host_feeds_until()).is_some_and(|until| now < until);
         let demand = Demand {
             paused: self.settings.paused,

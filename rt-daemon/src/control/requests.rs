@@ -79,6 +79,7 @@ impl Control {
     }
 
     fn hear_game(&mut self, index: usize, message: FromGame, now: Instant) -> Result<(), Parting> {
+        let leads = self.leading_peer() == Some(index);
         let peer = &mut self.peers[index];
         peer.allowance.spend(now)?;
         let Role::Game(game) = &mut peer.role else {
@@ -106,7 +107,8 @@ impl Control {
             FromGame::Census { swapchain, census } => game.census(swapchain, census),
             FromGame::Frame { swapchain, times } => {
                 game.frame(swapchain, &times);
-                self.intake.frame(Frame::new(pid, swapchain, times), now);
+                self.intake
+                    .frame(Frame::new(pid, swapchain, times), leads, now);
                 if !game.is_open(swapchain) {
                     self.intake.closed(pid, swapchain);
                 }

@@ -29,8 +29,6 @@ impl Control {
             }),
             _ => None,
         };
-        let fitted = record.note_at(now).map(|note| note.vblanks.period());
-        let period = fitted.or(record.nominal_period);
         let fps = |interval| Rate::nearest(interval).hz();
         let games = || self.peers.iter().filter_map(Peer::game);
         let subscribers = (self.peers.iter()).filter(|peer| matches!(peer.role, Role::Notes));
@@ -42,7 +40,7 @@ impl Control {
             no_grid: grid.is_none().then(|| self.why_no_grid()),
             grid,
             nominal_period_ns: record.nominal_period.map(ns),
-            cap: (self.settings.cap).map(|cap| cap.interval(period).map_or(0.0, fps)),
+            cap: (self.settings.cap).map(|cap| record.interval_of(cap).map_or(0.0, fps)),
             cap_setting: self.settings.cap,
             container_mode: self.settings.container_mode,
             generation: self.settings.generation.code(),

@@ -3,7 +3,7 @@
 
 use crate::fit::{Fit, Kind, Lock, NoGrid};
 use crate::lead::Lead;
-use crate::source::{Activity, Event, Fault, Run, SourceKind};
+use crate::source::{Activity, Event, Fault, Mode, Run, SourceKind};
 use vpace_uapi::{
     Cap, Generation, Instant, Limiter, PresentMode, Record, Span, VsyncNote, even_divisor,
 };
@@ -54,6 +54,7 @@ pub struct Composer {
     began: Instant,
     fit: Fit,
     fault: Option<Fault>,
+    mode: Option<Mode>,
     lead: Lead,
     lead_is_fixed: bool,
     sources_lead: Option<Span>,
@@ -71,6 +72,7 @@ impl Composer {
             began: Instant::default(),
             fit: Fit::new(Kind::Vblanks),
             fault: None,
+            mode: None,
             lead: Lead::new(fixed_lead),
             lead_is_fixed: fixed_lead.is_some(),
             sources_lead: None,
@@ -90,7 +92,7 @@ impl Composer {
         // Any event begins its run, as a full ring may have dropped `Began`.
         if run.number > self.run.number {
             (self.run, self.began) = (run, now);
-            (self.fault, self.sources_lead) = (None, None);
+            (self.fault, self.mode, self.sources_lead) = (None, None, None);
             self.fit = Fit::new(match run.activity {
                 Activity::Following(SourceKind::X11) => Kind::X11,
                 Activity::Following(SourceKind::Feedback) => Kind::Feedback,
@@ -98,18 +100,35 @@ impl Composer {
             });
         }
         match event {
-            Event::Began => {}
+            Event::Began(mode) => {
+                self.mode = mode;
+                self.learn_nominal();
+            }
             Event::Lead(lead) => self.sources_lead = Some(lead),
             Event::Failed(fault) => self.fault = Some(fault),
             Event::Sample(sample) => {
                 self.fit.push(sample);
-                let nominal = self.fit.nominal_period().or(self.nominal);
-                if (nominal.zip(self.nominal)).is_some_and(|(new, old)| !same_rate(new, old)) {
-                    self.lead.reset();
-                }
-                self.nominal = nominal;
+                self.learn_nominal();
             }
         }
+    }
+
+    fn learn_nominal(&mut self) {
+        let nominal = (self.fit.nominal_period())
+            .or(self.mode.and_then(|mode| mode.period))
+            .or(self.nominal);
+        if (nominal.zip(self.nominal)).is_some_and(|(new, old)| !same_rate(new, old)) {
+            self.lead.reset();
+        }
+        self.nominal = nominal;
+    }
+
+    /// A steady game gives even vblanks under variable refresh too, and a gate on that grid would
+    /// be following itself. A source that names another rate is nested, on a grid of its own.
+    fn refresh_is_variable(&self) -> bool {
+        let variable = self.mode.filter(|mode| mode.variable);
+        (variable.and_then(|mode| mode.period).zip(self.nominal))
+            .is_some_and(|(modes, sources)| same_rate(modes, sources))
     }
 
     pub fn margin(&mut self, margin: Span, now: Instant) {
@@ -122,6 +141,7 @@ impl Composer {
         let source = match (self.run.activity, self.fault) {
             _ if self.settings.paused => return Err(Absence::Paused),
             (Activity::Resting, _) => return Err(Absence::Resting),
+            _ if self.refresh_is_variable() => return Err(Absence::Unfit(NoGrid::VariableRefresh)),
             (Activity::Lacking, _) => return Err(Absence::NoSource),
             (_, Some(fault)) => return Err(Absence::Failed(fault)),
             (Activity::Following(source), None) => source,
@@ -143,7 +163,7 @@ impl Composer {
             generation_lead: Span::ZERO,
         });
         let needs_frames = self.run.activity == Activity::Following(SourceKind::Feedback);
-        Record {
+        let record = Record {
             note,
             expires: lock.map(|lock| lock.expires).unwrap_or_default(),
             nominal_period: self.nominal,
@@ -152,26 +172,23 @@ impl Composer {
             cap: self.settings.cap,
             container_mode: self.settings.container_mode,
             generation: self.settings.generation,
-            limiter: self.limiter(lock),
+            limiter: Limiter::Absent,
             hold: self.settings.hold,
-        }
+        };
+        let limiter = self.limiter(&record);
+        Record { limiter, ..record }
     }
 
-    fn limiter(&mut self, lock: Option<Lock>) -> Limiter {
+    fn limiter(&mut self, record: &Record) -> Limiter {
         if !self.settings.limiter {
             return Limiter::Absent;
         }
-        let fitted = lock.map(|lock| lock.grid.period());
-        let period = match lock {
-            Some(lock) if lock.settled => fitted,
-            _ => self.nominal.or(fitted),
-        };
         let cap = (self.settings.cap).filter(|_| self.settings.generation == Generation::OFF);
-        let Some(interval) = cap.and_then(|cap| cap.interval(period)) else {
+        let Some(interval) = cap.and_then(|cap| record.interval_of(cap)) else {
             return Limiter::Idle;
         };
         let whole_fps = |span: Span| span.as_hz().round() as u32;
-        let Some(period) = lock.and(period) else {
+        let Some(period) = record.note.and(record.period()) else {
             let target_fps = whole_fps(interval);
             return Limiter::Engaged { target_fps };
         };

@@ -181,7 +181,9 @@ impl PublishThread {
 /// Whether the mere passing of time can change the reason why there is no grid.
 fn may_fall_silent(health: Health) -> bool {
     match (health.absence, health.run.activity) {
-        (Some(Absence::Unfit(NoGrid::Silent | NoGrid::Blanked)), _) => false,
+        (Some(Absence::Unfit(NoGrid::Silent | NoGrid::Blanked | NoGrid::VariableRefresh)), _) => {
+            false
+        }
         (Some(Absence::Unfit(NoGrid::NoSamples)), Activity::Following(source)) => !source.is_fed(),
         (absence, _) => matches!(absence, Some(Absence::Unfit(_))),
     }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::fit::Sample;
-use crate::source::Fault;
+use crate::source::{Fault, Mode};
 use vpace_uapi::{Generation, Grid, Limiter, limiter_divisor};
 
 const START: Instant = Instant::from_ns(10_000_000_000);
@@ -74,7 +74,7 @@ fn a_new_run_forgets_the_grid_and_ignores_the_old_runs_stragglers() {
     let (old, new) = (run(1, SourceKind::X11), run(2, SourceKind::Feedback));
     let now = feed(&mut composer, old, 60.0, 60.0);
     assert!(composer.record(now).grid_expected);
-    composer.take(new, Event::Began, now);
+    composer.take(new, Event::Began(None), now);
     feed(&mut composer, old, 60.0, 60.0);
     let record = composer.record(now);
     assert_eq!((record.note, record.grid_expected), (None, false));
@@ -86,13 +86,34 @@ fn a_game_waits_for_a_grid_only_while_one_may_come() {
     let mut composer = Composer::new(Settings::default(), None);
     assert!(composer.record(START).grid_expected, "at rest");
     let drm = run(1, SourceKind::Drm);
-    composer.take(drm, Event::Began, START);
+    composer.take(drm, Event::Began(None), START);
     assert!(composer.record(START).grid_expected);
     assert!(!composer.record(START + Span::from_secs(1)).grid_expected);
     let now = feed(&mut composer, drm, 60.0, 60.0);
     composer.take(drm, Event::Failed(Fault::Off), now);
     assert_eq!(composer.state(now), Err(Absence::Failed(Fault::Off)));
     assert!(!composer.record(now).grid_expected);
+}
+
+#[test]
+fn variable_refresh_gives_no_grid_but_the_modes_rate() {
+    let period = Some(Span::from_hz(240.0));
+    let variable = Event::Began(Some(Mode {
+        period,
+        variable: true,
+    }));
+    let mut composer = Composer::new(Settings::default(), None);
+    let x11 = run(1, SourceKind::X11);
+    composer.take(x11, variable, START);
+    assert_eq!(composer.record(START).nominal_period, period);
+    let now = feed(&mut composer, x11, 240.0, 237.0);
+    let why = Absence::Unfit(NoGrid::VariableRefresh);
+    assert_eq!(composer.state(now), Err(why));
+
+    let nested = run(2, SourceKind::Feedback);
+    composer.take(nested, variable, START);
+    let now = feed(&mut composer, nested, 60.0, 60.0);
+    assert!(composer.state(now).is_ok());
 }
 
 #[test]

@@ -5,7 +5,11 @@ use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::sys::eventfd::{EfdFlags, EventFd};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::{io, sync::Arc};
-use vpace_uapi::{Instant, Span, os::now};
+use vpace_uapi::os::{now, sleep_until};
+use vpace_uapi::{Instant, Span};
+
+/// A wait that keeps failing must not leave a real-time thread spinning.
+const PAUSE_AFTER_FAILURE: Span = Span::from_ms(10);
 
 /// An eventfd. A waiter clears it before it looks for work, so that no ring is missed.
 #[derive(Clone, Debug)]
@@ -51,7 +55,12 @@ pub fn wait_readable<const N: usize>(
     // A 32-bit `time_t` holds no more.
     let longest = Span::from_secs(i32::MAX.into());
     let timeout = || deadline.map(|at| (at - now()).min(longest).to_duration().into());
-    while ppoll(&mut polled, timeout(), None) == Err(Errno::EINTR) {}
+    while let Err(cause) = ppoll(&mut polled, timeout(), None) {
+        if cause != Errno::EINTR {
+            sleep_until(now() + PAUSE_AFTER_FAILURE);
+            break;
+        }
+    }
     let mut ready = polled.iter().map(|fd| fd.any().unwrap_or(true));
     fds.map(|fd| fd.is_some() && ready.next() == Some(true))
 }

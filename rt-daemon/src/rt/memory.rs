@@ -28,7 +28,9 @@ impl Locks {
     #[inline(never)]
     pub fn lock_stack(&mut self) {
         let mut stack = [0u8; STACK_BYTES];
-        self.lock(std::hint::black_box(&mut stack));
+        // As if written to, so that the array is really on the stack.
+        std::hint::black_box(&mut stack);
+        self.lock(&stack);
     }
 
     /// The executable segment of the program or library that this function is in.

@@ -4,7 +4,7 @@ use super::choreographer::Choreographer;
 use super::drm::{Cards, Crtc};
 use super::timer::TimerTap;
 use super::x11::{Server, Spot};
-use super::{Activity, Inlet, Source, SourceKind, Surface, Tap};
+use super::{Activity, Inlet, Mode, Source, SourceKind, Surface, Tap};
 use crate::Options;
 use vpace_uapi::Span;
 
@@ -52,7 +52,7 @@ impl Displays {
                     Source::Drm { card, connector } => (card.as_deref(), connector.as_deref()),
                     _ => (None, None),
                 };
-                let games_connector = || self.server.xwayland_output(window?);
+                let games_connector = || self.server.xwayland_output(window?)?.output;
                 Place::Crtc(self.cards.find(card, connector, games_connector)?)
             }
             (_, Source::Virtual(rate)) => Place::Timer(rate.interval()),
@@ -64,6 +64,27 @@ impl Displays {
             Place::Timer(_) | Place::Elsewhere => None,
         };
         Ok(Target { kind, name, place })
+    }
+
+    /// The mode of the game's output, as far as a card or Xwayland knows it. Neither an X server's
+    /// vblanks nor a compositor's feedback can be trusted to tell of variable refresh.
+    pub fn mode(&mut self, target: Option<&Target>, surface: Option<Surface>) -> Option<Mode> {
+        let spot = match target.map(|target| (target.kind, &target.place)) {
+            Some((_, Place::Crtc(crtc))) => return Some(crtc.mode),
+            Some((_, Place::Spot(spot))) => Some(spot.clone()),
+            Some((SourceKind::Feedback, _)) | None => {
+                (surface?.window).and_then(|window| self.server.xwayland_output(window))
+            }
+            Some(_) => return None,
+        };
+        let output = || spot.as_ref()?.output.clone();
+        match self.cards.find(None, None, output) {
+            Ok(crtc) => Some(crtc.mode),
+            Err(_) => spot.map(|spot| Mode {
+                period: spot.nominal,
+                variable: false,
+            }),
+        }
     }
 
     /// `None` for a source whose samples come through the inlet.

@@ -4,10 +4,13 @@ use super::{Activity, Event, Run, SourceKind};
 use crate::rt::{Bell, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+/// The run being followed, and the ring.
+type State = (Run, Sender<(Run, Event)>);
+
 /// The lock is among the senders only, none of which is a real-time thread.
 #[derive(Clone)]
 pub struct Inlet {
-    state: Arc<Mutex<(Run, Sender<(Run, Event)>)>>,
+    state: Arc<Mutex<State>>,
     vblank_bell: Bell,
 }
 
@@ -30,7 +33,7 @@ impl Inlet {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, (Run, Sender<(Run, Event)>)> {
+    fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

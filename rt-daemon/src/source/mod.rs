@@ -84,9 +84,16 @@ impl Run {
     };
 }
 
+/// What the system says of the game's output, whichever source reports its vblanks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mode {
+    pub period: Option<Span>,
+    pub variable: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
-    Began,
+    Began(Option<Mode>),
     Sample(Sample),
     /// The source itself says how long before each vblank a frame is due.
     Lead(Span),
@@ -116,6 +123,8 @@ pub enum Fault {
     Refused(u8),
     #[error("its vblanks come faster than any display's, so they are made up")]
     Flooding,
+    #[error("the X server's driver has no vblanks, and makes them up on a timer")]
+    MadeUp,
     #[error("{}", .0.desc())]
     Os(#[from] Errno),
 }
@@ -153,5 +162,6 @@ impl AsFd for Tap {
 #[derive(Debug)]
 pub struct Order {
     pub run: Run,
+    pub mode: Option<Mode>,
     pub tap: Option<Tap>,
 }

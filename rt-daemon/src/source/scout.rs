@@ -4,7 +4,7 @@
 
 use super::choice::{Chooser, Demand};
 use super::displays::{Displays, Target};
-use super::{Activity, Inlet, Order, Run, SourceKind, Tap};
+use super::{Activity, Inlet, Mode, Order, Run, SourceKind, Tap};
 use crate::publish::{Absence, Health};
 use crate::rt::{Bell, Sender, Worker};
 use crate::{Error, Options, Source, fit::NoGrid};
@@ -57,6 +57,7 @@ impl Scout {
             demand: Demand::default(),
             run: Run::FIRST,
             target: None,
+            mode: None,
             absence: None,
             retry: FIRST_RETRY,
             reopen_at: Instant::default(),
@@ -110,6 +111,7 @@ struct Search {
     run: Run,
     /// What the run follows.
     target: Option<Target>,
+    mode: Option<Mode>,
     /// Why the run has no grid, once the publish thread has said.
     absence: Option<Absence>,
     retry: Span,
@@ -143,7 +145,7 @@ impl Search {
         self.retry = wait.scaled(1.5).min(LOOK_EVERY);
         match self.run.activity {
             _ if self.demand.paused || self.demand.resting => None,
-            Activity::Following(kind) if !kind.keeps_display_awake() => None,
+            Activity::Following(SourceKind::Host | SourceKind::Virtual) => None,
             _ => Some(wait),
         }
     }
@@ -176,7 +178,7 @@ impl Search {
         let listening = self.source().is_some_and(SourceKind::keeps_display_awake);
         if self.demand.paused || self.demand.resting && listening {
             self.chooser.forget_failures();
-            return self.begin(Activity::Resting, None, None);
+            return self.begin(Activity::Resting, None, None, None);
         }
         if self.demand.resting {
             return;
@@ -204,29 +206,39 @@ impl Search {
         };
         match found {
             Some((_, Opened::Already)) => {}
-            Some((target, Opened::Anew(tap))) => {
-                self.begin(Activity::Following(target.kind), Some(target), tap);
+            Some((target, Opened::Anew(mode, tap))) => {
+                self.begin(Activity::Following(target.kind), Some(target), mode, tap);
             }
-            None => self.begin(Activity::Lacking, None, None),
+            None => {
+                let mode = self.displays.mode(None, self.demand.surface);
+                self.begin(Activity::Lacking, None, mode, None);
+            }
         }
     }
 
     fn open(&mut self, kind: SourceKind) -> Result<(Target, Opened), String> {
         let target = self.displays.find(kind, self.demand.surface)?;
+        let mode = self.displays.mode(Some(&target), self.demand.surface);
         let dead = matches!(
             self.absence,
             Some(Absence::Failed(_) | Absence::Unfit(NoGrid::Silent))
         );
         let reopen = dead && kind.keeps_display_awake() && now() >= self.reopen_at;
-        if self.target.as_ref() == Some(&target) && !reopen {
+        if self.target.as_ref() == Some(&target) && self.mode == mode && !reopen {
             return Ok((target, Opened::Already));
         }
         let tap = self.displays.open(&target)?;
-        Ok((target, Opened::Anew(tap)))
+        Ok((target, Opened::Anew(mode, tap)))
     }
 
-    fn begin(&mut self, activity: Activity, target: Option<Target>, tap: Option<Tap>) {
-        if target.is_none() && activity == self.run.activity {
+    fn begin(
+        &mut self,
+        activity: Activity,
+        target: Option<Target>,
+        mode: Option<Mode>,
+        tap: Option<Tap>,
+    ) {
+        if target.is_none() && (activity, mode) == (self.run.activity, self.mode) {
             return;
         }
         let number = self.run.number + 1;
@@ -235,17 +247,17 @@ impl Search {
         while self.orders.is_full() {
             std::thread::sleep(FIRST_RETRY.to_duration());
         }
-        self.orders.push(Order { run, tap });
+        self.orders.push(Order { run, mode, tap });
         self.vblank_bell.ring();
         self.inlet.begin(run);
         self.displays.close_all_but(activity);
         self.absence = Some(Absence::Unfit(NoGrid::NoSamples));
-        (self.run, self.target) = (run, target);
+        (self.run, self.target, self.mode) = (run, target, mode);
     }
 }
 
 enum Opened {
     Already,
     /// With no tap, the source's samples come through the inlet.
-    Anew(Option<Tap>),
+    Anew(Option<Mode>, Option<Tap>),
 }

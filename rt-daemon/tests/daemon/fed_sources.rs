@@ -145,7 +145,7 @@ fn a_lying_compositor_gives_no_grid_and_a_reason() {
 }
 
 #[test]
-fn of_two_games_on_two_outputs_one_gives_the_grid() {
+fn of_two_games_on_two_outputs_the_newer_gives_the_grid() {
     let host = start("feedback");
     let [mut first, mut second] = ["first", "second"].map(|it| Layer::attach(host.address(), it));
     second.swapchain = 2;
@@ -157,7 +157,7 @@ fn of_two_games_on_two_outputs_one_gives_the_grid() {
         (0..2).for_each(|_| drop(host.peek().unwrap()));
         second.shown_at(slow);
     }
-    grid_at(&host, "feedback", 144.0);
+    grid_at(&host, "feedback", 50.0);
 }
 
 #[test]

@@ -135,13 +135,13 @@ fn auto_moves_on_when_the_x_server_hangs() {
     let server = Server::xvfb("120", None);
     let host = Host::start(server.options("auto")).unwrap();
     let mut game = Layer::attach(host.address(), "game");
+    grid_at(&host, "x11", 120.0);
     game.say(vpace_uapi::message::FromGame::Opened {
         swapchain: 1,
         system: WindowSystem::X11,
         window: 0,
         feedback: true,
     });
-    grid_at(&host, "x11", 120.0);
     server.process.signal(SIGSTOP);
     eventually(|| {
         live_vblanks(90.0, 4).for_each(|vblank| game.shown_at(vblank));

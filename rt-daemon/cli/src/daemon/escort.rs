@@ -14,6 +14,8 @@ pub struct Escort {
     watched: Option<PidFd>,
     /// The first process has ended, and what it left running stands in for it.
     handed_over: bool,
+    /// What was left running after a layer had attached: a game that is loading, or a mere helper.
+    leftover: Option<PidFd>,
     no_layer: String,
 }
 
@@ -22,6 +24,7 @@ impl Escort {
         Ok(Self {
             watched: Some(PidFd::open(pid)?),
             handed_over: false,
+            leftover: None,
             no_layer,
         })
     }
@@ -49,6 +52,13 @@ impl Escort {
             release_stderr().ok();
         }
         self.watched.is_some()
+    }
+
+    /// Whether the command has left a process running.
+    pub fn has_heir(&mut self) -> bool {
+        let running = |process: &PidFd| !process.ends_within(0u8);
+        self.leftover = self.leftover.take().filter(running).or_else(heir);
+        self.leftover.is_some()
     }
 }
 

@@ -15,6 +15,8 @@ use vpace_uapi::os::now;
 const TICK_MS: u16 = 100;
 /// Long enough for a launcher to hand over to its game.
 const LINGER: Duration = Duration::from_secs(2);
+/// Long enough for a game to load, once a launcher that drew with Vulkan itself has left it running.
+const HEIR_PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Server {
     host: Host,
@@ -68,7 +70,9 @@ impl Server {
                 .into_iter()
                 .chain(game);
             let mut sources = Vec::from_iter(sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN)));
-            poll(&mut sources, TICK_MS).ok();
+            // A paused daemon that is not about to end has nothing to look for.
+            let asleep = self.attendance.paused && self.idle_since.is_none();
+            poll(&mut sources, (!asleep).then_some(TICK_MS)).ok();
             if self.signals.read_signal()?.is_some() {
                 return Ok(());
             }
@@ -103,7 +107,9 @@ impl Server {
             return Ok(false);
         }
         let idle = self.idle_since.get_or_insert_with(Instant::now).elapsed();
-        Ok(idle >= LINGER && self.attendance.hosts <= 1)
+        Ok(idle >= LINGER
+            && self.attendance.hosts <= 1
+            && (idle >= HEIR_PATIENCE || !self.escort.as_mut().is_some_and(Escort::has_heir)))
     }
 
     fn follow(&mut self, games_changed: bool) -> Result<(), Error> {
@@ -119,12 +125,12 @@ impl Server {
     /// Once for each cap, as soon as there is a grid to judge it by.
     fn advise(&mut self) {
         let record = self.host.record();
-        let (Some(cap), Some(note)) = (record.cap, record.note_at(now())) else {
+        let (Some(cap), Some(period)) = (record.cap, record.note_at(now()).and(record.period()))
+        else {
             return;
         };
-        let nominal = record.nominal_period.filter(|_| !record.settled);
         if self.advised.replace(cap) != Some(cap)
-            && let Some(advice) = even::advice(cap, nominal.unwrap_or(note.vblanks.period()))
+            && let Some(advice) = even::advice(cap, period)
         {
             say!("{advice}");
         }

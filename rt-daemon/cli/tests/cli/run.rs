@@ -121,6 +121,20 @@ fn the_daemon_waits_for_a_game_that_its_launcher_left_loading() {
 }
 
 #[test]
+fn the_daemon_also_waits_after_a_launcher_that_draws() {
+    let player = Player::new().with_display();
+    let launcher = format!("sh -c '{CUBE} --c 5; (sleep 3; {CUBE} --c 20) &'");
+    let ran = player.ok(&format!("{RUN} --cap 30 -- {launcher}"));
+    assert_eq!(
+        ran.err.matches("cap=30 gate=vsync").count(),
+        2,
+        "{}",
+        ran.err
+    );
+    assert!(eventually(|| player.status().is_null()));
+}
+
+#[test]
 fn a_second_game_joins_and_keeps_a_lingering_daemon() {
     let player = Player::new().with_display();
     player.ok(&format!("{RUN} -- true"));

@@ -5,10 +5,11 @@
 use super::ticks::{Ticks, Timeline};
 use crate::rt::{Bell, Worker};
 use crate::source::{Inlet, SourceKind};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_int, c_void};
 use std::os::fd::{AsFd, AsRawFd};
 use std::ptr::null_mut;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use vpace_uapi::{Instant, Span};
 
 type Handle = *mut c_void;
@@ -18,7 +19,7 @@ type Post<T> = unsafe extern "C" fn(Handle, Callback<T>, *mut c_void);
 const ALLOW_NON_CALLBACKS: c_int = 1;
 const EVENT_INPUT: c_int = 1;
 const POLL_ERROR: c_int = -4;
-const END: c_int = 1;
+const RUNG: c_int = 1;
 
 #[link(name = "android")]
 unsafe extern "C" {
@@ -54,8 +55,8 @@ struct Timelines {
 struct Calls {
     /// API 29.
     post: Post<i64>,
-    /// API 30: to register, and to unregister.
-    refresh_rate: Option<(Post<i64>, Post<i64>)>,
+    /// API 30.
+    on_refresh_rate: Option<Post<i64>>,
     timelines: Option<Timelines>,
 }
 
@@ -83,28 +84,60 @@ impl Calls {
             };
             Some(Self {
                 post: find(c"AChoreographer_postFrameCallback64")?,
-                refresh_rate: find(c"AChoreographer_registerRefreshRateCallback")
-                    .zip(find(c"AChoreographer_unregisterRefreshRateCallback")),
+                on_refresh_rate: find(c"AChoreographer_registerRefreshRateCallback"),
                 timelines: timelines(),
             })
         }
     }
 }
 
+/// Android never frees a thread's Choreographer, so the process has one thread for all time.
+struct Looper {
+    inlets: Mutex<Vec<Arc<Inlet>>>,
+    bell: Bell,
+}
+
+impl Looper {
+    fn get() -> Result<Arc<Self>, String> {
+        static LOOPER: OnceLock<Result<Arc<Looper>, String>> = OnceLock::new();
+        LOOPER.get_or_init(Self::start).clone()
+    }
+
+    fn start() -> Result<Arc<Self>, String> {
+        let calls = Calls::find().ok_or("it needs Android 10 or later")?;
+        let looper = Arc::new(Self {
+            inlets: Mutex::default(),
+            bell: Bell::new().map_err(|cause| cause.to_string())?,
+        });
+        let threads = looper.clone();
+        let worker = Worker::spawn("vpace-looper", move || listen(calls, threads), || ());
+        std::mem::forget(worker.map_err(|cause| cause.to_string())?);
+        Ok(looper)
+    }
+
+    fn inlets(&self) -> MutexGuard<'_, Vec<Arc<Inlet>>> {
+        self.inlets.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 /// Frame callbacks flow into the inlet until this is dropped.
 pub struct Choreographer {
-    _worker: Worker,
+    looper: Arc<Looper>,
+    inlet: Arc<Inlet>,
 }
 
 impl Choreographer {
     pub fn start(inlet: Inlet) -> Result<Self, String> {
-        let calls = Calls::find().ok_or("it needs Android 10 or later")?;
-        let end = Bell::new().map_err(|cause| cause.to_string())?;
-        let ended = end.clone();
-        let body = move || listen(calls, inlet, &ended);
-        let worker = Worker::spawn("vpace-looper", body, move || end.ring());
-        let _worker = worker.map_err(|cause| cause.to_string())?;
-        Ok(Self { _worker })
+        let (looper, inlet) = (Looper::get()?, Arc::new(inlet));
+        looper.inlets().push(inlet.clone());
+        looper.bell.ring();
+        Ok(Self { looper, inlet })
+    }
+}
+
+impl Drop for Choreographer {
+    fn drop(&mut self) {
+        (self.looper.inlets()).retain(|inlet| !Arc::ptr_eq(inlet, &self.inlet));
     }
 }
 
@@ -113,36 +146,42 @@ struct Listener {
     calls: Calls,
     choreographer: Handle,
     ticks: RefCell<Ticks>,
-    inlet: Inlet,
+    looper: Arc<Looper>,
+    /// A frame callback is on its way.
+    posted: Cell<bool>,
 }
 
-fn listen(calls: Calls, inlet: Inlet, end: &Bell) {
-    let looper = ALooper_prepare(ALLOW_NON_CALLBACKS);
+/// If it returns, the source falls silent, which the status reports.
+fn listen(calls: Calls, looper: Arc<Looper>) {
+    let handle = ALooper_prepare(ALLOW_NON_CALLBACKS);
     let listener = Listener {
         calls,
         choreographer: AChoreographer_getInstance(),
         ticks: RefCell::default(),
-        inlet,
+        looper,
+        posted: Cell::new(false),
     };
-    // The source then falls silent, which the status reports.
     if listener.choreographer.is_null() {
         return;
     }
-    // SAFETY: the looper and the choreographer are this thread's, and `end` and `listener` outlive
-    // the last poll.
+    let bell = &listener.looper.bell;
+    // SAFETY: the looper and the choreographer are this thread's, and `listener` outlives the last
+    // poll.
     unsafe {
-        let fd = end.as_fd().as_raw_fd();
-        if ALooper_addFd(looper, fd, END, EVENT_INPUT, null_mut(), null_mut()) < 0 {
+        let fd = bell.as_fd().as_raw_fd();
+        if ALooper_addFd(handle, fd, RUNG, EVENT_INPUT, null_mut(), null_mut()) < 0 {
             return;
         }
-        if let Some((register, _)) = calls.refresh_rate {
+        if let Some(register) = calls.on_refresh_rate {
             register(listener.choreographer, on_refresh_rate, listener.as_data());
         }
-        listener.post();
-        let poll = || ALooper_pollOnce(-1, null_mut(), null_mut(), null_mut());
-        while !matches!(poll(), END | POLL_ERROR) {}
-        if let Some((_, unregister)) = calls.refresh_rate {
-            unregister(listener.choreographer, on_refresh_rate, listener.as_data());
+        loop {
+            listener.post_if_wanted();
+            match ALooper_pollOnce(-1, null_mut(), null_mut(), null_mut()) {
+                POLL_ERROR => return,
+                RUNG => bell.clear(),
+                _ => {}
+            }
         }
     }
 }
@@ -152,7 +191,10 @@ impl Listener {
         std::ptr::from_ref(self).cast_mut().cast()
     }
 
-    fn post(&self) {
+    fn post_if_wanted(&self) {
+        if self.looper.inlets().is_empty() || self.posted.replace(true) {
+            return;
+        }
         // SAFETY: the choreographer is this thread's, and the callbacks expect this data.
         unsafe {
             match self.calls.timelines {
@@ -163,9 +205,12 @@ impl Listener {
     }
 
     fn frame(&self, time_ns: i64, timeline: Option<Timeline>) {
-        self.post();
-        let events = self.ticks.borrow_mut().frame(instant(time_ns), timeline);
-        events.for_each(|event| self.inlet.offer(SourceKind::Choreographer, event));
+        self.posted.set(false);
+        self.post_if_wanted();
+        for event in self.ticks.borrow_mut().frame(instant(time_ns), timeline) {
+            (self.looper.inlets().iter())
+                .for_each(|inlet| inlet.offer(SourceKind::Choreographer, event));
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! One card node, and what it has lit. Nothing here probes a connector or needs the master.
 
 use super::{Crtc, Timings};
+use crate::source::Mode;
 use drm_ffi::{DRM_MODE_FLAG_DBLSCAN, DRM_MODE_FLAG_INTERLACE, drm_mode_modeinfo, mode};
 use std::fs::File;
 use std::io;
@@ -67,12 +68,13 @@ impl Card {
                 connector.connector_type_id
             ),
             id,
-            nominal: period(&crtc.mode).filter(|_| !self.has_variable_refresh(id)),
+            mode: Mode {
+                period: period(&crtc.mode),
+                variable: self.has_variable_refresh(id),
+            },
         }))
     }
 
-    /// A game that keeps a steady rate gives even vblanks under variable refresh too, and a gate
-    /// on that grid would be following itself.
     fn has_variable_refresh(&self, crtc: u32) -> bool {
         let (fd, mut ids, mut values) = (self.file.as_fd(), Vec::new(), Vec::new());
         let kind = drm_ffi::DRM_MODE_OBJECT_CRTC;

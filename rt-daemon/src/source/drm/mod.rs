@@ -5,6 +5,7 @@ mod tap;
 
 pub use tap::DrmTap;
 
+use super::Mode;
 use card::Card;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -18,8 +19,7 @@ pub struct Crtc {
     card: PathBuf,
     connector: String,
     id: u32,
-    /// `None` under variable refresh.
-    nominal: Option<Span>,
+    pub mode: Mode,
 }
 
 /// As it would follow `drm:`.
@@ -74,7 +74,7 @@ impl Cards {
             None => card_nodes(),
         };
         let (mut lit, mut failure) = (Vec::new(), None);
-        for path in &paths {
+        for path in paths.iter().filter(|path| !is_asleep(path)) {
             match self.lit(path) {
                 Ok(crtcs) => lit.extend(crtcs),
                 Err(cause) => failure = Some(format!("cannot use {path:?}: {cause}")),
@@ -90,7 +90,7 @@ impl Cards {
     pub fn tap(&mut self, crtc: &Crtc) -> Result<DrmTap, String> {
         self.taps_made += 1;
         let card = (self.card(crtc)?.duplicate()).map_err(|cause| format!("{crtc}: {cause}"))?;
-        DrmTap::new(card, crtc.id, crtc.nominal, self.taps_made)
+        DrmTap::new(card, crtc.id, crtc.mode.period, self.taps_made)
             .map_err(|fault| format!("{crtc}: {fault}"))
     }
 
@@ -122,6 +122,13 @@ fn card_nodes() -> Vec<PathBuf> {
     paths
 }
 
+/// A laptop's second GPU has nothing lit while it sleeps, and any call on it would wake it.
+fn is_asleep(card: &Path) -> bool {
+    let device = Path::new("/sys/class/drm").join(card.file_name().unwrap_or_default());
+    std::fs::read(device.join("device/power/runtime_status"))
+        .is_ok_and(|status| status.starts_with(b"suspended"))
+}
+
 fn choose<'a>(
     lit: &'a [Crtc],
     connector: Option<&str>,
@@ -130,7 +137,9 @@ fn choose<'a>(
     let Some(first) = lit.first() else {
         return Err("no output is lit".into());
     };
-    let named = |name: &str| (lit.iter()).find(|crtc| crtc.connector.eq_ignore_ascii_case(name));
+    // GNOME and Xorg say HDMI-1 for the kernel's HDMI-A-1.
+    let plain = |name: &str| name.to_lowercase().replace("hdmi-a-", "hdmi-");
+    let named = |name: &str| (lit.iter()).find(|crtc| plain(&crtc.connector) == plain(name));
     let choices = || {
         let names: Vec<_> = lit.iter().map(|crtc| format!("drm:{crtc}")).collect();
         names.join(" or ")
@@ -156,7 +165,10 @@ mod tests {
             card: "/dev/dri/card1".into(),
             connector: connector.into(),
             id,
-            nominal: None,
+            mode: Mode {
+                period: None,
+                variable: false,
+            },
         }
     }
 
@@ -171,6 +183,12 @@ mod tests {
             "the game's output is not known: use drm:card1:eDP-1 or drm:card1:DP-2"
         );
         assert!(choose(&lit[..1], Some("DP-2"), || None).is_err());
+    }
+
+    #[test]
+    fn a_desktops_name_for_an_hdmi_connector_is_understood() {
+        let lit = [crtc("eDP-1", 1), crtc("HDMI-A-1", 2)];
+        assert_eq!(choose(&lit, None, || Some("HDMI-1".into())), Ok(&lit[1]));
     }
 
     #[test]

@@ -57,9 +57,9 @@ impl Server {
     }
 
     /// Xwayland has no true vblanks, but it names its outputs after their connectors.
-    pub fn xwayland_output(&mut self, window: u32) -> Option<String> {
+    pub fn xwayland_output(&mut self, window: u32) -> Option<Spot> {
         let view = self.view(Some(window)).ok()?;
-        (view.spot.output).filter(|_| view.is_xwayland && view.window_is_known)
+        (view.is_xwayland && view.window_is_known).then_some(view.spot)
     }
 
     /// Opens a connection for the vblank thread alone.

@@ -45,9 +45,41 @@ impl SoftClock {
     }
 }
 
+/// A server whose driver has no vblanks runs the same timer at 60 Hz, under a mode that does name
+/// a rate. The real display then beats against it.
+#[derive(Debug, Default)]
+pub struct TimerWatch {
+    fitting: u32,
+    cleared: bool,
+}
+
+impl TimerWatch {
+    const INTERVALS_US: [u64; 2] = [16_666, 16_667];
+    /// Fewer than a fit needs, so that no false grid is ever published.
+    const PROOF: u32 = 4;
+
+    /// Whether every vblank so far has obeyed the timer's formula, and enough of them.
+    pub fn is_timer(&mut self, timestamp_us: u64, counter: u64) -> bool {
+        let fits = |step: u64| timestamp_us.abs_diff(counter.saturating_mul(step)) <= step / 2;
+        self.cleared |= !Self::INTERVALS_US.into_iter().any(fits);
+        self.fitting = self.fitting.saturating_add(1);
+        !self.cleared && self.fitting >= Self::PROOF
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_timer_is_told_from_a_60_hz_display() {
+        let is_timer = |first_vblank_us: u64| {
+            let mut watch = TimerWatch::default();
+            (9_000..9_005).any(|n| watch.is_timer(first_vblank_us + n * 16_666, n))
+        };
+        assert!(is_timer(700));
+        assert!(!is_timer(2_000_000));
+    }
 
     #[test]
     fn a_busy_servers_timestamps_give_way_to_its_counter() {

@@ -1,6 +1,6 @@
 //! Present's NotifyMSC, spoken by hand on the socket because `x11rb` allocates for each event.
 
-use super::soft_clock::SoftClock;
+use super::soft_clock::{SoftClock, TimerWatch};
 use crate::fit::Sample;
 use crate::source::Fault;
 use nix::errno::Errno;
@@ -22,6 +22,7 @@ pub struct X11Tap {
     nominal: Option<Span>,
     decoder: Decoder,
     soft_clock: SoftClock,
+    timer_watch: TimerWatch,
 }
 
 impl X11Tap {
@@ -47,6 +48,7 @@ impl X11Tap {
             nominal,
             decoder: Decoder::new(present_opcode),
             soft_clock: SoftClock::default(),
+            timer_watch: TimerWatch::default(),
         };
         tap.ask()?;
         Ok(tap)
@@ -64,6 +66,9 @@ impl X11Tap {
         };
         self.ask()?;
         let at_us = match self.nominal {
+            Some(_) if self.timer_watch.is_timer(event.ust, event.msc) => {
+                return Err(Fault::MadeUp);
+            }
             Some(_) => event.ust,
             None => self.soft_clock.vblank_us(event.ust, event.msc),
         };
