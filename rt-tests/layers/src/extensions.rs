@@ -12,6 +12,8 @@ pub const WAIT_2_FEATURES_TYPE: vk::StructureType = vk::StructureType::from_raw(
 pub const WAIT_2_INFO_TYPE: vk::StructureType = vk::StructureType::from_raw(1_000_480_002);
 pub const WAIT_2_SWAPCHAIN_FLAGS: vk::SwapchainCreateFlagsKHR =
     vk::SwapchainCreateFlagsKHR::from_raw(0x40 | 0x80);
+pub const PRESENT_TIMING_FLAG: vk::SwapchainCreateFlagsKHR =
+    vk::SwapchainCreateFlagsKHR::from_raw(0x200);
 
 #[repr(C)]
 pub struct PresentWait2Info {

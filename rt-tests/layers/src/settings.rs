@@ -73,7 +73,7 @@ pub enum Event {
     /// One for each swapchain in the call.
     Present {
         at_ns: u64,
-        /// The mode in force, whether or not this present named it.
+        /// The mode that this present named, else the one that the swapchain was made in.
         mode: String,
         unknown_node: bool,
     },

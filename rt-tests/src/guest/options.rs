@@ -122,6 +122,9 @@ pub struct Options {
     /// Ask for a present mode from that extension, which only the test driver takes
     #[arg(long, conflicts_with = "mode")]
     pub unknown_mode: bool,
+    /// Make the swapchain for VK_EXT_present_timing, which only the test driver takes
+    #[arg(long)]
+    pub timed_presents: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -8,7 +8,9 @@ use super::window::Window;
 use anyhow::{Context, Result, ensure};
 use ash::{prelude::VkResult, vk};
 use std::{collections::VecDeque, sync::Arc};
-use vpace_test_layers::extensions::{UNKNOWN_MODE, UnknownNode, WAIT_2_SWAPCHAIN_FLAGS};
+use vpace_test_layers::extensions::{
+    PRESENT_TIMING_FLAG, UNKNOWN_MODE, UnknownNode, WAIT_2_SWAPCHAIN_FLAGS,
+};
 
 /// Must be dropped before its window.
 pub struct Surface {
@@ -141,6 +143,9 @@ impl Swapchain {
             .present_mode(mode)
             .clipped(true)
             .old_swapchain(old);
+        if options.timed_presents {
+            info.flags |= PRESENT_TIMING_FLAG;
+        }
         if options.unknown_mode {
             info.present_mode = UNKNOWN_MODE;
         }

@@ -64,6 +64,15 @@ fn a_present_mode_that_the_layer_does_not_know() {
 }
 
 #[test]
+fn a_game_that_times_its_presents_keeps_fifo() {
+    let bed = Bed::new().xvfb(60).lavapipe_25().driver(Driver::default());
+    let arguments = format!("{SHORT} --shape dxvk --timed-presents");
+    let game = bed.guest("VPACE_CAP=60 VPACE_PRESENT_MODE=mailbox", &arguments);
+    assert_said_once_and_capped(&game, &["times its own presents"]);
+    assert_eq!(present_modes(&bed), ["fifo"; 30]);
+}
+
+#[test]
 fn structures_that_the_layer_does_not_know() {
     for shape in ["serial", "dxvk"] {
         let bed = Bed::new().xvfb(60).lavapipe_25().driver(Driver::default());

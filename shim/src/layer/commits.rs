@@ -11,6 +11,15 @@ use vpace_uapi::{Instant, Span};
 
 /// A wait for a present that has not come asks the driver this often whether it ever can.
 const PATIENCE: Span = Span::from_ms(100);
+/// The failures that Vulkan allows a wait.
+const WAIT_ERRORS: [vk::Result; 6] = [
+    vk::Result::ERROR_OUT_OF_HOST_MEMORY,
+    vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+    vk::Result::ERROR_DEVICE_LOST,
+    vk::Result::ERROR_OUT_OF_DATE_KHR,
+    vk::Result::ERROR_SURFACE_LOST_KHR,
+    vk::Result::ERROR_FULL_SCREEN_EXCLUSIVE_MODE_LOST_EXT,
+];
 
 /// One swapchain's presents, by their ids.
 #[derive(Default)]
@@ -74,6 +83,10 @@ impl Commits {
     }
 
     pub fn record(&self, at: Instant, id: u64, rule: WaitRule, result: vk::Result) {
+        // After any other failure the game may present that id again.
+        if result.as_raw() < 0 && !WAIT_ERRORS.contains(&result) {
+            return;
+        }
         self.change(|history| {
             history.standing_aside = false;
             history.recent.write(Commit {
@@ -151,6 +164,8 @@ mod tests {
         commits.record(at, 2, WaitRule::AtCommit, R::SUBOPTIMAL_KHR);
         commits.record(at, 4, BACKSTOP, R::SUCCESS);
         commits.record(at, 5, WaitRule::AtCommit, R::ERROR_SURFACE_LOST_KHR);
+        let timing_queue_full = R::from_raw(-1_000_208_000);
+        commits.record(at, 6, WaitRule::AtCommit, timing_queue_full);
         assert_eq!(step(1), Step::Answer(R::SUCCESS));
         let backstop = Some(at + Span::from_ms(100));
         assert_eq!(step(3), Step::AskDriver { backstop });

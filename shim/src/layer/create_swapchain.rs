@@ -13,9 +13,13 @@ use crate::options::OPTIONS;
 use crate::pacing::{ImageCounts, ModeSet, Plan, plan_swapchain};
 use ash::vk;
 use vpace_uapi::PresentMode;
+use vpace_uapi::message::WindowSystem;
 use vpace_uapi::os::now;
 
 type ModeList<'a> = vk::SwapchainPresentModesCreateInfoEXT<'a>;
+
+/// Of `VK_EXT_present_timing`, which is newer than `ash`. Only FIFO modes may have target times.
+const PRESENT_TIMING: vk::SwapchainCreateFlagsKHR = vk::SwapchainCreateFlagsKHR::from_raw(0x200);
 
 /// How the swapchain is to be made.
 struct Declaration {
@@ -46,7 +50,9 @@ pub unsafe extern "system" fn create(
         let link = Link::get();
         link.await_first_grid();
         let mut copies = Copies::new();
-        let Some(declaration) = contain(|| Some(declare(&owner, &link, &*info, &mut copies)))
+        let surface = Surface::find(&owner.instance, (*info).surface);
+        let Some(declaration) =
+            contain(|| Some(declare(&owner, &link, &*info, surface.system, &mut copies)))
         else {
             return Some(create(device, info, allocator, handle));
         };
@@ -63,7 +69,6 @@ pub unsafe extern "system" fn create(
             }
         }
 
-        let surface = Surface::find(&owner.instance, declared.surface);
         let old = swapchain::find(owner.key, declared.old_swapchain);
         if let Some(old) = &old {
             surface.return_feedback(old.give_up_feedback());
@@ -102,6 +107,7 @@ unsafe fn declare(
     device: &Device,
     link: &Link,
     info: &vk::SwapchainCreateInfoKHR,
+    system: WindowSystem,
     copies: &mut Copies,
 ) -> Declaration {
     // SAFETY: the caller's promise.
@@ -127,6 +133,10 @@ unsafe fn declare(
             link.say(&modes::UNKNOWN_NODE);
             None
         }
+        _ if info.flags.contains(PRESENT_TIMING) => {
+            link.say(&modes::TIMED_PRESENTS);
+            None
+        }
         _ => surface.modes().zip(surface.image_counts(asked)),
     };
     let no_choice = ImageCounts {
@@ -135,7 +145,7 @@ unsafe fn declare(
         max: Some(asked),
     };
     let (offered, images) = choice.unwrap_or((ModeSet::only(requested), no_choice));
-    let plan = plan_swapchain(
+    let mut plan = plan_swapchain(
         now(),
         link.reader().read(),
         &OPTIONS.settings,
@@ -146,7 +156,12 @@ unsafe fn declare(
 
     let rewrite = chain.filter(|_| choice.is_some()).map(|chain| {
         let mode = modes::to_vulkan(plan.mode);
-        let mut listed = surface.compatible_with(mode).unwrap_or_default();
+        let (mut listed, fewest_images) = surface.compatible_with(mode).unwrap_or_default();
+        // There Mesa would add the images that the mode needs, but not to a swapchain with a list.
+        let mesa_would_add = system == WindowSystem::Wayland && games_list.is_empty();
+        if mesa_would_add && !OPTIONS.settings.strict_image_count {
+            plan.image_count = plan.image_count.max(fewest_images);
+        }
         listed.retain(|mode| modes::from_vulkan(*mode).is_some() || games_list.contains(mode));
         if listed.is_empty() && !games_list.is_empty() {
             // The game will chain a mode to its presents, which only a swapchain with a list allows.

@@ -106,7 +106,16 @@ impl Ids {
             overtaken.for_each(|frame| fate(frame, Fate::Discarded));
         }
         self.last_shown = self.last_shown.max(Some(frame));
-        fate(frame, Fate::Shown(shown));
+        // Android says 0 where it has lost the time.
+        let timed = shown.at != Instant::default();
+        fate(
+            frame,
+            if timed {
+                Fate::Shown(shown)
+            } else {
+                Fate::Unknown
+            },
+        );
     }
 }
 
@@ -141,5 +150,13 @@ mod tests {
                 (19, shown)
             ]
         );
+        let untimed = Shown {
+            at: Instant::default(),
+            refresh: None,
+            sequence: None,
+        };
+        let (id, mut last) = (ids.id_for(first + 20), None);
+        ids.shown(id, untimed, &mut |_, fate| last = Some(fate));
+        assert_eq!(last, Some(Fate::Unknown));
     }
 }

@@ -15,6 +15,8 @@ pub static UNKNOWN_MODE: Notice = Notice::new(
 pub static UNKNOWN_NODE: Notice = Notice::new(
     "the game chains a structure that vpace cannot copy, so its present mode stays as it asks",
 );
+pub static TIMED_PRESENTS: Notice =
+    Notice::new("the game times its own presents, so its present mode stays as it asks");
 
 /// What an unknown mode counts as: one that cannot be trusted to hold a cap.
 pub const STAND_IN: PresentMode = PresentMode::Mailbox;
@@ -75,14 +77,19 @@ impl<'a> SurfaceQueries<'a> {
         })
     }
 
-    /// The modes that a swapchain made in `mode` can switch among, `mode` included.
-    pub fn compatible_with(&self, mode: vk::PresentModeKHR) -> Option<Vec<vk::PresentModeKHR>> {
+    /// The modes that a swapchain made in `mode` can switch among, `mode` included, and the fewest
+    /// images that `mode` works with.
+    pub fn compatible_with(
+        &self,
+        mode: vk::PresentModeKHR,
+    ) -> Option<(Vec<vk::PresentModeKHR>, u32)> {
         let query = (self.device.instance.below.surface_capabilities2)
             .filter(|_| self.device.switches_modes)?;
         let mut asked = vk::SurfacePresentModeEXT::default().present_mode(mode);
         let info = vk::PhysicalDeviceSurfaceInfo2KHR::default()
             .surface(self.surface)
             .push_next(&mut asked);
+        let mut fewest_images = 0;
         let modes = enumerate(|count, modes| {
             let mut compatible = vk::SurfacePresentModeCompatibilityEXT {
                 present_mode_count: *count,
@@ -93,9 +100,10 @@ impl<'a> SurfaceQueries<'a> {
                 vk::SurfaceCapabilities2KHR::default().push_next(&mut compatible);
             // SAFETY: the handles are live, the extensions are on, and `modes` has room for the count.
             let result = unsafe { query(self.device.physical, &info, &mut capabilities) };
+            fewest_images = capabilities.surface_capabilities.min_image_count;
             *count = compatible.present_mode_count;
             result
         });
-        modes.contains(&mode).then_some(modes)
+        modes.contains(&mode).then_some((modes, fewest_images))
     }
 }

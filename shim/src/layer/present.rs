@@ -263,7 +263,9 @@ fn decide(
         (false, None) => decision.mode,
     };
     state.declared = next;
-    (decision, (next != untouched).then_some(next))
+    // Vulkan keeps a mode until the next is named, but gamescope's layer falls back to the first.
+    let needs_naming = next != untouched || (!stuck && asked.is_none() && next != state.created);
+    (decision, needs_naming.then_some(next))
 }
 
 fn declared_modes(request: &Request, parts: &[Part]) -> [vk::PresentModeKHR; MAX_SWAPCHAINS] {

@@ -15,6 +15,7 @@ use crate::sleeper::Sleeper;
 use ash::vk::{self, Handle};
 use std::sync::{Arc, Mutex, PoisonError};
 use vpace_uapi::census::Pacing;
+use vpace_uapi::message::WindowSystem;
 use vpace_uapi::os::{now, sleep_until};
 use vpace_uapi::{Instant, PresentMode, Span};
 
@@ -54,6 +55,7 @@ pub struct State {
     pub timing: Option<DisplayTiming>,
     /// The mode that the driver was last given.
     pub declared: PresentMode,
+    pub created: PresentMode,
     lineage: u32,
     has_heir: bool,
     reported: Option<(Instant, Pacing)>,
@@ -100,7 +102,11 @@ impl Swapchain {
             .then(|| DisplayTiming::new(device.clone(), birth.handle));
         let feedback = birth.wayland.is_some() || timing.is_some();
         let outbox = link.open(Window {
-            system: birth.surface.system,
+            // gamescope has an X server of its own, whose window ids mean nothing on the daemon's.
+            system: match OPTIONS.settings.under_gamescope {
+                true => WindowSystem::Other,
+                false => birth.surface.system,
+            },
             x11_id: birth.surface.x11_id,
             feedback,
         });
@@ -122,6 +128,7 @@ impl Swapchain {
             wayland: birth.wayland,
             timing,
             declared: birth.plan.mode,
+            created: birth.plan.mode,
             has_heir: false,
             reported: None,
         };

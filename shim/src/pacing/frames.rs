@@ -9,7 +9,7 @@ use vpace_uapi::{Fate, FrameTimes, Instant, PresentMode, Rate, Span};
 const CAPACITY: usize = 64;
 /// Feedback is read on the game's thread, so it can take a few frames, however slow they are.
 const PATIENCE: Span = Span::from_ms(500);
-const PATIENCE_FRAMES: usize = 4;
+const PATIENCE_FRAMES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Finished {

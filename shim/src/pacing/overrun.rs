@@ -4,6 +4,8 @@ use vpace_uapi::{Instant, Span};
 
 /// A display may run this much faster than a cap that counts as its rate.
 const TOLERANCE: f64 = 0.02;
+/// A swapchain that has started this many frames is no longer one of a burst.
+const SETTLED_STARTS: u32 = 60;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Overrun {
@@ -12,6 +14,11 @@ pub(super) struct Overrun {
     /// When the frames so far would have been through, had the cap held.
     paid_until: Instant,
     seen: bool,
+    /// This swapchain's.
+    starts: u32,
+    /// The verdict came from new swapchains, each of which has images free at once even under an
+    /// honest FIFO. So it is tried again when one of them has lasted.
+    doubtful: bool,
 }
 
 impl Overrun {
@@ -26,6 +33,17 @@ impl Overrun {
         self.seen
     }
 
+    pub fn for_heir(self) -> Self {
+        Self { starts: 0, ..self }
+    }
+
+    pub fn count_gated_start(&mut self, now: Instant) {
+        self.starts = self.starts.saturating_add(1);
+        if self.doubtful && self.starts >= SETTLED_STARTS {
+            (self.seen, self.doubtful, self.paid_until) = (false, false, now);
+        }
+    }
+
     /// An honest FIFO lets a game run ahead too, but only until its `images` are all queued.
     pub fn count_start(&mut self, now: Instant, interval: Span, images: u32) {
         // What was owed under another cap says nothing about this one.
@@ -33,6 +51,8 @@ impl Overrun {
             (self.interval, self.paid_until) = (interval, now);
         }
         self.seen |= self.paid_until - now > interval * (i64::from(images) + 1);
+        self.starts = self.starts.saturating_add(1);
+        self.doubtful = self.seen && self.starts <= images + 1;
         self.paid_until = self.paid_until.max(now) + interval.scaled(1.0 - TOLERANCE);
     }
 }

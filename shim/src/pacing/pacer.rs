@@ -1,6 +1,6 @@
 //! One swapchain's pacing: takes the layer's events in order, and answers each with a decision.
 
-use super::aim::{Aim, Aiming, Sight};
+use super::aim::{Aim, Aiming};
 use super::decision::{Decider, Decision, WaitRule};
 use super::frames::{Finished, Frame, Frames, Start};
 use super::gate::Gate;
@@ -39,7 +39,7 @@ struct Acquire {
 #[derive(Clone, Debug)]
 pub struct Pacer {
     decider: Decider,
-    sight: Sight,
+    feedback: bool,
     images: u32,
     decision: Option<Decision>,
     /// As of the last present.
@@ -65,11 +65,7 @@ impl Pacer {
     ) -> Self {
         Self {
             decider: Decider::new(settings, requested, plan, abilities.switchable),
-            sight: match (abilities.feedback, settings.under_gamescope) {
-                (true, _) => Sight::Feedback,
-                (false, true) => Sight::Gamescope,
-                (false, false) => Sight::Blind,
-            },
+            feedback: abilities.feedback,
             images: plan.image_count,
             decision: None,
             pacing: None,
@@ -91,10 +87,10 @@ impl Pacer {
             return;
         }
         self.decision = earlier.decision;
-        self.decider.overrun = earlier.decider.overrun;
+        self.decider.overrun = earlier.decider.overrun.for_heir();
         self.gate = earlier.gate;
         self.aim.clone_from(&earlier.aim);
-        self.tally = earlier.tally.with_feedback(self.sight == Sight::Feedback);
+        self.tally = earlier.tally.with_feedback(self.feedback);
     }
 
     /// `None` lets an acquire go on to the driver; otherwise ask again at that time, or sooner.
@@ -125,6 +121,7 @@ impl Pacer {
         if let Some(cadence) = self.decision.and_then(|decision| decision.cadence) {
             let booking = self.gate.book(now, &cadence);
             self.tally.release(now, &booking, held, admitted);
+            self.decider.overrun.count_gated_start(now);
             (start.due, start.aimed_at) = (Some(booking.release), booking.aimed_at);
             if held {
                 start.overslept = (admitted - booking.release).max(Span::ZERO);
@@ -167,7 +164,7 @@ impl Pacer {
             ready: None,
             fate: Fate::Unknown,
             awaits_ready: measure_ready,
-            awaits_fate: self.sight == Sight::Feedback,
+            awaits_fate: self.feedback,
             sighting: None,
         });
         Present {
@@ -224,6 +221,7 @@ impl Pacer {
     }
 
     pub fn fate(&mut self, now: Instant, number: u64, fate: Fate) {
+        self.aim.heard(fate);
         let Some(frame) = self.frames.get(number) else {
             if number <= self.presents {
                 self.tally.fate(fate);
@@ -273,7 +271,8 @@ impl Pacer {
         let mut aiming = None;
         if let (true, Some(vblanks), Some(cadence)) = (may_aim, decision.vblanks, decision.cadence)
         {
-            aiming = self.aim.take(now, self.sight, vblanks, cadence.step());
+            let sight = (self.aim).sight(now, self.feedback, self.decider.settings.under_gamescope);
+            aiming = self.aim.take(now, sight, vblanks, cadence.step());
             decision.cadence = Some(aiming.map_or(cadence, |it| cadence.aimed(it.advance())));
         }
         (*self.decision.insert(decision), aiming)

@@ -41,14 +41,9 @@ pub(super) struct Target {
 
 impl Target {
     fn new(record: &Record, settings: &Settings, before: Option<Self>) -> Option<Self> {
-        let fitted = record.note.map(|note| note.vblanks.period());
-        let period = if record.settled {
-            fitted.or(record.nominal_period)
-        } else {
-            record.nominal_period.or(fitted)
-        };
+        let period = record.period();
         let cap = record.cap.or(settings.cap).unwrap_or(Cap::Off);
-        let capped = cap.interval(period);
+        let capped = record.interval_of(cap);
         let interval = capped.or_else(|| {
             let multiplier = record.generation.multiplier()?;
             Cap::RefreshOver(multiplier).interval(period)
@@ -113,7 +108,10 @@ impl Ruling {
             .filter(|_| !settings.observe);
         let choice = |mode, source| Choice { mode, source };
         let usual = container.map_or(guest, |mode| choice(mode, ModeSource::Env));
+        // A running daemon takes a note off the page as it expires.
+        let daemon_has_stopped = record.note.is_some() && record.note_at(now).is_none();
         let route = match record.limiter {
+            _ if daemon_has_stopped => Route::Direct,
             Limiter::Absent => Route::Direct,
             Limiter::Idle | Limiter::Engaged { .. } => Route::Gamescope,
         };

@@ -4,7 +4,7 @@ use super::{DEVICES, SETTINGS, fault, record, state, vblanks};
 use crate::chain::Chain;
 use crate::display::Screen;
 use crate::extensions::{
-    PRESENT_ID_2_TYPE, PresentWait2Info, UNKNOWN_MODE, WAIT_2_SWAPCHAIN_FLAGS,
+    PRESENT_ID_2_TYPE, PRESENT_TIMING_FLAG, PresentWait2Info, UNKNOWN_MODE, WAIT_2_SWAPCHAIN_FLAGS,
 };
 use crate::link::hand_out;
 use crate::settings::{Call, Event, PresentWait};
@@ -25,7 +25,7 @@ pub unsafe extern "system" fn create_swapchain(
     allocator: *const vk::AllocationCallbacks,
     swapchain: &mut vk::SwapchainKHR,
 ) -> vk::Result {
-    let mut plain = info.flags(info.flags & !WAIT_2_SWAPCHAIN_FLAGS);
+    let mut plain = info.flags(info.flags & !(WAIT_2_SWAPCHAIN_FLAGS | PRESENT_TIMING_FLAG));
     if plain.present_mode == UNKNOWN_MODE {
         plain.present_mode = vk::PresentModeKHR::MAILBOX;
     }
@@ -96,7 +96,8 @@ pub unsafe extern "system" fn present(queue: vk::Queue, info: &vk::PresentInfoKH
             let mut state = state();
             let screen =
                 (state.screens.get_mut(&*info.p_swapchains.add(at))).expect("a swapchain of ours");
-            screen.mode = modes.map_or(screen.mode, |modes| *modes.p_present_modes.add(at));
+            // Like gamescope's layer, and unlike a driver, it forgets a mode that was named earlier.
+            let mode = modes.map_or(screen.mode, |modes| *modes.p_present_modes.add(at));
             screen.present(
                 ids.map_or(0, |ids| *(*ids).p_present_ids.add(at)),
                 times.map(|times| (*times.p_times.add(at)).present_id),
@@ -104,7 +105,7 @@ pub unsafe extern "system" fn present(queue: vk::Queue, info: &vk::PresentInfoKH
             );
             record(Event::Present {
                 at_ns: now.as_ns(),
-                mode: name(screen.mode),
+                mode: name(mode),
                 unknown_node: chain.has_unknown_node(),
             });
             if let (Some(error), false) = (fault, info.p_results.is_null()) {

@@ -328,7 +328,9 @@ fn shown(
     Fate::Shown(Shown {
         at: Instant::from_ns(ns) - clock_lead,
         refresh: (refresh_ns != 0 && flags & VSYNC != 0).then(|| Span::from_ns(refresh_ns.into())),
-        sequence: Some(join(count_high, count_low)).filter(|&count| count != 0),
+        // gamescope counts commits there, not vblanks.
+        sequence: Some(join(count_high, count_low))
+            .filter(|&count| count != 0 && !crate::options::OPTIONS.settings.under_gamescope),
     })
 }
 

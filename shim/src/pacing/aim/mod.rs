@@ -60,6 +60,19 @@ impl Aim {
         })
     }
 
+    /// Where the band comes from, for a swapchain on which `feedback` was asked for or not.
+    pub fn sight(&self, now: Instant, feedback: bool, under_gamescope: bool) -> Sight {
+        match (feedback && !self.trust.is_mute(now), under_gamescope) {
+            (true, _) => Sight::Feedback,
+            (false, true) => Sight::Gamescope,
+            (false, false) => Sight::Blind,
+        }
+    }
+
+    pub fn heard(&mut self, fate: Fate) {
+        self.trust.has_heard |= fate != Fate::Unknown;
+    }
+
     pub fn paused(&mut self, pause: Span, interval: Span) {
         self.pause = pause.min(interval).max(self.pause / 2);
     }

@@ -4,7 +4,7 @@ use vpace_uapi::{Grid, Instant, Shown, Span};
 
 /// Feedback has stopped when this many presents, and this long, have gone without a good word.
 const SILENCE: (u32, Span) = (3, Span::from_ms(600));
-/// A word that takes longer than this, and than three frames, is late.
+/// A word that takes longer than this, and than six frames, is late. Android keeps each for five.
 const DELAY: Span = Span::from_ms(250);
 /// Trust is lost at this many bad words among the last 16, and comes back at that few.
 const BAD_WORDS: (u32, u32) = (5, 1);
@@ -14,6 +14,8 @@ pub struct Trust {
     /// One bit for each word, newest lowest: set if it was bad.
     bad: u16,
     believed: bool,
+    /// The compositor has told of some frame's fate.
+    pub has_heard: bool,
     /// The presents since the last good word, and when the first of them was.
     unanswered: Option<(u32, Instant)>,
     /// The last frame that was credibly shown: when it was presented, and its vblank.
@@ -30,8 +32,17 @@ pub struct Sighting {
 
 impl Trust {
     pub fn holds(&self, now: Instant) -> bool {
-        let silent = |(presents, since)| presents >= SILENCE.0 && now - since > SILENCE.1;
-        self.believed && !self.unanswered.is_some_and(silent)
+        self.believed && !self.is_silent(now)
+    }
+
+    /// Whether the compositor seems to give no feedback at all.
+    pub fn is_mute(&self, now: Instant) -> bool {
+        !self.has_heard && self.is_silent(now)
+    }
+
+    fn is_silent(&self, now: Instant) -> bool {
+        (self.unanswered)
+            .is_some_and(|(presents, since)| presents >= SILENCE.0 && now - since > SILENCE.1)
     }
 
     pub fn expect_word(&mut self, now: Instant) {
@@ -55,7 +66,7 @@ impl Trust {
         };
         // Some compositors name a vblank once they have latched for it, before it comes.
         let good = (sent - period / 4..now + period * 2).contains(&shown.at)
-            && now - sent < DELAY.max(interval * 3)
+            && now - sent < DELAY.max(interval * 6)
             && (shown.at - vblank).abs() < period / 4
             && self.last.is_none_or(in_order);
         self.bad = self.bad << 1 | u16::from(!good);

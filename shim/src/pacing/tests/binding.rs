@@ -92,6 +92,35 @@ fn an_honest_fifo_may_fill_its_queue_after_every_stall() {
 }
 
 #[test]
+fn a_burst_of_new_swapchains_does_not_gate_an_honest_fifo_for_good() {
+    let mut game = Game::switchable(record("60", 60.0), Fifo);
+    for _ in 0..4 {
+        let earlier = std::mem::replace(&mut game.pacer, Game::switchable(game.record, Fifo).pacer);
+        game.pacer.inherit(&earlier);
+        (0..IMAGES.requested).for_each(|_| _ = game.frame(Span::ZERO));
+    }
+    assert_eq!(game.pacing().gate, GateKind::Vsync);
+    (0..120).for_each(|_| _ = game.frame(Span::from_hz(60.0)));
+    assert_eq!(game.pacing().gate, GateKind::Off);
+}
+
+#[test]
+fn refresh_less_a_few_goes_by_the_mode_and_not_by_the_fit() {
+    let mut game = Game::switchable(record("refresh-3", 162.0), Mailbox);
+    game.record.nominal_period = Some(Span::from_hz(165.0));
+    assert_eq!(game.pacing().cap, "162".parse().ok());
+}
+
+#[test]
+fn a_stopped_daemon_leaves_the_cap_to_the_clock_even_under_a_limiter() {
+    let mut game = Game::switchable(record("30", 60.0), Mailbox);
+    game.record.limiter = vpace_uapi::Limiter::Engaged { target_fps: 30 };
+    game.record.expires = START;
+    let pacing = game.pacing();
+    assert_eq!((pacing.declared, pacing.gate), (Mailbox, GateKind::Clock));
+}
+
+#[test]
 fn the_nominal_rate_decides_until_the_fit_has_settled() {
     let mut game = Game::switchable(record("60", 61.0), Mailbox);
     game.record.nominal_period = Some(Span::from_hz(60.0));

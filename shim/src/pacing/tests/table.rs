@@ -77,7 +77,7 @@ fn records() -> Vec<(Record, [&'static str; 5])> {
                             class
                         },
                         yes(display == 0),
-                        if limiter == Limiter::Absent {
+                        if limiter == Limiter::Absent || record.expires == START {
                             "direct"
                         } else {
                             "gamescope"
