@@ -9,7 +9,7 @@ mod targets;
 
 pub use plan::Plan;
 
-use crate::harness::Process;
+use crate::harness::{Process, SPOILT_STEAL_PERCENT};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use plan::{Cell, Method};
@@ -21,7 +21,6 @@ use std::{fs, thread};
 
 /// An idle machine keeps the floor under this many percent off cadence.
 const SPOILT_FLOOR_PERCENT: f64 = 2.0;
-const SPOILT_STEAL_PERCENT: f64 = 2.0;
 
 /// Carries out `plan`, writes its files, and returns the tables.
 pub fn compare(plan: &Plan) -> Result<String> {

@@ -2,7 +2,7 @@
 
 use super::plan::{Cell, Method, Plan};
 use super::results::{Run, Stretch};
-use crate::harness::{Bed, Game, built, testbed};
+use crate::harness::{Bed, Game, Ticks, built, testbed};
 use crate::panel::score::{Seen, match_frames};
 use crate::panel::{self, Commit, Panel};
 use anyhow::{Context, Result, ensure};
@@ -217,9 +217,7 @@ impl Trial<'_> {
 struct Usage {
     at: Instant,
     cpu: Duration,
-    /// The whole machine's, in the kernel's ticks.
-    ticks: u64,
-    stolen_ticks: u64,
+    ticks: Ticks,
 }
 
 impl Usage {
@@ -228,24 +226,17 @@ impl Usage {
             let clock = ClockId::pid_cpu_clock_id(Pid::from_raw(pid as i32))?;
             clock.now().map(Duration::from)
         };
-        let stat = std::fs::read_to_string("/proc/stat")?;
-        // Stolen time is the eighth figure; those after it are counted twice.
-        let ticks = stat.split_whitespace().skip(1).take(8).map(str::parse);
-        let ticks: Vec<u64> = ticks.collect::<Result<_, _>>()?;
         Ok(Self {
             at: now(),
             cpu: pids.iter().map(cpu).sum::<nix::Result<_>>()?,
-            ticks: ticks.iter().sum(),
-            stolen_ticks: ticks[7],
+            ticks: Ticks::read(),
         })
     }
 
     /// CPU time as a share of one core, and stolen time as a share of the machine.
     fn percent_since(self, first: Self) -> (f64, f64) {
         let time = (self.at - first.at).to_duration().max(POLL);
-        let ticks = (self.ticks - first.ticks).max(1) as f64;
-        let stolen = (self.stolen_ticks - first.stolen_ticks) as f64;
         let cpu = (self.cpu - first.cpu).div_duration_f64(time);
-        (100.0 * cpu, 100.0 * stolen / ticks)
+        (100.0 * cpu, self.ticks.steal_percent_since(first.ticks))
     }
 }

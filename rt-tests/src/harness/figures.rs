@@ -2,7 +2,7 @@
 
 use crate::guest::Frame;
 
-fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
+pub fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
     let mut values = Vec::from_iter(values);
     assert!(!values.is_empty(), "there is nothing to measure");
     values.sort_by(f64::total_cmp);

@@ -13,11 +13,13 @@
 mod figures;
 mod game;
 mod layers;
+mod patience;
 mod process;
 
-pub use figures::{assert_rate, assert_rate_of, gaps, grants_ms, median, typical_rate};
+pub use figures::{assert_rate, assert_rate_of, gaps, grants_ms, median, quantile, typical_rate};
 pub use game::Game;
 pub use layers::Heap;
+pub use patience::{SPOILT_STEAL_PERCENT, Ticks, eventually};
 pub use process::{Process, Usage};
 pub use vpace_test_layers::{Call, Driver, Event, Fault, Generator, Loss, PresentWait};
 
@@ -28,29 +30,12 @@ use std::os::unix::{fs::chown, process::CommandExt};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::AtomicU32;
-use std::time::{Duration, Instant};
 use std::{env, fs};
 use tempfile::TempDir;
 use vpace_rt_daemon::{Host, Status};
 use vpace_uapi::os::Address;
 
-const PATIENCE: Duration = Duration::from_secs(30);
-const POLL: Duration = Duration::from_millis(10);
 const NOBODY: u32 = 65534;
-
-/// Polls until `check` gives something, for at most 30 s.
-#[track_caller]
-pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        if let Some(found) = check() {
-            return found;
-        }
-        assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
-        // Ever more slowly, so that a long wait does not disturb what it waits for.
-        std::thread::sleep(POLL.max(began.elapsed() / 20));
-    }
-}
 
 /// `target/PROFILE`, from a test in its `deps` or a program in the folder itself.
 fn profile_folder() -> PathBuf {

@@ -1,6 +1,6 @@
 //! A child that never outlives its test.
 
-use super::eventually;
+use super::patience::{POLL, eventually};
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
 use nix::unistd::Pid;
@@ -142,7 +142,7 @@ impl Drop for Process {
         let _ = killpg(self.id(), Signal::SIGTERM);
         for _ in 0..100 {
             if self.exit_code().is_none() {
-                std::thread::sleep(super::POLL);
+                std::thread::sleep(POLL);
             }
         }
         let _ = killpg(self.id(), Signal::SIGKILL);

@@ -34,7 +34,10 @@ pub fn play(setup: &Setup) -> Trace {
     let mut waits = Vec::new();
     while player.layer.now < Setup::instant(setup.seconds) {
         let frame = player.done.len();
-        if game.remake_every.is_some_and(|every| frame % every == 0) {
+        if game
+            .remake_every
+            .is_some_and(|every| frame.is_multiple_of(every))
+        {
             player.layer.remake_swapchain();
         }
         let cost = player.layer.work.cost(frame as u64, &mut costs)

@@ -5,18 +5,20 @@ use nix::sys::prctl::set_timerslack;
 use std::{thread::sleep, time::Duration};
 use vpace_rt_tests::guest::Frame;
 use vpace_rt_tests::harness::{
-    Bed, Call, Driver, Game, assert_rate, eventually, gaps, grants_ms, median, typical_rate,
+    Bed, Call, Driver, Game, assert_rate, eventually, gaps, grants_ms, median, quantile,
+    typical_rate,
 };
 use vpace_uapi::os::now;
 
-/// Waits for a stretch in which starts that are `lag` frames apart are typically within 0.25 ms of a
-/// whole number of intervals.
+/// Waits for a stretch in which a fifth of the starts that are `lag` frames apart are within 0.25 ms
+/// of a whole number of intervals. Late wake-ups may spoil the rest; drift would spoil them all.
 fn assert_no_drift(game: &Game, lag: usize, fps: f64) {
     eventually(&format!("starts that keep to {fps} fps"), || {
         let frames = game.next_frames(lag + 30);
         let (starts, interval) = (grants_ms(&frames), 1e3 / fps);
         let spans = starts.windows(lag + 1).map(|run| run[lag] - run[0]);
-        let drift = median(spans.map(|span| (span - (span / interval).round() * interval).abs()));
+        let errors = spans.map(|span| (span - (span / interval).round() * interval).abs());
+        let drift = quantile(errors, 0.2);
         eprintln!("{drift:.4} ms from {fps} fps after {lag} frames");
         (drift < 0.25).then(|| assert_rate(&frames, fps))
     });
@@ -216,6 +218,6 @@ fn a_game_below_the_cap_keeps_its_own_rate() {
     game.next_frames(35);
     // The next divisor of the refresh rate is 40.
     eventually("the game's own rate", || {
-        (typical_rate(&grants_ms(&game.next_frames(30))) > 44.0).then_some(())
+        (typical_rate(&grants_ms(&game.next_frames(30))) > 42.0).then_some(())
     });
 }

@@ -65,7 +65,7 @@ fn holds_the_cap_with_no_grid(bed: Bed, compositor: &str) {
 
 #[test]
 fn the_cap_holds_on_headless_weston() {
-    let weston = "weston --backend=headless-backend.so --socket=wayland-1 --shell=kiosk-shell.so";
+    let weston = "weston --backend=headless-backend.so --socket=wayland-1";
     holds_the_cap_with_no_grid(Bed::new(), weston);
 }
 

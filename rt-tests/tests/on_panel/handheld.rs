@@ -1,7 +1,7 @@
 //! What was measured on a real handheld, with the scenarios' names from `docs/scenarios.md`.
 
 use crate::stage::{Stage, Stretch};
-use vpace_rt_tests::harness::Game;
+use vpace_rt_tests::harness::{Game, eventually};
 use vpace_uapi::latch::Hold;
 use vpace_uapi::{PresentMode, Span};
 
@@ -75,7 +75,7 @@ fn after_a_hitch(max_carry: u32, good: (usize, u64)) {
     let stage = holding(59.98, Hold::ON.with_max_carry(max_carry));
     let game = unaimed(&stage, "--work 3");
     stage.next(30);
-    let outcome = |_| {
+    let outcome = || {
         let before = stage.next(5).last().hold;
         game.send_line("stall 19");
         let stretch = stage.next(60);
@@ -86,7 +86,7 @@ fn after_a_hitch(max_carry: u32, good: (usize, u64)) {
         let late = margins.filter(|&margin| margin > Span::from_hz(59.98));
         (late.count(), after.collapsed - before.collapsed)
     };
-    assert!((0..8).map(outcome).any(|outcome| outcome == good));
+    eventually("that outcome", || (outcome() == good).then_some(()));
 }
 
 #[test]

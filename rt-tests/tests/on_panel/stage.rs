@@ -7,9 +7,6 @@ use vpace_rt_tests::panel::{self, Commit, Embedding, Panel, score};
 use vpace_uapi::Span;
 use vpace_uapi::latch::Hold;
 
-/// Noise only ever makes a stretch worse, so one good stretch in this many shows the behaviour.
-const STRETCHES: usize = 8;
-
 pub struct Stage {
     pub bed: Bed,
     pub panel: Panel,
@@ -57,17 +54,17 @@ impl Stage {
         Stretch { commits, period }
     }
 
-    /// Asserts that one of the next stretches of `count` commits is `good`, and prints each.
+    /// Waits for a stretch of `count` commits that is `good`, and prints each: noise only ever makes
+    /// a stretch worse.
     /// `VPACE_TEST_FRAMES` lengthens them, for figures worth quoting.
     #[track_caller]
     pub fn shows(&self, what: &str, count: usize, mut good: impl FnMut(&Stretch) -> bool) {
         let count = std::env::var("VPACE_TEST_FRAMES").map_or(count, |n| n.parse().unwrap());
-        let seen = (0..STRETCHES).any(|_| {
+        eventually(&format!("the panel to show {what}"), || {
             let stretch = self.next(count);
             println!("{what}: {stretch}");
-            good(&stretch)
+            good(&stretch).then_some(())
         });
-        assert!(seen, "the panel never showed {what}");
     }
 }
 

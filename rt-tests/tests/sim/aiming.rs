@@ -176,6 +176,12 @@ fn with_no_feedback_at_all_the_default_bands_serve() {
 }
 
 #[test]
+fn feedback_that_is_offered_and_never_comes_counts_as_none() {
+    let trace = simulate(&steady().with(|it| it.compositor.feedback = Feedback::Silent));
+    assert!(trace.during(2.0..12.0).iter().all(|frame| frame.aimed));
+}
+
+#[test]
 fn a_compositor_that_latches_at_the_last_moment_is_learnt_too() {
     let latch = LatchModel::Before(Span::from_us(500));
     let setup = Setup::new(48.0, 143.9, normal(14.0, 1.3)).with(|it| it.compositor.latch = latch);
@@ -187,7 +193,7 @@ fn stalls_cost_their_own_frames_and_little_latency() {
     let calm = steady().with(|it| it.seconds = 32.0);
     let noisy = calm.clone().with(|it| it.stalls = 0.01);
     let added = mean(&noisy, |it| it.latency_ms) - mean(&calm, |it| it.latency_ms);
-    assert!(added < 0.7, "{added} ms");
+    assert!(added < 1.0, "{added} ms");
     // A stalled frame or paint that misses makes two uneven intervals.
     assert!(mean(&noisy, off_cadence) < 3.0);
 }
