@@ -44,11 +44,13 @@ impl Record {
     pub(crate) const WORDS: usize = 16;
 
     /// The note, unless the daemon has stopped vouching for it.
+    #[inline]
     pub fn note_at(&self, now: Instant) -> Option<VsyncNote> {
         self.note.filter(|_| now < self.expires)
     }
 
     /// The period that decides what a cap divides: the mode's own until the fit has settled.
+    #[inline]
     pub fn period(&self) -> Option<Span> {
         let fitted = self.note.map(|note| note.vblanks.period());
         match self.settled {
@@ -58,6 +60,7 @@ impl Record {
     }
 
     /// The time between frames under `cap` on this display; `None` when off.
+    #[inline]
     pub fn interval_of(&self, cap: Cap) -> Option<Span> {
         cap.interval(match cap {
             // Under variable refresh that nobody reports, the fit follows the cap, which would

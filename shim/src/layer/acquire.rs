@@ -7,6 +7,7 @@ use super::loader::{dispatch_key, guard};
 use super::present::inside_present;
 use super::swapchain::{self, Swapchain};
 use ash::vk;
+use std::sync::atomic::Ordering::Relaxed;
 use vpace_uapi::Instant;
 use vpace_uapi::os::now;
 
@@ -69,7 +70,7 @@ unsafe fn gated(
         // A frame generator's extra image, which belongs to a frame that has had its slot.
         return call_down(&swapchain.device, timeout_ns);
     }
-    let left_ns = match hold(&swapchain, Timeout::new(now(), timeout_ns)) {
+    let left_ns = match hold(&swapchain, timeout_ns) {
         Ok(left_ns) => left_ns,
         Err(expired) => return Some(expired),
     };
@@ -83,7 +84,11 @@ unsafe fn gated(
 }
 
 /// Waits for the release, and gives the timeout to pass on, or the result of its running out.
-fn hold(swapchain: &Swapchain, timeout: Timeout) -> Result<u64, vk::Result> {
+fn hold(swapchain: &Swapchain, timeout_ns: u64) -> Result<u64, vk::Result> {
+    if swapchain.uncapped.load(Relaxed) {
+        return Ok(timeout_ns);
+    }
+    let timeout = Timeout::new(now(), timeout_ns);
     let mut time = timeout.start;
     swapchain.with(|state| state.collect(time));
     while let Some(Some(release)) =

@@ -109,7 +109,10 @@ impl Commits {
 
     /// How many waits the backstop has answered since the last call.
     pub fn take_backstops(&self) -> u64 {
-        self.backstops.swap(0, Relaxed)
+        match self.backstops.load(Relaxed) {
+            0 => 0,
+            _ => self.backstops.swap(0, Relaxed),
+        }
     }
 
     /// `driver` makes the same wait below, with the timeout that it is given.

@@ -13,8 +13,9 @@ use ash::vk;
 use heapless::Vec;
 use std::cell::Cell;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use vpace_uapi::os::now;
-use vpace_uapi::{Instant, PresentMode};
+use vpace_uapi::{Fate, Instant, PresentMode};
 
 /// The copies that a present needs live on the stack.
 const MAX_SWAPCHAINS: usize = 32;
@@ -95,7 +96,13 @@ unsafe fn paced(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Resul
             copies.without::<ModeInfo>(info.p_next),
         )
     };
-    let parts = begin(device_key, &request, chain_without_modes.is_some());
+    let mut parts = Vec::new();
+    begin(
+        device_key,
+        &request,
+        chain_without_modes.is_some(),
+        &mut parts,
+    );
     let below = match parts.first() {
         Some(part) => part.swapchain.device.below.present?,
         // SAFETY: the caller's promise.
@@ -113,10 +120,10 @@ unsafe fn paced(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Resul
             }
         });
     }
-    parts.iter().for_each(|part| hold(&part.swapchain));
-    for part in &parts {
+    (parts.iter().filter(|part| part.decision.capped)).for_each(|part| hold(&part.swapchain));
+    for part in parts.iter().filter(|part| part.swapchain.is_on_wayland()) {
         part.swapchain
-            .with(|state| state.wayland.as_mut()?.request(part.decision.frame));
+            .with(|state| ask_wayland(state, part.decision));
     }
 
     let count = request.swapchains.len().min(MAX_SWAPCHAINS);
@@ -140,8 +147,9 @@ unsafe fn paced(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Resul
         declared = declared.push_next(&mut times_info);
     }
     // With several swapchains the overall result does not say which of them failed.
-    let mut own_results = [vk::Result::SUCCESS; MAX_SWAPCHAINS];
+    let mut own_results;
     if parts.len() > 1 && declared.p_results.is_null() {
+        own_results = [vk::Result::SUCCESS; MAX_SWAPCHAINS];
         declared.p_results = own_results.as_mut_ptr();
     }
 
@@ -172,15 +180,15 @@ unsafe fn paced(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Resul
     Some(result)
 }
 
-/// Asks each swapchain's pacer what to do with its frame.
+/// Asks each swapchain's pacer what to do with its frame. Returning `parts` would copy all its room.
 fn begin(
     device_key: usize,
     request: &Request,
     chain_is_copyable: bool,
-) -> Vec<Part, MAX_SWAPCHAINS> {
-    let mut parts = Vec::new();
+    parts: &mut Vec<Part, MAX_SWAPCHAINS>,
+) {
     if inside_present() {
-        return parts;
+        return;
     }
     let known = || (request.swapchains.iter()).map(|&handle| swapchain::find(device_key, handle));
     if request.swapchains.len() > MAX_SWAPCHAINS {
@@ -188,15 +196,19 @@ fn begin(
             swapchain.with(|state| state.outbox.say(&TOO_MANY));
             swapchain.commits.stand_aside();
         }
-        return parts;
+        return;
     }
     // One node names the modes of all swapchains, so each must have a mode that may be named.
     let all_nameable = !request.modes.is_empty()
+        || request.swapchains.len() == 1
         || known().all(|swapchain| swapchain.is_some_and(|it| it.lists_modes));
     for (index, (swapchain, &image)) in known().zip(request.images).enumerate() {
         let Some(swapchain) = swapchain else { continue };
         let chained = request.modes.get(index).copied();
         let begun = swapchain.with(|state| {
+            if !swapchain.uncapped.load(Relaxed) {
+                state.collect(now());
+            }
             if !chain_is_copyable {
                 state.outbox.say(&modes::UNKNOWN_NODE);
             }
@@ -216,6 +228,7 @@ fn begin(
             swapchain.commits.stand_aside();
             continue;
         };
+        swapchain.uncapped.store(!decision.capped, Relaxed);
         let _ = parts.push(Part {
             index,
             swapchain,
@@ -224,7 +237,6 @@ fn begin(
             timing_id,
         });
     }
-    parts
 }
 
 /// The pacer's decision, and the mode to chain if the driver would not be in it otherwise.
@@ -236,7 +248,6 @@ fn decide(
     lists_modes: bool,
 ) -> (Present, Option<PresentMode>) {
     let time = now();
-    state.collect(time);
     let asked = chained.map(modes::from_vulkan);
     let unknown = asked == Some(None);
     if unknown {
@@ -285,6 +296,17 @@ fn declared_modes(request: &Request, parts: &[Part]) -> [vk::PresentModeKHR; MAX
         }
     }
     declared
+}
+
+fn ask_wayland(state: &mut State, present: Present) {
+    let Some(wayland) = &mut state.wayland else {
+        return;
+    };
+    let time = now();
+    let wanted = present.measure_ready || wayland.wants_sample(time);
+    if !wanted || wayland.request(present.frame).is_none() {
+        state.pacer.fate(time, present.frame, Fate::Unknown);
+    }
 }
 
 fn hold(swapchain: &Swapchain) {

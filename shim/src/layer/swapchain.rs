@@ -13,6 +13,7 @@ use crate::options::OPTIONS;
 use crate::pacing::{Abilities, ModeSet, Pacer, Plan};
 use crate::sleeper::Sleeper;
 use ash::vk::{self, Handle};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 use vpace_uapi::census::Pacing;
 use vpace_uapi::message::WindowSystem;
@@ -42,6 +43,8 @@ pub struct Swapchain {
     pub lists_modes: bool,
     /// Apart from `state`, because games wait for presents on another thread.
     pub commits: Commits,
+    /// The last present found no cap, so an acquire need not look for one. It guards no other memory.
+    pub uncapped: AtomicBool,
     state: Mutex<State>,
 }
 
@@ -148,9 +151,14 @@ impl Swapchain {
             surface: birth.surface,
             lists_modes: birth.switchable.is_some(),
             commits: Commits::default(),
+            uncapped: AtomicBool::new(false),
             state: Mutex::new(state),
         };
         SWAPCHAINS.insert(key, Arc::new(swapchain));
+    }
+
+    pub fn is_on_wayland(&self) -> bool {
+        self.surface.system == WindowSystem::Wayland
     }
 
     /// Runs `work` on the state. After a panic in one, this and every later call gives `None`.
@@ -217,7 +225,7 @@ impl State {
             fences.collect(|frame, at| pacer.ready(frame, at));
         }
         if let Some(wayland) = &mut self.wayland {
-            wayland.collect(|frame, fate| pacer.fate(now, frame, fate));
+            wayland.collect(now, |frame, fate| pacer.fate(now, frame, fate));
         }
         if let Some(timing) = &mut self.timing {
             timing.collect(|frame, fate| pacer.fate(now, frame, fate));

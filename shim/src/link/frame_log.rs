@@ -15,7 +15,7 @@ use vpace_uapi::{Fate, Instant, Rate};
 const VERSION: u32 = 1;
 const HEADER: &str = "vpace_log,game,pid,swapchain,frame,cap,gate,\
     due_ms,started_ms,presented_ms,ready_ms,shown_ms,discarded\n";
-/// At a batch every 20 ms, the disk may stall for 20 s before rows are lost.
+/// At a batch every 40 ms, the disk may stall for 40 s before rows are lost.
 const QUEUED_BATCHES: usize = 1000;
 
 /// Whole rows, and a sender that is dropped once they are written.

@@ -17,8 +17,8 @@ use vpace_uapi::census::Census;
 use vpace_uapi::message::FromGame;
 use vpace_uapi::os::now;
 
-/// The helper polls, so that reporting a frame costs the game no syscall.
-const TICK: Duration = Duration::from_millis(20);
+/// The helper polls, so that reporting a frame costs the game no syscall. Each tick wakes the daemon.
+const TICK: Duration = Duration::from_millis(40);
 const IDLE_TICK: Duration = Duration::from_millis(250);
 
 static ROWS_LOST: Notice =

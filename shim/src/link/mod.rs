@@ -25,7 +25,7 @@ use vpace_uapi::message::WindowSystem;
 use vpace_uapi::os::{now, sleep_until};
 use vpace_uapi::{Cap, Span};
 
-/// The helper empties each ring every 20 ms, so this carries 25,000 frames a second.
+/// The helper empties each ring every 40 ms, so this carries 12,000 frames a second.
 const RING_EVENTS: usize = 512;
 const FIRST_GRID_WAIT: Span = Span::from_ms(250);
 /// How long an exit waits for the last rows to reach the log.

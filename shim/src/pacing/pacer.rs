@@ -25,6 +25,7 @@ pub struct Present {
     /// Counts the swapchain's presents, from 1.
     pub frame: u64,
     pub mode: PresentMode,
+    pub capped: bool,
     pub measure_ready: bool,
     pub wait: WaitRule,
 }
@@ -151,7 +152,8 @@ impl Pacer {
         self.pacing = Some(pacing);
         self.presents += 1;
         let settings = &self.decider.settings;
-        let measure_ready = self.interval().is_some() || settings.measure || settings.observe;
+        let capped = self.interval().is_some();
+        let measure_ready = capped || settings.measure || settings.observe;
         self.frames.drop_presenting();
         self.frames.push(Frame {
             number: self.presents,
@@ -170,6 +172,7 @@ impl Pacer {
         Present {
             frame: self.presents,
             mode: pacing.declared,
+            capped,
             measure_ready,
             wait,
         }

@@ -2,13 +2,21 @@
 
 use crate::Instant;
 use nix::errno::Errno;
+use nix::libc;
 use nix::time::{ClockId, ClockNanosleepFlags, clock_nanosleep};
 use std::time::Duration;
 
+/// Inlined, and straight on the C library: in a game, each page of code is cold at every frame.
+#[inline]
+#[allow(unsafe_code)]
 pub fn now() -> Instant {
-    // The call fails only for a clock that does not exist.
-    let time = (ClockId::CLOCK_MONOTONIC.now()).map_or(Duration::ZERO, Duration::from);
-    Instant::from_ns(time.as_nanos() as u64)
+    let mut time = std::mem::MaybeUninit::<libc::timespec>::zeroed();
+    // SAFETY: the call writes one `timespec`, of which zeroes are a valid one too.
+    let time = unsafe {
+        libc::clock_gettime(libc::CLOCK_MONOTONIC, time.as_mut_ptr());
+        time.assume_init()
+    };
+    Instant::from_ns(time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
 }
 
 /// Sleeps to an absolute time, so that neither a signal nor a late call makes the sleep longer.
