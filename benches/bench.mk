@@ -3,8 +3,8 @@
 JITTER_SECONDS ?= 30
 GAME_PACKAGES := libvulkan1 libwayland-client0 libxcb1 mesa-vulkan-drivers
 
-bench: build ## Run the criterion benches, then each speed and memory target beside its peer
-	$(NEED) $(GAME_PACKAGES) mangohud rt-tests xvfb
+bench: build mangohud ## Run the criterion benches, then each speed and memory target beside its peer
+	$(NEED) $(GAME_PACKAGES) rt-tests xvfb
 	target/release/vpace-bench
 	target/release/vpace-targets
 

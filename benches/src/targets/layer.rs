@@ -4,18 +4,20 @@
 //! a frame both above and below the layer.
 
 use super::{Row, memory_mib};
-use anyhow::{Context, Result, ensure};
-use vpace_rt_tests::harness::{Bed, Game, median};
+use anyhow::{Result, ensure};
+use vpace_rt_tests::harness::{Bed, Contender, median};
 use vpace_rt_tests::panel::{self, Panel};
 
-const TURNS: usize = 7;
-const FRAMES: usize = 1500;
-const WARM_UP: usize = 300;
-const GUEST: &str = "--mode mailbox --size 1";
+const TURNS: usize = 5;
+const FRAMES: usize = 500;
+const WARM_UP: usize = 120;
+/// A quick game's rate. At thousands of frames a second, most would get no feedback.
+const GUEST: &str = "--mode mailbox --size 1 --work 4";
 
 #[derive(Clone, Copy)]
 struct Cost {
-    frame_us: f64,
+    mean_us: f64,
+    median_us: f64,
     resident_mib: f64,
 }
 
@@ -27,18 +29,14 @@ pub fn measure() -> Result<Vec<Row>> {
 }
 
 fn compare(system: &str, bed: Bed) -> Result<Vec<Row>> {
-    let bed = bed.stopwatch().other_layer(&mangohud_manifest()?);
+    let bed = bed.stopwatch();
     let _daemon = bed.daemon("--cap off");
     let mut turns = Vec::new();
     for _ in 0..TURNS {
-        let mut mangohud = bed.command(bed.program("vpace-guest"));
-        mangohud
-            .env("MANGOHUD", "1")
-            .env("MANGOHUD_CONFIG", "no_display");
         turns.push([
-            cost(&bed, bed.bare_guest(GUEST), "libvulkan_lvp")?,
-            cost(&bed, bed.guest("", GUEST), "libVkLayer_vpace")?,
-            cost(&bed, bed.game(&mut mangohud, GUEST), "libMangoHud")?,
+            cost(&bed, Contender::Nothing, "libvulkan_lvp")?,
+            cost(&bed, Contender::Vpace(""), "libVkLayer_vpace")?,
+            cost(&bed, Contender::MangoHud("no_display"), "libMangoHud")?,
         ]);
     }
     let added = |layer: usize, figure: fn(Cost) -> f64| {
@@ -48,16 +46,20 @@ fn compare(system: &str, bed: Bed) -> Result<Vec<Row>> {
                 .map(|turn| figure(turn[layer]) - figure(turn[0])),
         )
     };
-    let [ours, theirs] = [1, 2].map(|layer| added(layer, |cost| cost.frame_us));
+    let time = |name, figure| {
+        let name = format!("layer on {system}, {name} frame");
+        Row::new(name, added(1, figure), "µs").at_most(1.0, "MangoHud", added(2, figure))
+    };
     let memory = added(1, |cost| cost.resident_mib);
     Ok(vec![
-        Row::new(format!("layer on {system}, a frame"), ours, "µs")
-            .at_most(1.0, "MangoHud", theirs),
+        time("mean", |cost| cost.mean_us),
+        time("median", |cost| cost.median_us),
         Row::new(format!("layer on {system}, memory"), memory, "MiB").within(2.0),
     ])
 }
 
-fn cost(bed: &Bed, game: Game, library: &str) -> Result<Cost> {
+fn cost(bed: &Bed, contender: Contender, library: &str) -> Result<Cost> {
+    let game = bed.game(&mut bed.guest_under(contender)?, GUEST);
     game.next_frames(FRAMES);
     let maps = std::fs::read_to_string(format!("/proc/{}/maps", game.pid()))?;
     ensure!(maps.contains(library), "the game has not loaded {library}");
@@ -67,15 +69,10 @@ fn cost(bed: &Bed, game: Game, library: &str) -> Result<Cost> {
         frames.len() == times_ns.len(),
         "the stopwatch has missed frames"
     );
+    let times_us = Vec::from_iter(times_ns[WARM_UP..].iter().map(|&ns| ns as f64 / 1e3));
     Ok(Cost {
-        frame_us: median(times_ns[WARM_UP..].iter().map(|&ns| ns as f64 / 1e3)),
+        mean_us: times_us.iter().sum::<f64>() / times_us.len() as f64,
+        median_us: median(times_us),
         resident_mib,
     })
-}
-
-fn mangohud_manifest() -> Result<String> {
-    let architecture = format!("MangoHud.{}.json", std::env::consts::ARCH);
-    let read = |name| std::fs::read_to_string(format!("/usr/share/vulkan/implicit_layer.d/{name}"));
-    (read(architecture.as_str()).or_else(|_| read("MangoHud.json")))
-        .context("cannot read MangoHud's manifest: install the package mangohud")
 }

@@ -2,13 +2,12 @@
 
 use super::plan::{Cell, Method, Plan};
 use super::results::{Run, Stretch};
-use crate::harness::{Bed, Game, Ticks, built, testbed};
+use crate::harness::{Bed, Contender, Game, Ticks};
 use crate::panel::score::{Seen, match_frames};
 use crate::panel::{self, Commit, Panel};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use nix::time::ClockId;
 use nix::unistd::Pid;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 use vpace_rt_daemon::Host;
 use vpace_uapi::{Grid, Instant, Span, env, os::now};
@@ -17,36 +16,6 @@ const POLL: Duration = Duration::from_millis(100);
 const PATIENCE: Span = Span::from_secs(30);
 /// What the floor allows for its present, which the software renderer makes slow.
 const PRESENT_ALLOWANCE: Span = Span::from_us(850);
-
-/// MangoHud needs a newer C library than the system may have, so one is unpacked beside it. The game
-/// runs on that library under every method.
-fn libraries() -> Result<PathBuf> {
-    let folder = format!("mangohud/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
-    let folder = testbed().join(folder);
-    (folder.canonicalize()).with_context(|| format!("no {folder:?}: run `make compare`"))
-}
-
-fn dynamic_loader(libraries: &Path) -> Result<PathBuf> {
-    let mut files = libraries.read_dir()?.flatten();
-    let loader = files.find(|file| file.file_name().to_string_lossy().starts_with("ld-linux"));
-    Ok(loader.context("no dynamic loader beside MangoHud")?.path())
-}
-
-fn add_mangohud(bed: &Bed, libraries: &Path) -> Result<()> {
-    let folder = testbed().join("mangohud/usr/share/vulkan/implicit_layer.d");
-    let manifest = folder
-        .read_dir()?
-        .next()
-        .context("MangoHud has no manifest")??;
-    let mut manifest: serde_json::Value = serde_json::from_slice(&std::fs::read(manifest.path())?)?;
-    manifest["layer"]["library_path"] =
-        serde_json::json!(libraries.join("mangohud/libMangoHud.so"));
-    bed.write(
-        "vulkan/implicit_layer.d/mangohud.json",
-        &manifest.to_string(),
-    );
-    Ok(())
-}
 
 pub struct Trial<'a> {
     pub plan: &'a Plan,
@@ -115,18 +84,17 @@ impl Trial<'_> {
     }
 
     fn start(&self, bed: &Bed, vblanks: Grid) -> Result<Game> {
-        let (display, libraries) = (self.cell.display, libraries()?);
-        let loader = dynamic_loader(&libraries)?;
-        let mut command = match self.method {
-            Method::Vpace | Method::Unaimed => {
-                let mut command = bed.launcher(&format!("--cap {}", display.cap));
-                command.arg(loader);
-                command
-            }
-            Method::Floor | Method::Late | Method::Early => bed.command(loader),
-        };
-        command.arg("--library-path").arg(&libraries);
-        command.arg(built("vpace-guest"));
+        let (display, when) = (self.cell.display, self.method.name());
+        let options = format!("--cap {}", display.cap);
+        let config = format!(
+            "no_display,fps_limit={},fps_limit_method={when}",
+            display.cap
+        );
+        let mut command = bed.guest_under(match self.method {
+            Method::Floor => Contender::Nothing,
+            Method::Vpace | Method::Unaimed => Contender::Vpace(&options),
+            Method::Late | Method::Early => Contender::MangoHud(&config),
+        })?;
         let mut arguments = format!("--mode mailbox --seed {}", self.seed);
         if let Some(percent) = self.cell.work {
             let mean = display.cap_interval().as_ms_f64() * f64::from(percent) / 100.0;
@@ -141,12 +109,6 @@ impl Trial<'_> {
         }
         if self.method == Method::Unaimed {
             command.env(env::AIM, "0");
-        }
-        if self.method.is_mangohud() {
-            add_mangohud(bed, &libraries)?;
-            let (cap, when) = (display.cap, self.method.name());
-            let config = format!("no_display,fps_limit={cap},fps_limit_method={when}");
-            command.env("MANGOHUD", "1").env("MANGOHUD_CONFIG", config);
         }
         Ok(bed.game(&mut command, &arguments))
     }

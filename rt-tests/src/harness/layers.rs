@@ -142,12 +142,6 @@ impl Bed {
         text.lines().map(|line| line.parse().unwrap()).collect()
     }
 
-    /// Puts another program's layer just below vpace's.
-    pub fn other_layer(self, manifest: &str) -> Self {
-        self.write("generator/vulkan/implicit_layer.d/other.json", manifest);
-        self
-    }
-
     /// Mesa 25's lavapipe, which has headless surfaces and changes a swapchain's mode live.
     pub fn lavapipe_25(self) -> Self {
         let folder = format!("lavapipe-25/usr/lib/{}-linux-gnu", std::env::consts::ARCH);

@@ -13,12 +13,14 @@
 mod figures;
 mod game;
 mod layers;
+mod mangohud;
 mod patience;
 mod process;
 
 pub use figures::{assert_rate, assert_rate_of, gaps, grants_ms, median, quantile, typical_rate};
 pub use game::Game;
 pub use layers::Heap;
+pub use mangohud::Contender;
 pub use patience::{SPOILT_STEAL_PERCENT, Ticks, eventually};
 pub use process::{Process, Usage};
 pub use vpace_test_layers::{Call, Driver, Event, Fault, Generator, Loss, PresentWait};
