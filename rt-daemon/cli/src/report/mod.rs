@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<()> {
         let file = path.display().to_string();
         let warnings = open(path).and_then(|log| report.add(&file, log));
         for warning in warnings.with_context(|| file.clone())? {
-            eprintln!("vpace: {file}: {warning}");
+            crate::say!("{file}: {warning}");
         }
     }
     if let Some(svg) = &args.svg {
@@ -63,11 +63,7 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         report.table()
     };
-    match io::stdout().write_all(text.as_bytes()) {
-        // `| head` has seen all it wants.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => Ok(written?),
-    }
+    Ok(io::stdout().write_all(text.as_bytes())?)
 }
 
 /// `--svg before.csv after.csv`, with the picture's name forgotten, must not destroy a log.

@@ -81,7 +81,10 @@ impl Card {
         let listed = mode::get_properties(fd, crtc, kind, Some(&mut ids), Some(&mut values));
         let is_the_switch = |id| {
             mode::get_property(fd, id, None, None).is_ok_and(|property| {
-                let name = property.name.iter().map(|&letter| letter as u8);
+                let name = property
+                    .name
+                    .iter()
+                    .map(|&letter| u8::from_ne_bytes(letter.to_ne_bytes()));
                 name.take_while(|&letter| letter != 0).eq(*b"VRR_ENABLED")
             })
         };

@@ -1,0 +1,57 @@
+#!/bin/sh
+# dist.sh: packs what `make dist` has built into target/dist, as a tarball and as a .deb.
+set -eu
+umask 022
+version=$(cargo pkgid -p vpace | sed 's/.*@//')
+name=vpace-$version-$(uname -m)-linux
+dist=$PWD/target/dist
+rm -rf "$dist"
+prefix=$dist/stage/$name
+
+install -D -s -t "$prefix/bin" target/release/vpace target/release/vpace-daemon target/release/vpace-jitter
+install -D -s -m 644 -t "$prefix/lib/vpace/64" target/release/libVkLayer_vpace.so
+install -D -s -m 644 -t "$prefix/lib/vpace/32" target/i686-unknown-linux-gnu/release/libVkLayer_vpace.so
+cp -R target/capi/. "$prefix"
+target/release/examples/share "$prefix"
+install -D -m 644 -t "$prefix/share/doc/vpace/docs" docs/*.md
+install -D -m 644 -t "$prefix/share/doc/vpace/examples" rt-daemon/capi/examples/host.c
+install -m 644 README.md "$prefix/share/doc/vpace"
+install -m 644 LICENSE "$prefix/share/doc/vpace/copyright"
+gzip -9n "$prefix"/share/man/man1/*.1
+chmod -R go=u-w "$prefix"
+tar -czf "$dist/$name.tar.gz" -C "$dist/stage" --owner=0 --group=0 --numeric-owner --sort=name "$name"
+
+cd "$dist/stage"
+mkdir -p root/DEBIAN debian
+mv "$name" root/usr
+# The 32-bit layer is left out here: a 32-bit game brings the libraries that it needs.
+touch debian/control
+depends=$(dpkg-shlibdeps -O root/usr/bin/* root/usr/lib/*.so root/usr/lib/vpace/64/*.so)
+cat >root/DEBIAN/control <<CONTROL
+Package: vpace
+Version: $version
+Architecture: $(dpkg --print-architecture)
+Maintainer: The vpace project
+Installed-Size: $(du -sk root/usr | cut -f1)
+Depends: ${depends#shlibs:Depends=}
+Recommends: libcap2-bin, libvulkan1
+Section: games
+Priority: optional
+Description: frame pacing for Vulkan games
+ Holds a game to a frame-rate cap on the display's real vblank grid. Has the
+ layers for 64- and 32-bit games, and the C library for compositors.
+CONTROL
+cat >root/DEBIAN/postinst <<'POSTINST'
+#!/bin/sh
+set -e
+if [ "$1" = configure ] && ! setcap cap_sys_nice+ep /usr/bin/vpace-daemon; then
+    echo "vpace-daemon will run without real-time priority; 'vpace doctor' says how to grant it." >&2
+fi
+POSTINST
+chmod 755 root/DEBIAN/postinst
+echo 'activate-noawait ldconfig' >root/DEBIAN/triggers
+(cd root && find usr -type f -exec md5sum {} + | sort -k2 >DEBIAN/md5sums)
+dpkg-deb --root-owner-group -z3 --build root "$dist" >/dev/null
+cd "$dist"
+rm -r stage
+ls "$dist"/*
