@@ -27,6 +27,7 @@ as_nobody() {
 
 check_prefix() {
     for file in bin/vpace-jitter include/vpace.h lib/libvpace.so lib/libvpace.a lib/pkgconfig/vpace.pc \
+        lib/vpace/64/libVkLayer_vpace.so lib/vpace/32/libVkLayer_vpace.so \
         share/bash-completion/completions/vpace* share/zsh/vendor-completions/_vpace \
         share/fish/vendor_completions.d/vpace.fish; do
         # shellcheck disable=SC2086 # One of them is a pattern.

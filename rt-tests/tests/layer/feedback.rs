@@ -2,19 +2,21 @@
 
 use crate::{census, log::rows, panel};
 use std::collections::BTreeMap;
-use vpace_rt_tests::harness::{Bed, Driver};
+use vpace_rt_daemon::Host;
+use vpace_rt_tests::harness::{Bed, Driver, eventually};
+use vpace_uapi::Fate;
 
-fn bed_with_display_timing() -> Bed {
+fn bed_with_display_timing(hz: f64) -> Bed {
     Bed::new().xvfb(60).driver(Driver {
         display_timing: true,
-        refresh_hz: Some(100.0),
+        refresh_hz: Some(hz),
         ..Driver::default()
     })
 }
 
 #[test]
 fn display_timing_gives_the_daemon_its_grid() {
-    let bed = bed_with_display_timing();
+    let bed = bed_with_display_timing(100.0);
     let game = bed.run(
         "--source feedback --cap 50 --log log.csv",
         "--mode mailbox --work 3",
@@ -36,7 +38,7 @@ fn display_timing_gives_the_daemon_its_grid() {
 
 #[test]
 fn a_game_that_uses_display_timing_keeps_all_of_it() {
-    let bed = bed_with_display_timing();
+    let bed = bed_with_display_timing(100.0);
     // The guest fails on a timing that is not its own.
     let game = bed.run(
         "--source virtual:100 --cap 50",
@@ -51,6 +53,27 @@ fn a_game_that_uses_display_timing_keeps_all_of_it() {
         "{timings} of {}",
         frames.len()
     );
+}
+
+#[test]
+fn an_uncapped_game_reports_every_frame_and_just_enough_fates_to_keep_the_grid() {
+    let panel = panel(100.0);
+    for bed in [Bed::new().panel(&panel), bed_with_display_timing(360.0)] {
+        let game = bed.run("--source feedback", "--mode mailbox --size 1 --work 5");
+        eventually("a grid", || bed.status().grid);
+        let host = Host::join(&bed.address()).unwrap();
+        game.next_frames(300);
+        assert!(bed.status().grid.is_some());
+        let frames = Vec::from_iter(host.frames().unwrap().iter().map(|frame| frame.times));
+        assert!(frames.len() > 250);
+        for pair in frames.windows(2) {
+            assert_eq!(pair[1].number, pair[0].number + 1);
+            assert!(pair[1].started >= pair[0].presented, "{pair:?}");
+            assert!(pair[1].presented > pair[1].started, "{pair:?}");
+        }
+        let known = frames.iter().filter(|it| it.fate != Fate::Unknown).count();
+        assert!((10..frames.len() * 2 / 3).contains(&known), "{known}");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use super::coast::Passed;
 use super::device::{self, Device};
 use super::loader::{dispatch_key, guard};
 use super::present::inside_present;
@@ -78,7 +79,7 @@ unsafe fn gated(
     if matches!(result, vk::Result::SUCCESS | vk::Result::SUBOPTIMAL_KHR) {
         // SAFETY: the caller's promise.
         let image = unsafe { *image };
-        swapchain.with(|state| state.pacer.granted(now(), image));
+        swapchain.note(Passed::Granted { at: now(), image });
     }
     Some(result)
 }

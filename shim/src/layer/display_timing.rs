@@ -85,12 +85,17 @@ impl DisplayTiming {
 #[derive(Default)]
 struct Ids {
     newest: u64,
+    /// The frame before this one had no id, so its absence from the records means nothing.
+    unbroken_from: u64,
     last_shown: Option<u64>,
 }
 
 impl Ids {
     /// Counts from 1, since some drivers take 0 for "no id".
     fn id_for(&mut self, frame: u64) -> u32 {
+        if frame != self.newest + 1 {
+            self.unbroken_from = frame;
+        }
         self.newest = frame;
         (frame as u32).wrapping_add(1)
     }
@@ -101,7 +106,14 @@ impl Ids {
         let Some(frame) = self.newest.checked_sub(age.into()) else {
             return;
         };
-        let overtaken = self.last_shown.map_or(frame, |last| last + 1)..frame;
+        let next = self.last_shown.map_or(frame, |last| last + 1);
+        // Frames from before a gap are settled too, or they would hold this one's report up.
+        let unbroken_from = self.unbroken_from.min(frame);
+        (next..unbroken_from)
+            .rev()
+            .take(64)
+            .for_each(|frame| fate(frame, Fate::Unknown));
+        let overtaken = next.max(unbroken_from)..frame;
         if frame.saturating_sub(overtaken.start) <= LONGEST_DISCARDED_RUN {
             overtaken.for_each(|frame| fate(frame, Fate::Discarded));
         }
@@ -158,5 +170,9 @@ mod tests {
         let (id, mut last) = (ids.id_for(first + 20), None);
         ids.shown(id, untimed, &mut |_, fate| last = Some(fate));
         assert_eq!(last, Some(Fate::Unknown));
+        let after_a_gap = ids.id_for(first + 23);
+        ids.shown(after_a_gap, untimed, &mut |_, fate| {
+            assert_eq!(fate, Fate::Unknown, "a frame with no id was judged")
+        });
     }
 }

@@ -8,6 +8,7 @@ mod acquire;
 #[cfg(any(target_os = "android", test))]
 mod android;
 mod chain;
+mod coast;
 mod commits;
 mod create_swapchain;
 mod device;

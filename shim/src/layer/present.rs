@@ -3,12 +3,13 @@
 #![allow(unsafe_code)]
 
 use super::chain::{self, Copies};
+use super::coast::{Passed, Terms};
 use super::device;
 use super::loader::{dispatch_key, guard, slice};
 use super::modes;
 use super::swapchain::{self, State, Swapchain};
 use crate::link::Notice;
-use crate::pacing::Present;
+use crate::pacing::{Present, WaitRule};
 use ash::vk;
 use heapless::Vec;
 use std::cell::Cell;
@@ -81,11 +82,48 @@ pub unsafe extern "system" fn present(
     info: *const vk::PresentInfoKHR,
 ) -> vk::Result {
     // SAFETY: the arguments are the game's own.
-    guard(|| unsafe { paced(queue, &*info) })
+    guard(|| unsafe { coasted(queue, &*info).or_else(|| paced(queue, &*info)) })
+}
+
+/// `None`, with nothing done, unless this present can go to the driver as it is.
+///
+/// # Safety
+/// As for [`paced`].
+unsafe fn coasted(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Result> {
+    // SAFETY: the caller's promise.
+    let (device_key, request) = unsafe { (dispatch_key(queue), Request::new(info)) };
+    let (&[handle], &[image], false) = (request.swapchains, request.images, inside_present())
+    else {
+        return None;
+    };
+    let swapchain = swapchain::find(device_key, handle).filter(|it| it.uncapped.load(Relaxed))?;
+    let allowed = swapchain.coasting(|state| {
+        let terms = Terms::new(state.page.read(), request.modes.first().copied());
+        state.coast.allows(now(), terms)
+    })?;
+    let below = swapchain.device.below.present.filter(|_| allowed)?;
+    // SAFETY: the caller's promise.
+    let result = as_the_games_present(|| unsafe { below(queue, info) });
+    let at = now();
+    if let &[id @ 1..=u64::MAX] = request.ids {
+        (swapchain.commits).record(at, id, WaitRule::PassThrough, result);
+    }
+    if result.as_raw() >= 0 {
+        swapchain.note(Passed::Presented { at, image });
+    }
+    Some(result)
+}
+
+fn as_the_games_present(call: impl FnOnce() -> vk::Result) -> vk::Result {
+    let nested = INSIDE_PRESENT.replace(true);
+    let result = call();
+    INSIDE_PRESENT.set(nested);
+    result
 }
 
 /// # Safety
 /// These are the arguments of a valid `vkQueuePresentKHR`, during which `queue` is ours to use.
+#[inline(never)]
 unsafe fn paced(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Result> {
     let mut copies = Copies::new();
     // SAFETY: the caller's promise.
@@ -123,7 +161,7 @@ unsafe fn paced(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Resul
     (parts.iter().filter(|part| part.decision.capped)).for_each(|part| hold(&part.swapchain));
     for part in parts.iter().filter(|part| part.swapchain.is_on_wayland()) {
         part.swapchain
-            .with(|state| ask_wayland(state, part.decision));
+            .with(|state| ask_wayland(state, part.decision.frame));
     }
 
     let count = request.swapchains.len().min(MAX_SWAPCHAINS);
@@ -153,10 +191,8 @@ unsafe fn paced(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Resul
         declared.p_results = own_results.as_mut_ptr();
     }
 
-    let nested = INSIDE_PRESENT.replace(true);
     // SAFETY: `declared` is the game's info, plus nodes and arrays that live to the end of this function.
-    let result = unsafe { below(queue, &declared) };
-    INSIDE_PRESENT.set(nested);
+    let result = as_the_games_present(|| unsafe { below(queue, &declared) });
 
     // SAFETY: where there is an array of results, it has one for each swapchain.
     let results = unsafe { slice(declared.p_results, declared.swapchain_count) };
@@ -266,7 +302,8 @@ fn decide(
     // A swapchain with one mode, which nobody names, needs no pin: the pacer knows its limits.
     let pin = (stuck && (lists_modes || asked.is_some())).then_some(untouched);
     state.pacer.pin(forced.or(pin));
-    let decision = state.pacer.begin_present(time, state.page.read(), image);
+    let record = state.page.read();
+    let decision = state.pacer.begin_present(time, record, image);
     let next = match (stuck, forced) {
         (true, _) => untouched,
         // gamescope's layer does the forcing; the driver is told a mode that it has listed.
@@ -276,6 +313,7 @@ fn decide(
     state.declared = next;
     // Vulkan keeps a mode until the next is named, but gamescope's layer falls back to the first.
     let needs_naming = next != untouched || (!stuck && asked.is_none() && next != state.created);
+    (state.coast).decided(Terms::new(record, chained), decision, needs_naming);
     (decision, needs_naming.then_some(next))
 }
 
@@ -298,14 +336,14 @@ fn declared_modes(request: &Request, parts: &[Part]) -> [vk::PresentModeKHR; MAX
     declared
 }
 
-fn ask_wayland(state: &mut State, present: Present) {
+fn ask_wayland(state: &mut State, frame: u64) {
     let Some(wayland) = &mut state.wayland else {
         return;
     };
-    let time = now();
-    let wanted = present.measure_ready || wayland.wants_sample(time);
-    if !wanted || wayland.request(present.frame).is_none() {
-        state.pacer.fate(time, present.frame, Fate::Unknown);
+    if wayland.request(frame).is_none() {
+        let time = now();
+        state.pacer.fate(time, frame, Fate::Unknown);
+        state.coast.heard(time, Fate::Unknown);
     }
 }
 

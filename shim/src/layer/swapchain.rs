@@ -1,5 +1,6 @@
 //! What the layer keeps for one swapchain, from its making to its end.
 
+use super::coast::{Coast, Passed};
 use super::commits::Commits;
 use super::device::Device;
 use super::display_timing::DisplayTiming;
@@ -18,7 +19,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use vpace_uapi::census::Pacing;
 use vpace_uapi::message::WindowSystem;
 use vpace_uapi::os::{now, sleep_until};
-use vpace_uapi::{Instant, PresentMode, Span};
+use vpace_uapi::{Fate, Instant, PresentMode, Span};
 
 /// A long hold rereads the page this often, so that with a late wake-up a new cap still ends it
 /// within 50 ms.
@@ -36,21 +37,25 @@ static SWAPCHAINS: Registry<Swapchain> = Registry::new();
 /// What the last swapchain to go has left for one made without `oldSwapchain`.
 static UNCLAIMED: Mutex<Option<Heritage>> = Mutex::new(None);
 
+/// This and [`State`] begin with all that a coasting frame touches, so that it misses few caches.
+#[repr(C)]
 pub struct Swapchain {
     pub device: Arc<Device>,
     surface: Arc<Surface>,
     /// The layer made it with a list of modes, so a present may name one of those.
     pub lists_modes: bool,
-    /// Apart from `state`, because games wait for presents on another thread.
-    pub commits: Commits,
     /// The last present found no cap, so an acquire need not look for one. It guards no other memory.
     pub uncapped: AtomicBool,
     state: Mutex<State>,
+    /// Apart from `state`, because games wait for presents on another thread.
+    pub commits: Commits,
 }
 
+#[repr(C)]
 pub struct State {
-    pub pacer: Pacer,
     pub page: PageReader,
+    pub coast: Coast,
+    pub pacer: Pacer,
     pub outbox: Outbox,
     pub sleeper: Sleeper,
     pub fences: Option<ReadyFences>,
@@ -123,6 +128,7 @@ impl Swapchain {
         };
         let mut state = State {
             pacer: Pacer::new(&OPTIONS.settings, birth.requested, birth.plan, abilities),
+            coast: Coast::default(),
             page: link.reader(),
             lineage: outbox.swapchain(),
             outbox,
@@ -163,6 +169,23 @@ impl Swapchain {
 
     /// Runs `work` on the state. After a panic in one, this and every later call gives `None`.
     pub fn with<T>(&self, work: impl FnOnce(&mut State) -> T) -> Option<T> {
+        self.coasting(|state| {
+            state.catch_up();
+            work(state)
+        })
+    }
+
+    pub fn note(&self, event: Passed) {
+        self.coasting(|state| {
+            if !state.coast.defer(event) {
+                state.catch_up();
+                state.tell(event);
+            }
+        });
+    }
+
+    /// As [`Self::with`], but the pacer may be some frames behind.
+    pub fn coasting<T>(&self, work: impl FnOnce(&mut State) -> T) -> Option<T> {
         contain(|| match self.state.lock() {
             Ok(mut state) => Some(work(&mut state)),
             Err(poisoned) => {
@@ -220,15 +243,35 @@ impl Swapchain {
 impl State {
     /// Gives the pacer what has been learnt of earlier frames. Never blocks.
     pub fn collect(&mut self, now: Instant) {
-        let pacer = &mut self.pacer;
+        let Self { pacer, coast, .. } = self;
         if let Some(fences) = &mut self.fences {
             fences.collect(|frame, at| pacer.ready(frame, at));
         }
-        if let Some(wayland) = &mut self.wayland {
-            wayland.collect(now, |frame, fate| pacer.fate(now, frame, fate));
+        let heard = |frame, fate| {
+            pacer.fate(now, frame, fate);
+            coast.heard(now, fate);
+        };
+        match (&mut self.wayland, &mut self.timing) {
+            (Some(wayland), _) => wayland.collect(heard),
+            (None, Some(timing)) => timing.collect(heard),
+            (None, None) => coast.heard(now, Fate::Unknown),
         }
-        if let Some(timing) = &mut self.timing {
-            timing.collect(|frame, fate| pacer.fate(now, frame, fate));
+    }
+
+    fn catch_up(&mut self) {
+        while let Some(event) = self.coast.take() {
+            self.tell(event);
+        }
+    }
+
+    #[inline(never)]
+    fn tell(&mut self, event: Passed) {
+        match event {
+            Passed::Granted { at, image } => self.pacer.granted(at, image),
+            Passed::Presented { at, image } => {
+                self.pacer.passed(at, image);
+                self.report(at);
+            }
         }
     }
 

@@ -132,10 +132,6 @@ impl Frames {
             return None;
         }
         self.last_taken = self.waiting.pop_front();
-        if self.waiting.is_empty() {
-            // Back to the first slot, which is still in the cache.
-            self.waiting.clear();
-        }
         Some(Finished {
             times: FrameTimes {
                 number: frame.number,

@@ -150,25 +150,15 @@ impl Pacer {
         let Decision { pacing, wait, .. } = self.decide(now, record).0;
         self.decider.declared(&pacing);
         self.pacing = Some(pacing);
-        self.presents += 1;
         let settings = &self.decider.settings;
         let capped = self.interval().is_some();
         let measure_ready = capped || settings.measure || settings.observe;
-        self.frames.drop_presenting();
-        self.frames.push(Frame {
-            number: self.presents,
-            start: (self.starts[image as usize % IMAGES].take()).unwrap_or(Start::ungated(now)),
-            mode: pacing.declared,
-            offered: now,
-            sent: now,
-            queued: false,
-            presented: None,
-            ready: None,
-            fate: Fate::Unknown,
+        let frame = Frame {
             awaits_ready: measure_ready,
             awaits_fate: self.feedback,
-            sighting: None,
-        });
+            ..self.next_frame(now, image, pacing.declared)
+        };
+        self.frames.push(frame);
         Present {
             frame: self.presents,
             mode: pacing.declared,
@@ -211,6 +201,19 @@ impl Pacer {
             self.aim.committed(now, frame.queued);
             self.arrived(self.presents);
         }
+    }
+
+    /// An uncapped present went to the driver as the last one did, and nobody will say more of it.
+    pub fn passed(&mut self, at: Instant, image: u32) {
+        let Some(Pacing { declared, .. }) = self.pacing else {
+            return;
+        };
+        let frame = Frame {
+            presented: Some(at),
+            ..self.next_frame(at, image, declared)
+        };
+        self.frames.push(frame);
+        self.tally.commit(at, declared, None);
     }
 
     /// The GPU had finished the frame by `at`.
@@ -261,6 +264,25 @@ impl Pacer {
     /// Whether the next frame will be aimed at its vblank.
     pub fn is_aiming(&self) -> bool {
         (self.decision.and_then(|decision| decision.cadence)).is_some_and(|it| it.is_aimed())
+    }
+
+    fn next_frame(&mut self, now: Instant, image: u32, mode: PresentMode) -> Frame {
+        self.frames.drop_presenting();
+        self.presents += 1;
+        Frame {
+            number: self.presents,
+            start: (self.starts[image as usize % IMAGES].take()).unwrap_or(Start::ungated(now)),
+            mode,
+            offered: now,
+            sent: now,
+            queued: false,
+            presented: None,
+            ready: None,
+            fate: Fate::Unknown,
+            awaits_ready: false,
+            awaits_fate: false,
+            sighting: None,
+        }
     }
 
     fn interval(&self) -> Option<Span> {

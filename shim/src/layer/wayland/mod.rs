@@ -20,8 +20,6 @@ use vpace_uapi::{Fate, Instant, Shown, Span};
 
 /// A compositor that never answers gets no more than this many requests.
 const MAX_PENDING: usize = 32;
-/// One shown time this often keeps the daemon's grid.
-const SAMPLE_EVERY: Span = Span::from_ms(50);
 
 /// A game's display and surface.
 #[derive(Clone, Copy)]
@@ -64,7 +62,6 @@ pub struct Presentation {
     registry: Object,
     /// Null until the compositor has announced it.
     presentation: Object,
-    last_shown: Instant,
     /// An `Rc` for its fixed address, which libwayland keeps; it is never cloned.
     inbox: Rc<RefCell<Inbox>>,
 }
@@ -89,7 +86,6 @@ impl Presentation {
                 queue,
                 registry: null_mut(),
                 presentation: null_mut(),
-                last_shown: Instant::default(),
                 inbox: Rc::default(),
             };
             let wrapper = (library.create_wrapper)(target.display);
@@ -102,12 +98,6 @@ impl Presentation {
             (library.destroy_wrapper)(wrapper);
             Some(this)
         }
-    }
-
-    /// Whether to ask about a frame that nothing but the daemon's grid needs. A request costs more
-    /// than all the rest of an uncapped frame.
-    pub fn wants_sample(&self, now: Instant) -> bool {
-        now - self.last_shown >= SAMPLE_EVERY && self.inbox.borrow().pending.is_empty()
     }
 
     /// Asks what becomes of the surface's next commit. `None` if that cannot be asked now.
@@ -140,7 +130,7 @@ impl Presentation {
         self.inbox.borrow_mut().pending.push(pending).ok()
     }
 
-    pub fn collect(&mut self, now: Instant, mut fate: impl FnMut(u64, Fate)) {
+    pub fn collect(&mut self, mut fate: impl FnMut(u64, Fate)) {
         const BIND: u32 = 0;
         if !self.presentation.is_null() && self.inbox.borrow().pending.is_empty() {
             return;
@@ -175,9 +165,6 @@ impl Presentation {
             };
             // SAFETY: the proxy is live, and leaves the list here.
             unsafe { (self.library.destroy)(pending.proxy) };
-            if known != Fate::Discarded {
-                self.last_shown = now;
-            }
             fate(pending.frame, known);
             false
         });
