@@ -107,6 +107,7 @@ impl Cap {
         }
     }
 
+    #[inline]
     pub fn from_words([kind, value]: [u32; 2]) -> Option<Self> {
         match kind {
             1 => Some(Self::Off),

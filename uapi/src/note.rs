@@ -48,6 +48,7 @@ impl VsyncNote {
         ]
     }
 
+    #[inline]
     pub(crate) fn from_words(words: [u32; Self::WORDS]) -> Option<Self> {
         let [Self::TAG, lead_ns, low, high, period_ns, generation_lead_ns] = words else {
             return None;

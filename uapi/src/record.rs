@@ -91,6 +91,7 @@ impl Record {
     }
 
     /// A field that makes no sense reads as unset, so a later daemon can add values.
+    #[inline]
     pub(crate) fn from_words(words: [u32; Self::WORDS]) -> Self {
         let flag = |bit: u32| words[13] & bit != 0;
         Self {

@@ -40,10 +40,13 @@ impl<const SLOTS: usize, const WORDS: usize> Slots<SLOTS, WORDS> {
         self.head.store(count, Release);
     }
 
+    #[inline(always)]
     pub fn read(&self) -> Option<[u32; WORDS]> {
-        self.try_read().or_else(|| self.try_read())
+        (0..2).find_map(|_| self.try_read())
     }
 
+    // Out of line, the words go through the stack, and reading them back in pairs stalls.
+    #[inline(always)]
     fn try_read(&self) -> Option<[u32; WORDS]> {
         let head = self.head.load(Relaxed);
         fence(Acquire); // Pairs with the writer's store of the head.
