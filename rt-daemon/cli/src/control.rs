@@ -41,7 +41,7 @@ pub fn cap(args: CapArgs) -> anyhow::Result<()> {
     let host = args.session.join()?;
     let cap = match args.choice {
         Choice::Cap(cap) => cap,
-        Choice::Next => next(&host.status()?)?,
+        Choice::Next => next(&host.status()?),
     };
     host.set_cap(Some(cap))?;
     let now = host.status()?;
@@ -51,14 +51,16 @@ pub fn cap(args: CapArgs) -> anyhow::Result<()> {
     Ok(writeln!(io::stdout(), "cap {}", status::cap(&now))?)
 }
 
-fn next(now: &Status) -> anyhow::Result<Cap> {
+fn next(now: &Status) -> Cap {
     let game =
         (now.games.last()).map(|game| Game::of_process(&game.name, &Environment::of(game.pid)));
-    let list = Config::load()?.settings(&game.unwrap_or_default()).caps;
+    let list = Config::load_or_do_without()
+        .settings(&game.unwrap_or_default())
+        .caps;
     let games_own = || Rate::from_hz(now.clients.last()?.cap).map(Cap::Rate);
     let current = now.cap_setting.or_else(games_own).unwrap_or(Cap::Off);
     let period = status::period(now).unwrap_or(Cap::ASSUMED_PERIOD);
-    Ok(even::next(current, list.as_deref(), period))
+    even::next(current, list.as_deref(), period)
 }
 
 /// Say that a frame generator is at work, so that the cap counts the game's own frames

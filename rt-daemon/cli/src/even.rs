@@ -48,10 +48,9 @@ pub fn next(current: Cap, list: Option<&[Cap]>, period: Span) -> Cap {
         (Some(one), Some(other)) => (one.ratio(other) - 1.0).abs() < 0.01,
         _ => false,
     };
-    // From the last mention, so that a cap listed twice does not trap the cycle.
-    let at =
-        (list.iter().rposition(|cap| *cap == current)).or_else(|| list.iter().rposition(alike));
-    let after = at.and_then(|at| list.get(at + 1));
+    // A cap listed twice would trap the cycle, so only its first mention counts.
+    let at = (list.iter().position(|cap| *cap == current)).or_else(|| list.iter().position(alike));
+    let after = at.and_then(|at| list[at..].iter().find(|cap| !list[..=at].contains(cap)));
     after.or(list.first()).copied().unwrap_or(Cap::Off)
 }
 
@@ -98,5 +97,7 @@ mod tests {
         assert_eq!(steps("refresh/4", Some(&list), 120.1, 1), "60");
         let repeats = ["30", "30", "40"].map(cap);
         assert_eq!(steps("30", Some(&repeats), 120.0, 2), "40 30");
+        let apart = ["30", "off", "60", "off"].map(cap);
+        assert_eq!(steps("30", Some(&apart), 120.0, 3), "off 60 30");
     }
 }

@@ -116,8 +116,11 @@ fn swapchain(client: &Client) -> [(&'static str, String); 4] {
         "{} frames, {} started late, {} slots skipped",
         client.commits, client.gate_late, client.skipped
     );
-    let discarded =
-        (client.discarded).map_or(String::new(), |count| format!(", {count} discarded"));
+    // With no cap, only some frames' fates are asked for.
+    let discarded = (client.discarded.zip(client.feedback))
+        .map_or(String::new(), |(count, known)| {
+            format!("; {count} discarded, of {known} whose fate is known")
+        });
     [
         (
             "  Rate",

@@ -5,7 +5,7 @@ mod parse;
 mod tests;
 
 use crate::game::Game;
-use crate::xdg;
+use crate::{say, xdg};
 use anyhow::{Context, anyhow, ensure};
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -54,6 +54,12 @@ impl Config {
     /// The user's file. Having none is the same as an empty one.
     pub(crate) fn load() -> anyhow::Result<Self> {
         Self::path().map_or(Ok(Self::default()), |path| Self::read(&path))
+    }
+
+    pub(crate) fn load_or_do_without() -> Self {
+        Self::load()
+            .inspect_err(|mistake| say!("{mistake:#}; going on without this file"))
+            .unwrap_or_default()
     }
 
     fn read(path: &Path) -> anyhow::Result<Self> {

@@ -34,9 +34,7 @@ impl Keeper {
     pub fn new(options: &Options, launched: Game) -> Self {
         let loaded = stamp();
         Self {
-            config: (Config::load())
-                .inspect_err(|mistake| say!("{mistake:#}; going on without this file"))
-                .unwrap_or_default(),
+            config: Config::load_or_do_without(),
             loaded,
             last_look: loaded,
             game: launched.clone(),

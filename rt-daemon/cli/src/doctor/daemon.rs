@@ -1,6 +1,6 @@
 //! The daemon, its privileges and its sources, found out by running it.
 
-use super::{Finding, Level, REINSTALL, install_package, ok, quoted};
+use super::{Finding, Level, REINSTALL, ok, quoted};
 use crate::run::launch::daemon_program;
 use crate::xdg;
 use anyhow::{Context, bail};
@@ -32,7 +32,7 @@ pub fn check() -> Vec<(&'static str, Finding)> {
     };
     let [drm, x11] = [drm, Source::X11].map(|source| rate(try_source(&source.to_string())));
     let mut findings = vec![
-        ("daemon", version(&trial)),
+        ("daemon", version(&trial.daemon.version)),
         ("realtime", realtime(&trial)),
         ("memory-lock", memory_lock(&trial)),
     ];
@@ -76,9 +76,8 @@ fn await_grid(address: &Address) -> anyhow::Result<Status> {
     }
 }
 
-fn version(trial: &Status) -> Finding {
-    let (program, version) = (daemon_program(), &trial.daemon.version);
-    let found = format!("{} is version {version}", program.display());
+fn version(version: &str) -> Finding {
+    let found = format!("{} is version {version}", daemon_program().display());
     match version == env!("CARGO_PKG_VERSION") {
         true => ok(found),
         false => Level::Warning.finding(found + ", unlike this vpace", REINSTALL),
@@ -167,7 +166,9 @@ fn sources(outcomes: [Outcome; 3]) -> Vec<(&'static str, Finding)> {
                 .into()
         }
         "source-x11" => "export DISPLAY=:0  # an Xorg display; Xwayland has no vblanks".into(),
-        _ if why.contains("wp_presentation") => install_package("--only-upgrade YOUR-COMPOSITOR"),
+        _ if why.contains("wp_presentation") => {
+            "sudo apt upgrade  # a newer compositor may have it".into()
+        }
         _ => "export WAYLAND_DISPLAY=wayland-0  # in a Wayland session".to_owned(),
     };
     let checks = ["source-drm", "source-x11", "source-feedback"].into_iter();
@@ -181,6 +182,12 @@ fn sources(outcomes: [Outcome; 3]) -> Vec<(&'static str, Finding)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_daemon_of_another_version_is_a_warning() {
+        assert_eq!(version("0.0.1").level, Level::Warning);
+        assert_eq!(version(env!("CARGO_PKG_VERSION")).level, Level::Ok);
+    }
 
     #[test]
     fn a_failing_source_is_a_warning_only_while_none_works() {

@@ -18,8 +18,11 @@ fn must_be_below(other: &&Manifest) -> bool {
 pub fn check() -> Vec<(&'static str, Finding)> {
     let mut findings = match Width::NATIVE {
         Width::Bits32 => vec![("layer-32", native())],
-        Width::Bits64 => vec![("layer-64", native()), ("layer-32", narrow())],
+        Width::Bits64 => vec![("layer-64", native())],
     };
+    if cfg!(target_arch = "x86_64") {
+        findings.push(("layer-32", narrow()));
+    }
     findings.extend([
         ("layer-installed", installation()),
         ("layer-order", order()),

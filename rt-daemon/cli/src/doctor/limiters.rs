@@ -2,6 +2,7 @@
 
 use super::{Finding, Level, ok, quoted};
 use crate::xdg;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
@@ -33,11 +34,13 @@ fn limit(value: &str) -> Option<f64> {
     rate.parse().ok().filter(|rate| *rate > 0.0)
 }
 
-/// The limit among `key = value` settings. As in both programs, the last one counts.
+/// A limit among `key = value` and `api.key = value` settings. As in both programs, the last one
+/// of a name counts.
 fn setting<'a>(settings: impl Iterator<Item = &'a str>, key: &str) -> Option<f64> {
     let pairs = settings.filter_map(|setting| setting.split_once('='));
     let named = |name: &str| !name.contains('#') && name.trim().rsplit('.').next() == Some(key);
-    limit(pairs.filter(|(name, _)| named(name)).last()?.1)
+    let pairs = (pairs.filter(|(name, _)| named(name))).map(|(name, value)| (name.trim(), value));
+    BTreeMap::from_iter(pairs).into_values().find_map(limit)
 }
 
 fn in_variable(name: &str, read: impl Fn(&str) -> Option<f64>) -> Option<Finding> {
@@ -50,7 +53,10 @@ fn in_file(path: PathBuf, key: &str) -> Option<Finding> {
     let rate = setting(fs::read_to_string(&path).ok()?.lines(), key)?;
     Some(Level::Warning.finding(
         format_args!("{} limits games to {rate} fps", path.display()),
-        format_args!("sed -i '/{key} *=/s/^/# /' {}", quoted(&path)),
+        format_args!(
+            "sed -Ei '/^\\s*(\\w+\\.)?{key}\\s*=/s/^/# /' {}",
+            quoted(&path)
+        ),
     ))
 }
 

@@ -74,8 +74,9 @@ fn install_package(package: &str) -> String {
     format!("sudo apt install {package}  # or your distribution's equivalent")
 }
 
-/// Run in vpace's source folder, this puts both programs and the layer in place again.
-const REINSTALL: &str = "cargo install --force --path rt-daemon/cli  # in vpace's source folder";
+/// Setting the variable makes cargo build the layers anew.
+const REINSTALL: &str = "VPACE_EMBED_LAYER=1 cargo install --force --path rt-daemon/cli  \
+    # in vpace's source folder; or install it again as you first did";
 
 #[derive(Serialize)]
 struct Checked {

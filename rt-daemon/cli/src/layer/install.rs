@@ -45,7 +45,7 @@ pub fn install() -> anyhow::Result<()> {
         put(&manifest, width.manifest(&copy)?.as_bytes())?;
         writeln!(out, "Installed the {width}-bit layer: {}", copy.display())?;
     }
-    if libraries.len() < Width::ALL.len() && Width::NATIVE == Width::Bits64 {
+    if libraries.len() < Width::ALL.len() && cfg!(target_arch = "x86_64") {
         let hint = "`vpace doctor` says how to get one";
         writeln!(out, "This vpace has no layer for 32-bit games: {hint}.")?;
     }

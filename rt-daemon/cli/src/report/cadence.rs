@@ -39,8 +39,13 @@ fn count_off(cap_fps: Option<f32>, intervals: &[f32]) -> usize {
         Some(period) => {
             let vblanks = (pace / period).max(1.0);
             let divides = (vblanks / vblanks.round() - 1.0).abs() <= DIVIDES_WITHIN;
+            // A game that is evenly too slow shows only some multiple of the true period.
+            let too_slow = vblanks.ceil() > (1.0 + TOLERANCE) * vblanks
+                && (intervals.iter()).all(|ms| ms / period > vblanks.ceil() - TOLERANCE);
             let allowed = if divides {
                 [vblanks.round(); 2]
+            } else if too_slow {
+                [vblanks.floor(); 2]
             } else {
                 [vblanks.floor(), vblanks.ceil()]
             };
@@ -119,6 +124,7 @@ mod tests {
     fn a_game_evenly_below_its_cap_is_off() {
         assert_eq!(off(Some(60.0), 60.0, &[2]), 600);
         assert_eq!(off(Some(30.0), 60.0, &[3]), 600);
+        assert_eq!(off(Some(40.0), 120.0, &[4]), 600);
     }
 
     #[test]

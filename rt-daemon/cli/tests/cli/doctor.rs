@@ -144,6 +144,9 @@ fn each_source_says_why_it_fails() {
         "no Wayland display",
     );
 
+    let has_no_card = "vpace() { bwrap --dev-bind / / --dev /dev vpace \"$@\"; }";
+    assert_ne!(level(&player, has_no_card, "source-drm"), "ok");
+
     let player = player.with_display();
     let wayland = "export XDG_RUNTIME_DIR=$HOME WAYLAND_DISPLAY=wayland";
     let _weston = player.start(&format!(
@@ -182,8 +185,8 @@ fn containers_are_checked() {
 #[test]
 fn other_limiters_are_found() {
     let player = Player::new();
-    let mangohud =
-        "mkdir -p .config/MangoHud; echo fps_limit=60,0 > .config/MangoHud/MangoHud.conf";
+    let mangohud = "mkdir -p .config/MangoHud
+        printf 'fps_limit=60,0\ntoggle_fps_limit=F1\n' > .config/MangoHud/MangoHud.conf";
     for (check, fault) in [
         (
             "limiter-mangohud",
@@ -196,10 +199,17 @@ fn other_limiters_are_found() {
             "limiter-dxvk",
             "export DXVK_CONFIG='dxgi.hideAmdGpu = True; dxgi.maxFrameRate = 60'",
         ),
-        ("limiter-dxvk", "echo 'd3d9.maxFrameRate = 60' > dxvk.conf"),
+        (
+            "limiter-dxvk",
+            "printf 'dxgi.maxFrameRate = 60\nd3d9.maxFrameRate = 0\n' > dxvk.conf",
+        ),
     ] {
         its_fix_works(&player, check, fault, "warning");
     }
+    assert_eq!(
+        player.ok("cat .config/MangoHud/MangoHud.conf").out,
+        "# fps_limit=60,0\ntoggle_fps_limit=F1\n"
+    );
     let off = "export DXVK_FRAME_RATE=0 MANGOHUD_CONFIG=fps_limit=0,fps_limit_method=early";
     let findings = examine(&player, off);
     assert_eq!(findings["limiter-dxvk"]["level"], "ok");
