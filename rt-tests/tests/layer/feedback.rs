@@ -60,6 +60,7 @@ fn an_uncapped_game_reports_every_frame_and_just_enough_fates_to_keep_the_grid()
     let panel = panel(100.0);
     for bed in [Bed::new().panel(&panel), bed_with_display_timing(360.0)] {
         let game = bed.run("--source feedback", "--mode mailbox --size 1 --work 5");
+        game.next_frames(1);
         eventually("a grid", || bed.status().grid);
         let host = Host::join(&bed.address()).unwrap();
         game.next_frames(300);
