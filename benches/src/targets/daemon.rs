@@ -14,7 +14,7 @@ pub fn measure() -> Result<Vec<Row>> {
     for source in ["virtual:120", "x11"] {
         let daemon = bed.daemon(&format!("--source {source} --cap 120"));
         let game = bed.guest("", "--mode mailbox --size 1");
-        game.next_frames(120);
+        game.next_frames(240);
 
         let clock = ClockId::pid_cpu_clock_id(Pid::from_raw(daemon.pid() as i32))?;
         let (began, before) = (Instant::now(), clock.now()?);

@@ -1,7 +1,7 @@
 //! Present's NotifyMSC, spoken by hand on the socket because `x11rb` allocates for each event.
 
 use super::soft_clock::{SoftClock, TimerWatch};
-use crate::fit::Sample;
+use crate::fit::{Fit, Sample};
 use crate::source::Fault;
 use nix::errno::Errno;
 use nix::sys::socket::{MsgFlags, recv, send};
@@ -12,6 +12,7 @@ use x11rb::protocol::xproto::GE_GENERIC_EVENT;
 use x11rb::x11_utils::TryParse;
 
 const REQUEST_BYTES: usize = 40;
+const DIVISOR_BYTES: std::ops::Range<usize> = 24..32;
 const HEADER_BYTES: usize = 32;
 const EVENT_BYTES: usize = 40;
 
@@ -23,6 +24,7 @@ pub struct X11Tap {
     decoder: Decoder,
     soft_clock: SoftClock,
     timer_watch: TimerWatch,
+    stride: Stride,
 }
 
 impl X11Tap {
@@ -33,7 +35,7 @@ impl X11Tap {
         window: u32,
         nominal: Option<Span>,
     ) -> Result<Self, Fault> {
-        // A target in the past and a divisor of 1 mean the next vblank, so every request is alike.
+        // A target in the past and a divisor of 1 mean the next vblank.
         let next_vblank = NotifyMSCRequest {
             window,
             serial: 0,
@@ -49,6 +51,7 @@ impl X11Tap {
             decoder: Decoder::new(present_opcode),
             soft_clock: SoftClock::default(),
             timer_watch: TimerWatch::default(),
+            stride: Stride::default(),
         };
         tap.ask()?;
         Ok(tap)
@@ -64,6 +67,9 @@ impl X11Tap {
         let Some(event) = self.decoder.take(&bytes[..length])? else {
             return Ok(None);
         };
+        if let Some(vblanks) = self.stride.after(event.ust, event.msc) {
+            self.request[DIVISOR_BYTES].copy_from_slice(&vblanks.to_ne_bytes());
+        }
         self.ask()?;
         let at_us = match self.nominal {
             Some(_) if self.timer_watch.is_timer(event.ust, event.msc) => {
@@ -92,6 +98,33 @@ impl X11Tap {
 impl AsFd for X11Tap {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.socket.as_fd()
+    }
+}
+
+/// Each sample wakes the server as well as the daemon, and a settled fit needs no more of them
+/// than a 60 Hz display gives.
+#[derive(Debug, Default)]
+struct Stride {
+    first: (u64, u64),
+    samples: u64,
+}
+
+impl Stride {
+    const AFTER_SAMPLES: u64 = 2 * Fit::SETTLED;
+    const LONGEST_US: u64 = 17_000;
+
+    /// Once: how many vblanks apart the samples are to be from now on.
+    fn after(&mut self, timestamp_us: u64, counter: u64) -> Option<u64> {
+        self.samples += 1;
+        if self.samples == 1 {
+            self.first = (timestamp_us, counter);
+        }
+        if self.samples != Self::AFTER_SAMPLES {
+            return None;
+        }
+        let elapsed_us = timestamp_us.checked_sub(self.first.0)?;
+        let period_us = elapsed_us.checked_div(counter.checked_sub(self.first.1)?)?;
+        Some(Self::LONGEST_US.checked_div(period_us)?.clamp(1, 16))
     }
 }
 
@@ -184,6 +217,24 @@ mod tests {
                 .collect();
             assert_eq!(counters, [7, 8], "reads of {cut} bytes");
         }
+    }
+
+    #[test]
+    fn a_quick_display_is_sampled_at_about_60_hz_once_the_fit_has_settled() {
+        let strides = |hz: u64| {
+            let mut stride = Stride::default();
+            Vec::from_iter((500..900).filter_map(|n| stride.after(n * 1_000_000 / hz, n)))
+        };
+        assert_eq!(
+            [50, 60, 120, 144, 240].map(strides),
+            [[1], [1], [2], [2], [4]]
+        );
+        let request = NotifyMSCRequest {
+            divisor: 4,
+            ..Default::default()
+        };
+        let bytes = request.serialize(OPCODE).0.concat();
+        assert_eq!(bytes[DIVISOR_BYTES], 4u64.to_ne_bytes());
     }
 
     #[test]
