@@ -66,7 +66,7 @@ fn an_uncapped_game_reports_every_frame_and_just_enough_fates_to_keep_the_grid()
         game.next_frames(300);
         assert!(bed.status().grid.is_some());
         let frames = Vec::from_iter(host.frames().unwrap().iter().map(|frame| frame.times));
-        assert!(frames.len() > 250);
+        assert!(frames.len() > 200);
         for pair in frames.windows(2) {
             assert_eq!(pair[1].number, pair[0].number + 1);
             assert!(pair[1].started >= pair[0].presented, "{pair:?}");

@@ -56,7 +56,7 @@ impl Stage {
 
     /// Waits for a stretch of `count` commits that is `good`, and prints each: noise only ever makes
     /// a stretch worse.
-    /// `VPACE_TEST_FRAMES` lengthens them, for figures worth quoting.
+    /// `VPACE_TEST_FRAMES` lengthens them, up to the 30 s that a wait may take, for figures worth quoting.
     #[track_caller]
     pub fn shows(&self, what: &str, count: usize, mut good: impl FnMut(&Stretch) -> bool) {
         let count = std::env::var("VPACE_TEST_FRAMES").map_or(count, |n| n.parse().unwrap());

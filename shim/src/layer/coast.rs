@@ -9,7 +9,7 @@ use heapless::Deque;
 use vpace_uapi::{Cap, Fate, Generation, Instant, PresentMode, Record, Shown, Span};
 
 /// One shown time this often keeps the daemon's grid.
-const LONGEST: Span = Span::from_ms(100);
+const LONGEST: Span = Span::from_ms(200);
 /// A young fit cannot count the vblanks in a gap of twice as many.
 const MOST_VBLANKS: i64 = 12;
 
