@@ -109,10 +109,7 @@ impl Commits {
 
     /// How many waits the backstop has answered since the last call.
     pub fn take_backstops(&self) -> u64 {
-        match self.backstops.load(Relaxed) {
-            0 => 0,
-            _ => self.backstops.swap(0, Relaxed),
-        }
+        self.backstops.swap(0, Relaxed)
     }
 
     /// `driver` makes the same wait below, with the timeout that it is given.

@@ -134,13 +134,7 @@ unsafe fn paced(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Resul
             copies.without::<ModeInfo>(info.p_next),
         )
     };
-    let mut parts = Vec::new();
-    begin(
-        device_key,
-        &request,
-        chain_without_modes.is_some(),
-        &mut parts,
-    );
+    let parts = begin(device_key, &request, chain_without_modes.is_some());
     let below = match parts.first() {
         Some(part) => part.swapchain.device.below.present?,
         // SAFETY: the caller's promise.
@@ -185,9 +179,8 @@ unsafe fn paced(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Resul
         declared = declared.push_next(&mut times_info);
     }
     // With several swapchains the overall result does not say which of them failed.
-    let mut own_results;
+    let mut own_results = [vk::Result::SUCCESS; MAX_SWAPCHAINS];
     if parts.len() > 1 && declared.p_results.is_null() {
-        own_results = [vk::Result::SUCCESS; MAX_SWAPCHAINS];
         declared.p_results = own_results.as_mut_ptr();
     }
 
@@ -216,15 +209,15 @@ unsafe fn paced(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Resul
     Some(result)
 }
 
-/// Asks each swapchain's pacer what to do with its frame. Returning `parts` would copy all its room.
+/// Asks each swapchain's pacer what to do with its frame.
 fn begin(
     device_key: usize,
     request: &Request,
     chain_is_copyable: bool,
-    parts: &mut Vec<Part, MAX_SWAPCHAINS>,
-) {
+) -> Vec<Part, MAX_SWAPCHAINS> {
+    let mut parts = Vec::new();
     if inside_present() {
-        return;
+        return parts;
     }
     let known = || (request.swapchains.iter()).map(|&handle| swapchain::find(device_key, handle));
     if request.swapchains.len() > MAX_SWAPCHAINS {
@@ -232,7 +225,7 @@ fn begin(
             swapchain.with(|state| state.outbox.say(&TOO_MANY));
             swapchain.commits.stand_aside();
         }
-        return;
+        return parts;
     }
     // One node names the modes of all swapchains, so each must have a mode that may be named.
     let all_nameable = !request.modes.is_empty()
@@ -273,6 +266,7 @@ fn begin(
             timing_id,
         });
     }
+    parts
 }
 
 /// The pacer's decision, and the mode to chain if the driver would not be in it otherwise.
