@@ -7,7 +7,7 @@ mod layer;
 mod link;
 mod options;
 #[doc(hidden)]
-pub mod pacing;
+pub use vpace_shim_core as pacing;
 mod platform;
 #[doc(hidden)]
 pub mod sleeper;

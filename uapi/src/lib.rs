@@ -7,6 +7,7 @@
 
 mod cap;
 pub mod census;
+pub mod client;
 pub mod control;
 pub mod env;
 mod frame;

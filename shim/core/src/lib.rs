@@ -3,6 +3,9 @@
 //!
 //! Nothing here reads a clock, makes a syscall or allocates, so the simulator runs the same code.
 
+#![cfg_attr(not(test), no_std)]
+#![forbid(unsafe_code)]
+
 mod aim;
 mod decision;
 mod frames;

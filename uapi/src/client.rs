@@ -1,0 +1,128 @@
+//! What a shim and the daemon tell each other beyond the census and the record.
+//!
+//! Every type here may grow.
+
+use crate::Record;
+use crate::wire::named_codes;
+use core::str::FromStr;
+
+named_codes! {
+    /// The call in which a game waits for its next frame.
+    #[non_exhaustive]
+    pub enum GatePoint {
+        /// The game's own request to sleep before it reads input: Reflex or Anti-Lag.
+        Marker = 1 => "marker",
+        /// A late answer to a translator's present wait.
+        PresentWait = 2 => "present_wait",
+        /// A late return from the present before.
+        Present = 3 => "present",
+        /// The same, in OpenGL.
+        Swap = 4 => "swap",
+        Acquire = 5 => "acquire",
+    }
+}
+
+named_codes! {
+    #[non_exhaustive]
+    pub enum Api {
+        Vulkan = 1 => "vulkan",
+        OpenGl = 2 => "opengl",
+    }
+}
+
+named_codes! {
+    /// Whether the game calls the API itself, or through a Direct3D translator.
+    #[non_exhaustive]
+    pub enum Engine {
+        Native = 1 => "native",
+        Dxvk = 2 => "dxvk",
+        Vkd3d = 3 => "vkd3d",
+    }
+}
+
+named_codes! {
+    /// Which frames the work budget allows for.
+    #[non_exhaustive]
+    #[derive(Default)]
+    pub enum Prefer {
+        /// The usual one.
+        Latency = 1 => "latency",
+        #[default]
+        Balanced = 2 => "balanced",
+        /// The rare heavy one too.
+        Smooth = 3 => "smooth",
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a preference is latency, balanced or smooth")]
+#[non_exhaustive]
+pub struct PreferError;
+
+impl FromStr for Prefer {
+    type Err = PreferError;
+
+    fn from_str(text: &str) -> Result<Self, PreferError> {
+        (Self::ALL.iter().copied())
+            .find(|prefer| text.trim().eq_ignore_ascii_case(prefer.name()))
+            .ok_or(PreferError)
+    }
+}
+
+named_codes! {
+    /// When the display refreshes.
+    #[non_exhaustive]
+    #[derive(Default)]
+    pub enum Display {
+        #[default]
+        Unknown = 0 => "unknown",
+        /// On a grid.
+        Fixed = 1 => "fixed",
+        /// When a frame arrives.
+        Variable = 2 => "variable",
+    }
+}
+
+/// How one swapchain is paced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Details {
+    pub api: Api,
+    pub engine: Engine,
+    pub gate_point: GatePoint,
+    /// The share of recent frames whose start the gate delayed, in percent.
+    pub gated_percent: u8,
+    /// The game sleeps between its frames, in a limiter that is not vpace.
+    pub own_limiter: bool,
+}
+
+impl Details {
+    pub fn new(api: Api, engine: Engine, gate_point: GatePoint) -> Self {
+        Self {
+            api,
+            engine,
+            gate_point,
+            gated_percent: 0,
+            own_limiter: false,
+        }
+    }
+}
+
+/// All that one read of the page gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Published {
+    pub record: Record,
+    /// `None` leaves `VPACE_PREFER` in charge.
+    pub prefer: Option<Prefer>,
+    pub display: Display,
+}
+
+impl From<Record> for Published {
+    fn from(record: Record) -> Self {
+        Self {
+            record,
+            ..Self::default()
+        }
+    }
+}
