@@ -8,11 +8,13 @@ mod renderer;
 mod script;
 mod shapes;
 mod swapchain;
+mod uneven;
 mod window;
 mod work;
 
 pub use options::{Options, Shape};
 pub use record::{Frame, Summary, read_record};
+pub use uneven::Uneven;
 pub use work::{Stall, Work};
 
 use anyhow::Result;

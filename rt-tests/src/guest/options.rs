@@ -41,7 +41,8 @@ pub struct Options {
     #[arg(long)]
     pub commands: bool,
 
-    /// A frame's cost in ms: 12, 12+-1 (normal) or 10..14 (uniform)
+    /// A frame's cost in ms: 12, 12+-1 (normal) or 10..14 (uniform); or KIND@CAP, where KIND is
+    /// bimodal, every8, over4, scenes, rare, longtail or brink
     #[arg(long, default_value = "0", help_heading = "Work")]
     pub work: Work,
     /// Take costs from PresentMon's MsBetweenPresents column, or from one cost in ms a line

@@ -1,7 +1,9 @@
 //! What frames cost, and how that time is spent.
 
-use anyhow::{Context, Result, ensure};
-use rand::Rng;
+use super::uneven::Uneven;
+use anyhow::{Context, Error, Result, ensure};
+use clap::ValueEnum;
+use rand::{Rng, SeedableRng, rngs::SmallRng};
 use std::{path::Path, str::FromStr, sync::Arc};
 use vpace_uapi::{Instant, Span, os};
 
@@ -13,9 +15,16 @@ pub enum Work {
     Normal { mean: f64, deviation: f64 },
     Uniform { low: f64, high: f64 },
     Replay(Arc<[f64]>),
+    Uneven { kind: Uneven, interval: f64 },
 }
 
 impl Work {
+    /// For a cap with this interval.
+    pub fn uneven(kind: Uneven, interval: Span) -> Self {
+        let interval = interval.as_ms_f64();
+        Self::Uneven { kind, interval }
+    }
+
     pub fn replay(path: &Path) -> Result<Self> {
         (std::fs::read_to_string(path).map_err(Into::into))
             .and_then(|text| Self::from_table(&text))
@@ -50,8 +59,21 @@ impl Work {
             }
             Self::Uniform { low, high } => random.random_range(*low..=*high),
             Self::Replay(costs) => costs[(frame % costs.len() as u64) as usize],
+            Self::Uneven { kind, interval } => kind.share(frame, random) * interval,
         };
         Span::from_ms_f64(ms.max(0.0))
+    }
+
+    /// What a limiter that knows only the distribution allows for a frame: the mean and three
+    /// deviations, or the highest cost if that is less.
+    pub fn allowance(&self) -> Span {
+        const SAMPLES: u64 = 7200;
+        let mut random = SmallRng::seed_from_u64(0);
+        let costs = Vec::from_iter((0..SAMPLES).map(|n| self.cost(n, &mut random).as_ms_f64()));
+        let mean = costs.iter().sum::<f64>() / SAMPLES as f64;
+        let variance = costs.iter().map(|ms| (ms - mean).powi(2)).sum::<f64>() / SAMPLES as f64;
+        let highest = costs.iter().copied().fold(0.0, f64::max);
+        Span::from_ms_f64(highest.min(mean + 3.0 * variance.sqrt()))
     }
 }
 
@@ -59,6 +81,12 @@ impl FromStr for Work {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        if let Some((kind, cap)) = text.split_once('@') {
+            let kind = Uneven::from_str(kind, true).map_err(Error::msg)?;
+            let cap = (cap.parse().ok()).filter(|cap| (1.0..=1000.0).contains(cap));
+            let cap = cap.with_context(|| format!("{text:?} names no cap from 1 to 1000"))?;
+            return Ok(Self::uneven(kind, Span::from_hz(cap)));
+        }
         if let Some((low, high)) = text.split_once("..") {
             let (low, high) = (milliseconds(low)?, milliseconds(high)?);
             ensure!(low <= high, "the range {text:?} runs backwards");
@@ -123,7 +151,6 @@ pub fn pass_time_until(end: Instant) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use rand::{SeedableRng, rngs::SmallRng};
 
     #[test]
     fn costs_follow_their_distribution() {
@@ -137,9 +164,21 @@ mod tests {
         assert_eq!(moments("12"), "12.0 0.0");
         assert_eq!(moments("12+-1"), "12.0 1.0");
         assert_eq!(moments("10..12"), "11.0 0.6");
-        for bad in ["", "-1", "nan", "14..10", "1+-x"] {
+        assert_eq!(moments("bimodal@100"), "3.6 2.8");
+        assert_eq!(moments("longtail@100"), "3.9 1.8");
+        for bad in ["", "-1", "nan", "14..10", "1+-x", "odd@30", "rare@0"] {
             assert!(bad.parse::<Work>().is_err(), "{bad}");
         }
+    }
+
+    #[test]
+    fn the_allowance_is_three_deviations_or_the_highest_cost() {
+        let allowance = |text: &str| {
+            let work: Work = text.parse().unwrap();
+            format!("{:.1}", work.allowance().as_ms_f64())
+        };
+        let allowances = ["12", "12+-1", "bimodal@100"].map(allowance);
+        assert_eq!(allowances, ["12.0", "15.0", "8.5"]);
     }
 
     #[test]
