@@ -2,35 +2,53 @@
 
 NEED := rt-tests/scripts/need.sh
 UNPACK := rt-tests/scripts/unpack.sh
-# Drivers, kernels and toolchains that are unpacked rather than installed.
+# Drivers, kernels, toolchains and tools that are unpacked rather than installed.
 export VPACE_TESTBED ?= $(CURDIR)/target/testbed
+export PATH := $(PATH):$(VPACE_TESTBED)/tools/bin
 
-.PHONY: build demo demo-packages help test test-cargo test-packages
+# Tests find the layer beside them, so it is not built a second time to be embedded.
+TEST_BUILD := --release --config .config/test-build.toml
+TEST_CARGO := VPACE_EMBED_LAYER=0 cargo
+
+.PHONY: build check compiler demo demo-packages help lint nextest test-unit
+
+# Targets share target/release, and timed ones need the machine to themselves.
+ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
+endif
 
-build: ## Build every binary and the layer into target/release
-	@command -v cc >/dev/null || $(NEED) gcc libc6-dev
+build: compiler ## Build every binary and the layer into target/release
 	cargo build --release
-
-demo-packages:
-	@$(NEED) mesa-vulkan-drivers vulkan-tools xvfb
 
 demo: demo-packages build ## Pace vkcube, and show a before and after
 	@rt-tests/scripts/demo.sh
 
-# Targets that belong to one part of the project live beside it. They add to TEST_PACKAGES what
-# `cargo test` needs installed, to TEST_SETUP what must be made before it, and to TEST_TARGETS the
-# tests that it cannot run.
-include $(filter-out target/%,$(wildcard */*.mk */*/*.mk))
+check: lint test-unit ## Check the format, lint, and run the unit and simulated tests
 
-test: test-cargo $(TEST_TARGETS) ## Run every test
+lint: compiler
+	cargo fmt --check
+	@$(NEED) shellcheck
+	find . -name target -prune -o -name '*.sh' -exec shellcheck .ci/run {} +
+	cargo clippy --all-targets -- -D warnings
 
-test-packages:
-	@$(NEED) $(sort $(TEST_PACKAGES))
+test-unit: compiler nextest
+	$(TEST_CARGO) nextest run $(TEST_BUILD) --lib --test sim
+	$(TEST_CARGO) test $(TEST_BUILD) --doc
 
-# One at a time, because the end-to-end tests time real frames.
-test-cargo: test-packages $(TEST_SETUP) build ## Run the unit, simulated and end-to-end tests
-	cargo test --release -- --test-threads=1
+include rt-tests/make/test.mk # `make test`, and all that it runs
+include rt-tests/make/ship.mk # the C library, other processors, packages
+include rt-tests/make/measure.mk # comparisons, benchmarks, soaking and fuzzing
+
+compiler:
+	@command -v cc >/dev/null || $(NEED) gcc libc6-dev
+
+demo-packages:
+	@$(NEED) mesa-vulkan-drivers vulkan-tools xvfb
+
+# A release that the oldest supported Rust can build.
+nextest: compiler
+	@command -v cargo-nextest >/dev/null || \
+		cargo install cargo-nextest --version 0.9.100 --locked --debug --root $(VPACE_TESTBED)/tools
 
 help: ## List the targets
-	@grep -h '^[a-z0-9-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | sort | expand -t 16
+	@grep -h '^[a-z0-9-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | sort | expand -t 20

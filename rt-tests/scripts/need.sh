@@ -8,6 +8,10 @@ if ! grep -qs '^ID=debian$' /etc/os-release; then
     exit 0
 fi
 
+# One at a time: make runs targets side by side, and `apt-get update` does not wait for its lock.
+exec 9<"$0"
+flock 9
+
 missing=
 for package; do
     [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||

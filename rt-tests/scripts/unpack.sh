@@ -13,7 +13,7 @@ if ! grep -qs '^ID=debian$' /etc/os-release; then
 fi
 echo "Unpacking from Debian $suite into $folder: $*" >&2
 
-# shellcheck disable=SC2016 # These are apt's fields, not the shell's.
+# shellcheck disable=SC2016,SC1091 # These are apt's fields, and the file is the system's.
 mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' |
     awk -v suite="$suite" -v release="$(. /etc/os-release && echo "$VERSION_CODENAME")" \
         '{ uri[$2] = $1 } END { print (suite in uri) ? uri[suite] : uri[release] }')

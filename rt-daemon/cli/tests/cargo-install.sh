@@ -21,8 +21,9 @@ tar -c --exclude=.git --exclude=target . | tar -x --no-same-owner -C "$work/$nam
     git add -A
     git -c user.name=test -c user.email=test@example.invalid commit -q -m Test
     cd "$work"
-    env -u VPACE_EMBED_LAYER cargo install --quiet --git "file://$work/$name" vpace \
-        --root "$work/root" --target-dir "$work/build"
+    # Unoptimised, which builds sooner and installs the same files.
+    env -u VPACE_EMBED_LAYER CARGO_PROFILE_RELEASE_OPT_LEVEL=0 cargo install --quiet \
+        --git "file://$work/$name" vpace --root "$work/root" --target-dir "$work/build"
 )
 forget
 

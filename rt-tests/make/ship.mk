@@ -1,6 +1,19 @@
-# Other targets than the machine's own.
+# What is built besides the programs: the C library, other processors' builds, and the packages.
 
-.PHONY: android clippy-android guest-32 layer-32 test-32 test-aarch64
+.PHONY: android capi clippy-android dist guest-32 header layer-32
+
+# The C library, laid out as a relocatable prefix.
+CAPI := target/capi
+
+capi: build ## Put libvpace, vpace.h and vpace.pc into target/capi
+	install -D -m 644 -t $(CAPI)/lib target/release/libvpace.so target/release/libvpace.a
+	install -D -m 644 -t $(CAPI)/include rt-daemon/capi/include/vpace.h
+	mkdir -p $(CAPI)/lib/pkgconfig
+	sed "s/@VERSION@/$$(cargo pkgid -p vpace-capi | sed 's/.*@//')/" \
+		rt-daemon/capi/vpace.pc.in >$(CAPI)/lib/pkgconfig/vpace.pc
+
+header: ## Generate vpace.h again
+	VPACE_WRITE_HEADER=1 cargo test -p vpace-capi --test header
 
 CROSS := VPACE_EMBED_LAYER=0 rt-tests/scripts/cross.sh
 ANDROID := aarch64-linux-android
@@ -26,8 +39,6 @@ CARGO_AARCH64 = CARGO_PROFILE_DEV_DEBUG=false \
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu' \
 	$(CROSS) $(AARCH64) cargo
 
-TEST_TARGETS += clippy-android test-32 test-aarch64
-
 clippy-android: ## Lint every crate that ships to Android, for Android; needs no NDK
 	$(CROSS) $(ANDROID) cargo clippy --target $(ANDROID) $(ANDROID_CRATES) -- -D warnings
 
@@ -47,13 +58,8 @@ guest-32: layer-32
 	install rt-tests/scripts/run-32.sh $(VULKAN_32)/run
 	jq '.ICD.library_path = "libvulkan_lvp.so"' $(VULKAN_32)/usr/share/vulkan/icd.d/lvp_icd.i686.json >$(VULKAN_32)/lavapipe.json
 
-test-32: build guest-32 ## Pace a 32-bit game on the 64-bit daemon's grid
-	mkdir -p target/test-32
-	cd target/test-32 && RUN_OPTIONS='--source virtual:60' GATE=vsync ../../rt-tests/scripts/capped.sh \
-		../release/vpace $(VULKAN_32)/run ../../$(GUEST_32) --mode mailbox --frames 90
-
-test-aarch64: ## Build for aarch64 Linux, and run the pure tests and a bench under qemu-user
-	$(NEED) gcc-$(GCC_VERSION)-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-	$(CARGO_AARCH64) build --target $(AARCH64) --workspace
-	$(CARGO_AARCH64) test --target $(AARCH64) --lib -p vpace-uapi -p vpace-rt-daemon -p vpace-shim
-	$(CARGO_AARCH64) run --target $(AARCH64) --bin vpace-bench -- --bench page_read/alone
+# `share` needs the tests' dependencies, so it is built as they are.
+dist: build capi layer-32 ## Build a .deb and a relocatable tarball into target/dist
+	$(NEED) binutils dpkg-dev
+	$(TEST_CARGO) build $(TEST_BUILD) --example share
+	rt-tests/scripts/dist.sh

@@ -1,0 +1,57 @@
+# Measurements and long runs, which `make test` leaves out.
+
+.PHONY: bench bench-report compare compare-docs fuzz jitter mangohud soak
+
+mangohud:
+	$(NEED) libvulkan1 libwayland-client0 libxkbcommon0 mesa-vulkan-drivers
+	$(UNPACK) trixie $(VPACE_TESTBED)/mangohud \
+		mangohud libc6 libfmt10 libgcc-s1 libspdlog1.15 libstdc++6
+
+compare: build mangohud ## Compare vpace with MangoHud on a headless display; ARGS=--help lists the options
+	target/release/vpace-compare $(ARGS)
+
+compare-docs: ## Put the last idle and loaded comparisons into docs/compare.md and docs/compare.svg
+	cp target/compare/idle.svg docs/compare.svg
+	set -e; for table in idle loaded; do \
+		test -s target/compare/$$table.md || continue; \
+		sed -i -e "/<!-- $$table -->/,/<!-- end -->/{//!d}" \
+			-e "/<!-- $$table -->/r target/compare/$$table.md" docs/compare.md; \
+	done
+
+JITTER_SECONDS ?= 30
+GAME_PACKAGES := libvulkan1 libwayland-client0 libxcb1 mesa-vulkan-drivers
+
+bench: build mangohud ## Run the criterion benches, then each speed and memory target beside its peer
+	$(NEED) $(GAME_PACKAGES) rt-tests xvfb
+	target/release/vpace-bench
+	target/release/vpace-targets
+
+jitter: build ## Measure wake-up errors beside cyclictest, idle and under load
+	$(NEED) rt-tests
+	target/release/vpace-jitter --cyclictest --duration $(JITTER_SECONDS)
+	@echo
+	target/release/vpace-jitter --cyclictest --duration $(JITTER_SECONDS) --load
+
+soak: build testbed ## Change a game's cap, display, work and swapchain at random for 10 minutes
+	$(NEED) $(GAME_PACKAGES)
+	target/release/vpace-soak
+
+bench-report: ## Time `vpace report` on a ten-hour log against the csv crate
+	cargo bench -p vpace --bench report
+
+FUZZ_TARGETS ?= message page config log
+FUZZ_SECONDS ?= 300
+CARGO_FUZZ := $(VPACE_TESTBED)/cargo-fuzz/bin/cargo-fuzz
+
+$(CARGO_FUZZ):
+	cargo install cargo-fuzz --locked --debug --root $(VPACE_TESTBED)/cargo-fuzz
+
+# No sanitizer, as those need a nightly compiler and these readers hold no unsafe code.
+fuzz: $(CARGO_FUZZ) ## Fuzz each reader in FUZZ_TARGETS for FUZZ_SECONDS
+	$(NEED) g++
+	set -e; cd rt-tests/fuzz; cp ../../Cargo.lock .; for target in $(FUZZ_TARGETS); do \
+		mkdir -p corpus/$$target; \
+		[ ! -d seeds/$$target ] || cp seeds/$$target/* corpus/$$target; \
+		VPACE_EMBED_LAYER=0 $(CARGO_FUZZ) run --fuzz-dir . --sanitizer none --codegen-units 16 $$target -- \
+			-max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=4096 -len_control=0 -print_final_stats=1; \
+	done

@@ -1,0 +1,89 @@
+# `make test` first does all that is busy, side by side, and then all that times real frames, with
+# nothing beside it.
+
+# What the end-to-end tests need installed.
+TEST_PACKAGES += bubblewrap libgl1-mesa-dri libvulkan1 libwayland-client0 libxcb1 mangohud \
+	mesa-utils mesa-vulkan-drivers sway vulkan-tools vulkan-validationlayers weston xauth xvfb xwayland
+# Downloads, builds, and tests that no clock judges. None of these may depend on `build`.
+TEST_SETUP += test-packages testbed kernel test-build test-loom clippy-android guest-32 test-aarch64
+# Timed tests, in order. Those that depend on `build` come last, as it replaces the test build.
+TEST_TARGETS += test-end-to-end test-drm test-capi test-32 test-dist test-cargo-install
+
+.PHONY: kernel test test-32 test-aarch64 test-build test-capi test-cargo test-cargo-install \
+	test-dist test-drm test-end-to-end test-loom test-packages testbed
+
+test: test-unit ## Run every test
+	$(MAKE) --jobs=3 --output-sync SIDE_BY_SIDE=1 $(TEST_SETUP)
+	$(MAKE) $(addprefix --assume-old=,$(TEST_SETUP)) $(TEST_TARGETS)
+
+test-cargo: test-unit test-end-to-end ## Run the unit, simulated and end-to-end tests
+
+test-end-to-end: test-packages testbed test-build nextest ## Run the tests that start real programs; ARGS filters them
+	$(TEST_CARGO) nextest run $(TEST_BUILD) --profile end-to-end --tests $(ARGS)
+
+test-build: compiler
+	$(TEST_CARGO) build $(TEST_BUILD) --lib --bins --tests
+
+test-packages:
+	@$(NEED) $(sort $(TEST_PACKAGES))
+
+testbed: ## Unpack the newer lavapipe that the end-to-end tests need
+	$(UNPACK) bookworm-backports $(VPACE_TESTBED)/lavapipe-25 mesa-vulkan-drivers
+
+test-loom: ## Check the page with loom, and that loom fails without each fence
+	uapi/tests/loom.sh
+
+# Debian 12's own kernel has no virtual card with vblanks. The image package names the current one.
+kernel:
+	@$(NEED) qemu-system-x86
+	@$(UNPACK) trixie $(VPACE_TESTBED)/busybox busybox-static
+	@$(UNPACK) trixie-backports $(VPACE_TESTBED)/kernel-name linux-image-amd64
+	@version=$$(readlink $(VPACE_TESTBED)/kernel-name/usr/share/bug/linux-image-amd64) && \
+	    version=$$(echo "$$version" | sed 's/^[^0-9]*//') && \
+	    $(UNPACK) trixie-backports $(VPACE_TESTBED)/kernel linux-binary-$$version linux-modules-$$version
+
+# With no -p, which would build the dependencies again with other features.
+test-drm: compiler kernel ## Test the drm source and real-time priority under QEMU, on a real kernel
+	tests=$$($(TEST_CARGO) test $(TEST_BUILD) --test vm --no-run --message-format=json-render-diagnostics | \
+	    sed -n 's/.*"executable":"\([^"]*\)".*/\1/p') && test -n "$$tests" && \
+	    rt-daemon/tests/vm/boot.sh $(VPACE_TESTBED)/kernel $(VPACE_TESTBED)/busybox/usr/bin/busybox "$$tests"
+
+CAPI_CC := $(CC) -std=c11 -Wall -Wextra -Wpedantic -Werror
+CAPI_PKG = PKG_CONFIG_PATH=$(CAPI)/lib/pkgconfig pkg-config
+
+test-capi: capi ## Build the C hosts against both libraries, and run them
+	$(NEED) gcc libc6-dev pkgconf
+	set -e; for library in shared static; do \
+		flags=$$($(CAPI_PKG) --cflags --libs vpace); \
+		[ $$library = shared ] || \
+			flags=$$($(CAPI_PKG) --cflags --libs --static vpace | sed 's/-lvpace/-l:libvpace.a/'); \
+		for source in examples/host tests/misuse; do \
+			$(CAPI_CC) rt-daemon/capi/$$source.c $$flags -o target/c-$${source#*/}-$$library; \
+		done; \
+	done
+	LD_LIBRARY_PATH=$(CAPI)/lib target/c-host-shared | grep -x '59.97 Hz, limiter at 30, 30 frames in 60 vblanks'
+	target/c-host-static | grep -x '59.97 Hz, limiter at 30, 30 frames in 60 vblanks'
+	LD_LIBRARY_PATH=$(CAPI)/lib target/c-misuse-shared
+	target/c-misuse-static
+
+test-32: build guest-32 ## Pace a 32-bit game on the 64-bit daemon's grid
+	mkdir -p target/test-32
+	cd target/test-32 && RUN_OPTIONS='--source virtual:60' GATE=vsync ../../rt-tests/scripts/capped.sh \
+		../release/vpace $(VULKAN_32)/run ../../$(GUEST_32) --mode mailbox --frames 90
+
+# Crates whose tests start other programs, or test nothing that ships.
+NOT_EMULATED := vpace vpace-capi vpace-benches vpace-counted-shim vpace-rt-tests vpace-test-layers
+
+test-aarch64: ## Build for aarch64 Linux, and run the pure tests and a bench under qemu-user
+	$(NEED) gcc-$(GCC_VERSION)-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+	$(CARGO_AARCH64) build --target $(AARCH64) --workspace
+	$(CARGO_AARCH64) test --target $(AARCH64) --lib --workspace $(addprefix --exclude ,$(NOT_EMULATED))
+	$(CARGO_AARCH64) run --target $(AARCH64) --bin vpace-bench -- --bench page_read/alone
+
+test-dist: dist guest-32 ## Cap games from the tarball and from the .deb, which is installed meanwhile
+	$(NEED) libcap2-bin mesa-vulkan-drivers vulkan-tools
+	rt-tests/scripts/test-dist.sh $(GUEST_32) $(VULKAN_32)
+
+test-cargo-install: ## Install with `cargo install --git`, and cap vkcube with it
+	$(NEED) git jq mesa-vulkan-drivers vulkan-tools xauth xvfb
+	rt-daemon/cli/tests/cargo-install.sh
