@@ -2,7 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use super::options::{Call, Options, Platform, Shape};
+use super::kinds::{Call, Platform, Shape};
+use super::options::Options;
 use anyhow::{Context, Result, ensure};
 use ash::{ext, google, khr, vk};
 use std::ffi::CStr;
@@ -48,6 +49,7 @@ impl Instance {
         let names = require(&offered, &names)?;
         let application = vk::ApplicationInfo::default()
             .application_name(c"vpace-guest")
+            .engine_name(options.shape.engine().unwrap_or_default())
             .api_version(vk::API_VERSION_1_1);
         let info = vk::InstanceCreateInfo::default()
             .application_info(&application)
@@ -120,17 +122,27 @@ impl Device {
             names.push(ext::swapchain_maintenance1::NAME);
             info = info.push_next(&mut maintenance);
         }
-        let waits = options.shape == Shape::PresentWait;
-        let mut id = vk::PhysicalDevicePresentIdFeaturesKHR::default().present_id(true);
-        let mut wait = vk::PhysicalDevicePresentWaitFeaturesKHR::default().present_wait(true);
+        let mut id = vk::PhysicalDevicePresentIdFeaturesKHR::default();
+        let mut wait = vk::PhysicalDevicePresentWaitFeaturesKHR::default();
+        let mut wait_names = [khr::present_id::NAME, khr::present_wait::NAME];
+        if options.wait2 {
+            wait_names = [extensions::PRESENT_ID_2, extensions::PRESENT_WAIT_2];
+            id.s_type = extensions::ID_2_FEATURES_TYPE;
+            wait.s_type = extensions::WAIT_2_FEATURES_TYPE;
+        }
+        let must_wait = options.shape == Shape::PresentWait;
+        let may_wait = options.shape.engine().is_some() && !options.no_present_wait;
+        if (must_wait || may_wait) && wait_names.iter().all(|name| has(&offered, name)) {
+            let features = vk::PhysicalDeviceFeatures2::default();
+            let mut features = features.push_next(&mut id).push_next(&mut wait);
+            // SAFETY: the physical device offers the extensions that these structures belong to.
+            unsafe { vulkan.get_physical_device_features2(physical, &mut features) };
+            (id.p_next, wait.p_next) = (std::ptr::null_mut(), std::ptr::null_mut());
+        }
+        let waits = id.present_id == vk::TRUE && wait.present_wait == vk::TRUE;
+        ensure!(waits || !must_wait, "the driver lacks {:?}", wait_names[1]);
         if waits {
-            if options.wait2 {
-                names.extend([extensions::PRESENT_ID_2, extensions::PRESENT_WAIT_2]);
-                id.s_type = extensions::ID_2_FEATURES_TYPE;
-                wait.s_type = extensions::WAIT_2_FEATURES_TYPE;
-            } else {
-                names.extend([khr::present_id::NAME, khr::present_wait::NAME]);
-            }
+            names.extend(wait_names);
             info = info.push_next(&mut id).push_next(&mut wait);
         }
         if options.display_timing {

@@ -1,28 +1,36 @@
 //! `vpace-guest`: a real, scripted Vulkan game. `docs/testing.md` describes it.
 
+mod command;
+mod counter;
 mod fork;
 mod gpu;
+mod kinds;
 mod options;
+mod present_wait;
 mod record;
 mod renderer;
 mod script;
 mod shapes;
 mod swapchain;
+mod translator;
+mod translator_settings;
 mod uneven;
 mod window;
 mod work;
 
-pub use options::{Options, Shape};
+pub use kinds::Shape;
+pub use options::Options;
 pub use record::{Frame, Summary, read_record};
 pub use uneven::Uneven;
 pub use work::{Stall, Work};
 
 use anyhow::Result;
+use command::Commands;
 use gpu::{Device, Instance};
-use options::Share;
+use kinds::Share;
 use record::Recorder;
 use renderer::Renderer;
-use script::{Commands, Script};
+use script::Script;
 use shapes::Game;
 
 pub fn run(mut options: Options) -> Result<Summary> {

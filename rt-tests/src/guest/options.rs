@@ -1,7 +1,9 @@
 //! The command line.
 
+use super::command::{COMMANDS, Cue, percent};
+use super::kinds::{Call, FloorKnows, Platform, Remake, Shape, Share, positive};
 use super::work::{Stall, Work};
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 use std::path::PathBuf;
 use vpace_uapi::PresentMode;
 
@@ -19,7 +21,7 @@ pub struct Options {
     /// fifo, relaxed, mailbox or immediate
     #[arg(long, default_value = "fifo")]
     pub mode: PresentMode,
-    /// Images to ask for [default: the fewest that will do]
+    /// Images to ask for [default: the fewest that will do, or as many as the translator would]
     #[arg(long, value_parser = 1..=16)]
     pub images: Option<i64>,
     /// The window's width and height
@@ -36,10 +38,11 @@ pub struct Options {
     /// Write a CSV row for each frame, as it ends
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
-    /// Obey lines on standard input: work WORK, stall MS, pace FPS|off, mode MODE,
-    /// remake [old|fresh|surface|window], quit
-    #[arg(long)]
+    #[arg(long, help = format!("Obey lines on standard input: {COMMANDS}"))]
     pub commands: bool,
+    /// Obey one of those commands at this frame, such as 60:shape=dxvk; may be repeated
+    #[arg(long, value_name = "FRAME:COMMAND")]
+    pub at: Vec<Cue>,
 
     /// A frame's cost in ms: 12, 12+-1 (normal) or 10..14 (uniform); or KIND@CAP, where KIND is
     /// bimodal, every8, over4, scenes, rare, longtail or brink
@@ -48,17 +51,21 @@ pub struct Options {
     /// Take costs from PresentMon's MsBetweenPresents column, or from one cost in ms a line
     #[arg(long, value_name = "FILE", conflicts_with = "work")]
     pub replay: Option<PathBuf>,
+    /// Read input as soon as the present returns, and do this much of a serial game's work before
+    /// the acquire [default: read input after the acquire]
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub before_acquire: Option<u8>,
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
     /// Add MS to frame N (N:MS), or to every N-th frame (%N:MS); may be repeated
     #[arg(long)]
     pub stall: Vec<Stall>,
-    /// The game's own limiter, on its own clock
+    /// The game's own limiter: it sleeps before it reads input, on its own clock
     #[arg(long, value_name = "FPS", value_parser = positive)]
     pub pace: Option<f64>,
 
-    /// Be the floor: time each frame, knowing its cost, for a display with this period
-    #[arg(long, value_name = "PERIOD_NS", conflicts_with_all = ["pace", "shape"])]
+    /// Be the floor: time each frame for a display with this period
+    #[arg(long, value_name = "PERIOD_NS", conflicts_with = "pace")]
     #[arg(help_heading = "The floor", value_parser = 950_000..=100_000_000)]
     pub floor: Option<i64>,
     /// The time of any one vblank, on CLOCK_MONOTONIC
@@ -71,6 +78,9 @@ pub struct Options {
     #[arg(long, value_name = "MS", default_value_t = 5.5, requires = "floor")]
     #[arg(value_parser = positive)]
     pub floor_lead: f64,
+    /// What it knows of its work
+    #[arg(long, default_value = "costs", requires = "floor")]
+    pub floor_knows: FloorKnows,
 
     /// Use vkAcquireNextImage2KHR
     #[arg(long, help_heading = "Habits")]
@@ -108,7 +118,13 @@ pub struct Options {
     /// With --shape present-wait, wait for the present this many frames back
     #[arg(long, default_value_t = 0)]
     pub wait_lag: u64,
-    /// With --shape present-wait, use vkWaitForPresent2KHR
+    /// As a translator, do without present wait even where it is offered
+    #[arg(long)]
+    pub no_present_wait: bool,
+    /// With --shape dxvk, the frames that may be unfinished when the game begins one
+    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u64).range(1..=16))]
+    pub frame_latency: u64,
+    /// Wait for presents with vkWaitForPresent2KHR
     #[arg(long)]
     pub wait2: bool,
     /// With --shape present-wait, give up on a wait after this long [default: never]
@@ -128,53 +144,6 @@ pub struct Options {
     pub timed_presents: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Platform {
-    X11,
-    Wayland,
-    Headless,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Shape {
-    /// Acquire, work, present, wait for the GPU
-    Serial,
-    /// The next frame's CPU half overlaps this frame's GPU half
-    Pipelined,
-    /// Serial, and waits for each present to be shown
-    PresentWait,
-    /// A submit thread acquires right after its present, and names the mode in each one
-    Dxvk,
-    /// A submit thread acquires just before the frame's last blit
-    Vkd3d,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Share {
-    Device,
-    Instance,
-    Nothing,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
-pub enum Remake {
-    /// Pass the last swapchain as oldSwapchain
-    Old,
-    /// Destroy the last swapchain first
-    Fresh,
-    /// Also make a new surface
-    Surface,
-    /// Also make a new window, on a new connection
-    Window,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Call {
-    Device,
-    Swapchain,
-    Present,
-}
-
 impl Options {
     pub fn platform(&self) -> Platform {
         let set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
@@ -185,10 +154,4 @@ impl Options {
             None => Platform::Headless,
         }
     }
-}
-
-pub fn positive(text: &str) -> Result<f64, String> {
-    (text.parse().ok())
-        .filter(|number: &f64| number.is_finite() && *number > 0.0)
-        .ok_or_else(|| format!("{text:?} is not a number above 0"))
 }

@@ -14,7 +14,7 @@ pub struct Frame {
     /// How many swapchains the first window had before this one.
     pub swapchain: u32,
     pub images: u32,
-    /// When the frame's work began.
+    /// When the game read input, and the frame's work began.
     pub start_ns: u64,
     pub work_ns: u64,
     /// When the game first asked for an image.

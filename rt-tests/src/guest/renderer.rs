@@ -2,17 +2,21 @@
 
 #![allow(unsafe_code)]
 
+use super::fork;
 use super::gpu::{Device, PresentWait};
-use super::options::{Call, Options, Remake};
+use super::kinds::{Call, Remake, Shape};
+use super::options::Options;
+use super::present_wait::Awaited;
 use super::record::Frame;
 use super::script::Plan;
 use super::swapchain::{Surface, Swapchain};
+use super::translator_settings::Settings;
 use super::window::Window;
 use anyhow::{Result, bail, ensure};
 use ash::{prelude::VkResult, vk};
 use std::{sync::Arc, time::Duration};
-use vpace_test_layers::extensions::{self, PresentWait2Info, UnknownNode};
-use vpace_uapi::{PresentMode, os};
+use vpace_test_layers::extensions::{self, UnknownNode};
+use vpace_uapi::{Instant, PresentMode, os};
 
 /// Between tries of an acquire that hardly waits, so that polling does not take a core.
 const POLL: Duration = Duration::from_micros(200);
@@ -23,6 +27,8 @@ pub struct Renderer<'a> {
     swapchains: Vec<Swapchain>,
     windows: Vec<Window>,
     device: Arc<Device>,
+    asked: PresentMode,
+    /// What the swapchains were told.
     mode: vk::PresentModeKHR,
     /// The frame under way.
     pub frame: Frame,
@@ -30,12 +36,15 @@ pub struct Renderer<'a> {
 
 impl<'a> Renderer<'a> {
     pub fn new(device: Arc<Device>, options: &'a Options, frame: Frame) -> Result<Self> {
+        let settings = Settings::read(options.shape, options.frame_latency);
+        let asked = settings.mode.unwrap_or(options.mode);
         let mut renderer = Self {
             options,
             swapchains: Vec::new(),
             windows: Vec::new(),
             device,
-            mode: vulkan_mode(options.mode),
+            asked,
+            mode: vulkan_mode(asked),
             frame,
         };
         renderer.remake(Remake::Window)?;
@@ -46,6 +55,7 @@ impl<'a> Renderer<'a> {
     fn remake(&mut self, how: Remake) -> Result<()> {
         let options = self.options;
         let mut last = std::mem::take(&mut self.swapchains);
+        last.iter().for_each(|old| old.waits.drain());
         let mut surfaces = Vec::from_iter(last.iter().map(|old| old.surface.clone()));
         if how >= Remake::Fresh {
             last.clear();
@@ -63,6 +73,7 @@ impl<'a> Renderer<'a> {
                 }?));
             }
         }
+        self.mode = self.mode_on(&surfaces[0])?;
         for (at, surface) in surfaces.into_iter().enumerate() {
             let old = last.get(at).map(|old| old.raw).unwrap_or_default();
             (self.swapchains).push(Swapchain::new(
@@ -77,12 +88,27 @@ impl<'a> Renderer<'a> {
         Ok(())
     }
 
+    /// A translator makes do with mailbox where there is no immediate, as on Wayland.
+    fn mode_on(&self, surface: &Surface) -> Result<vk::PresentModeKHR> {
+        let mode = vulkan_mode(self.asked);
+        let may_fall_back =
+            self.asked == PresentMode::Immediate && self.options.shape.engine().is_some();
+        let falls_back = may_fall_back && !surface.offers(&self.device, mode)?;
+        Ok(if falls_back {
+            vk::PresentModeKHR::MAILBOX
+        } else {
+            mode
+        })
+    }
+
     /// Makes the changes that a frame's plan asks for.
     pub fn prepare(&mut self, plan: &Plan) -> Result<()> {
         self.windows.iter_mut().try_for_each(Window::poll)?;
-        let mode = vulkan_mode(plan.mode);
-        let stuck = mode != self.mode && !self.swapchains[0].modes.contains(&mode);
-        self.mode = mode;
+        let before = self.mode;
+        if std::mem::replace(&mut self.asked, plan.mode) != plan.mode {
+            self.mode = self.mode_on(&self.swapchains[0].surface)?;
+        }
+        let stuck = self.mode != before && !self.swapchains[0].modes.contains(&self.mode);
         (plan.remake.or(stuck.then_some(Remake::Old))).map_or(Ok(()), |how| self.remake(how))
     }
 
@@ -140,7 +166,7 @@ impl<'a> Renderer<'a> {
         let (indices, semaphores): (Vec<_>, Vec<_>) = drawn.collect::<VkResult<_>>()?;
         (self.swapchains.iter_mut()).for_each(|swapchain| swapchain.presents += 1);
         let handles = Vec::from_iter(self.swapchains.iter().map(|swapchain| swapchain.raw));
-        let (count, id) = (handles.len(), self.swapchains[0].presents);
+        let count = handles.len();
         let mut results = vec![vk::Result::ERROR_UNKNOWN; count];
         let mut info = vk::PresentInfoKHR::default()
             .wait_semaphores(&semaphores)
@@ -153,15 +179,18 @@ impl<'a> Renderer<'a> {
         if self.device.names_modes {
             info = info.push_next(&mut named);
         }
-        let ids = vec![id; count];
+        let ids = vec![self.present_id(); count];
         let mut numbered = vk::PresentIdKHR::default().present_ids(&ids);
-        if let Some(wait) = &self.device.present_wait {
+        // vkd3d-proton numbers only the presents that it will wait for.
+        let is_numbered = self.options.shape != Shape::Vkd3d || self.believes_in_fifo();
+        if let Some(wait) = self.device.present_wait.as_ref().filter(|_| is_numbered) {
             if let PresentWait::Second(_) = wait {
                 numbered.s_type = extensions::PRESENT_ID_2_TYPE;
             }
             info = info.push_next(&mut numbered);
         }
-        let times = vec![vk::PresentTimeGOOGLE::default().present_id(timing_id(id)); count];
+        let id = timing_id(self.swapchains[0].presents);
+        let times = vec![vk::PresentTimeGOOGLE::default().present_id(id); count];
         let mut timed = vk::PresentTimesInfoGOOGLE::default().times(&times);
         if self.device.display_timing.is_some() {
             info = info.push_next(&mut timed);
@@ -219,39 +248,43 @@ impl<'a> Renderer<'a> {
         Ok((self.swapchains.iter()).try_for_each(Swapchain::wait_until_drawn)?)
     }
 
+    pub fn believes_in_fifo(&self) -> bool {
+        [vk::PresentModeKHR::FIFO, vk::PresentModeKHR::FIFO_RELAXED].contains(&self.mode)
+    }
+
+    /// The id of the first swapchain's last present. A translator's run on through its swapchains,
+    /// and DXVK's start above the most frames that may be queued.
+    fn present_id(&self) -> u64 {
+        match self.options.shape {
+            Shape::Dxvk => self.frame.frame + 17,
+            Shape::Vkd3d => self.frame.frame + 1,
+            _ => self.swapchains[0].presents,
+        }
+    }
+
+    /// The present `lag` before this frame's, if there is one and the device can wait for it.
+    pub fn awaited(&mut self, lag: u64) -> Option<Awaited> {
+        let (id, swapchain) = (self.present_id(), &mut self.swapchains[0]);
+        (self.device.present_wait.is_some() && swapchain.presents > lag)
+            .then(|| swapchain.waits.begin(&self.device, swapchain.raw, id - lag))
+    }
+
     pub fn wait_for_present(&mut self) -> Result<()> {
-        let swapchain = &self.swapchains[0];
-        let id = swapchain.presents.saturating_sub(self.options.wait_lag);
-        let (Some(wait), 1..) = (&self.device.present_wait, id) else {
-            return Ok(());
-        };
-        let timeout = self.options.wait_timeout.unwrap_or(u64::MAX);
-        let info = PresentWait2Info {
-            s_type: extensions::WAIT_2_INFO_TYPE,
-            p_next: std::ptr::null(),
-            present_id: id,
-            timeout,
-        };
-        // SAFETY: the swapchain is live and not retired, and only this thread uses it.
-        let result = unsafe {
-            match wait {
-                PresentWait::First(first) => first.wait_for_present(swapchain.raw, id, timeout),
-                PresentWait::Second(second) => {
-                    second(self.device.raw.handle(), swapchain.raw, &info).result()
-                }
-            }
-        };
-        self.frame.waited_ns = Some(os::now().as_ns());
-        match result {
-            Err(vk::Result::TIMEOUT) if timeout != u64::MAX => self.frame.wait_timed_out = true,
-            Err(vk::Result::SUBOPTIMAL_KHR) => self.frame.suboptimal += 1,
-            result => _ = self.settle("the present wait", result.map(|()| false))?,
+        if let Some(awaited) = self.awaited(self.options.wait_lag) {
+            let timeout = self.options.wait_timeout.unwrap_or(u64::MAX);
+            let result = awaited.wait(timeout, &mut self.frame)?;
+            self.settle("the present wait", result.map(|()| false))?;
         }
         Ok(())
     }
 
     /// Ends the frame under way, and gives its record.
-    pub fn finish(&mut self) -> Frame {
+    pub fn finish(&mut self, plan: &Plan, start: Instant) -> Result<Frame> {
+        if self.options.fork_at == Some(plan.frame) {
+            fork::in_child(|| Ok(()))?;
+        }
+        self.frame.start_ns = start.as_ns();
+        self.frame.work_ns = plan.work.as_ns() as u64;
         let next = Frame {
             round: self.frame.round,
             thread: self.frame.thread,
@@ -259,7 +292,7 @@ impl<'a> Renderer<'a> {
             swapchain: self.frame.swapchain,
             ..Frame::default()
         };
-        std::mem::replace(&mut self.frame, next)
+        Ok(std::mem::replace(&mut self.frame, next))
     }
 }
 

@@ -3,15 +3,17 @@
 //! A software driver's present waits for the GPU, so shapes that overlap frames play the GPU's
 //! half of the work on the thread that presents, while another thread plays the CPU's half.
 
-use super::fork;
-use super::options::{Options, Shape};
+use super::kinds::Shape;
+use super::options::Options;
 use super::record::Recorder;
 use super::renderer::Renderer;
 use super::script::{Plan, Script};
-use super::work::pass_time_until;
+use super::translator::Translator;
+use super::translator_settings::Settings;
+use super::work::{pass_time_until, work_for};
 use anyhow::Result;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use vpace_uapi::{Instant, Span, os};
+use vpace_uapi::{Instant, os};
 
 pub struct Game<'a> {
     pub options: &'a Options,
@@ -20,85 +22,78 @@ pub struct Game<'a> {
 }
 
 impl Game<'_> {
-    pub fn play(mut self, script: Script) -> Result<()> {
-        if let Shape::Serial | Shape::PresentWait = self.options.shape {
-            return self.serial(script);
+    pub fn play(mut self, mut script: Script) -> Result<()> {
+        while let Some(act) = script.act() {
+            let mut play = || self.play_act(act.shape, &mut script);
+            if act.loading {
+                std::thread::scope(|scope| scope.spawn(play).join().expect("no thread panics"))?;
+            } else {
+                play()?;
+            }
         }
-        let (grant, turns) = channel();
-        let (hand_over, frames) = channel();
-        std::thread::scope(|scope| {
-            scope.spawn(move || run_ahead(script, &turns, &hand_over));
-            self.submit(grant, frames)
-        })
+        Ok(())
     }
 
-    fn serial(&mut self, mut script: Script) -> Result<()> {
+    fn play_act(&mut self, shape: Shape, script: &mut Script) -> Result<()> {
+        match shape {
+            Shape::Serial | Shape::PresentWait => self.serial(script, shape == Shape::PresentWait),
+            Shape::Pipelined => {
+                let (grant, turns) = channel();
+                let (hand_over, frames) = channel();
+                std::thread::scope(|scope| {
+                    scope.spawn(move || run_ahead(script, &turns, &hand_over));
+                    self.submit(grant, frames)
+                })
+            }
+            Shape::Dxvk | Shape::Vkd3d => {
+                let settings = Settings::read(shape, self.options.frame_latency);
+                Translator::new(shape, settings, &mut self.renderer).play(script, self.recorder)
+            }
+        }
+    }
+
+    fn serial(&mut self, script: &mut Script, waits: bool) -> Result<()> {
         while let Some(plan) = script.next(os::now()) {
             self.renderer.prepare(&plan)?;
             pass_time_until(plan.not_before);
+            let before = plan.work.scaled(plan.before_acquire.unwrap_or(0.0));
+            let early_start = plan.before_acquire.map(|_| work_for(before));
             self.renderer.acquire()?;
-            let start = work_for(plan.work);
+            let late_start = work_for(plan.work - before);
+            let start = early_start.unwrap_or(late_start);
+            pass_time_until(plan.present_not_before);
             if self.renderer.present()? {
                 self.renderer.wait_until_drawn()?;
-                self.renderer.wait_for_present()?;
+                if waits {
+                    self.renderer.wait_for_present()?;
+                }
             }
-            self.finish(&plan, start)?;
+            self.recorder.add(&self.renderer.finish(&plan, start)?)?;
         }
         Ok(())
     }
 
     /// Owns its ends of the channels, so that an error here also ends the other thread.
     fn submit(&mut self, grant: Sender<()>, frames: Receiver<(Plan, Instant)>) -> Result<()> {
-        let shape = self.options.shape;
-        // Fails once the script has ended, which `frames` then shows.
+        // Fails once the act has ended, which `frames` then shows.
         let grant_turn = || _ = grant.send(());
         grant_turn();
-        if shape != Shape::Pipelined {
-            grant_turn();
-        }
         for (plan, start) in frames {
             self.renderer.prepare(&plan)?;
-            if shape != Shape::Vkd3d {
-                self.renderer.acquire()?;
-            }
-            if shape == Shape::Pipelined {
-                grant_turn();
-            }
-            work_for(plan.work / 2);
             self.renderer.acquire()?;
+            grant_turn();
+            work_for(plan.work / 2);
+            pass_time_until(plan.present_not_before);
             self.renderer.present()?;
-            self.finish(&plan, start)?;
-            if shape != Shape::Pipelined {
-                grant_turn();
-            }
-            if shape == Shape::Dxvk {
-                self.renderer.acquire()?;
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(&mut self, plan: &Plan, start: Instant) -> Result<()> {
-        self.renderer.frame.start_ns = start.as_ns();
-        self.renderer.frame.work_ns = plan.work.as_ns() as u64;
-        self.recorder.add(&self.renderer.finish())?;
-        if self.options.fork_at == Some(plan.frame) {
-            fork::in_child(|| Ok(()))?;
+            self.recorder.add(&self.renderer.finish(&plan, start)?)?;
         }
         Ok(())
     }
 }
 
-fn run_ahead(mut script: Script, turns: &Receiver<()>, hand_over: &Sender<(Plan, Instant)>) {
+fn run_ahead(script: &mut Script, turns: &Receiver<()>, hand_over: &Sender<(Plan, Instant)>) {
     for plan in turns.iter().map_while(|()| script.next(os::now())) {
         pass_time_until(plan.not_before);
         let _ = hand_over.send((plan, work_for(plan.work / 2)));
     }
-}
-
-/// Gives the time at which the work began.
-fn work_for(length: Span) -> Instant {
-    let start = os::now();
-    pass_time_until(start + length);
-    start
 }

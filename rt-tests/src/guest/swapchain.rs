@@ -3,7 +3,9 @@
 #![allow(unsafe_code)]
 
 use super::gpu::{Device, Instance, PresentWait};
-use super::options::{Call, Options};
+use super::kinds::{Call, Shape};
+use super::options::Options;
+use super::present_wait::Waits;
 use super::window::Window;
 use anyhow::{Context, Result, ensure};
 use ash::{prelude::VkResult, vk};
@@ -27,6 +29,13 @@ impl Surface {
             raw: unsafe { window.surface(instance) }?,
             instance: instance.clone(),
         })
+    }
+
+    pub fn offers(&self, device: &Device, mode: vk::PresentModeKHR) -> VkResult<bool> {
+        let surfaces = &self.instance.surfaces;
+        // SAFETY: the handles are live and of one instance.
+        unsafe { surfaces.get_physical_device_surface_present_modes(device.physical, self.raw) }
+            .map(|offered| offered.contains(&mode))
     }
 
     /// The modes among which a swapchain made with `mode` can change.
@@ -81,8 +90,8 @@ pub struct Swapchain {
     pub images: Vec<(vk::Image, vk::Semaphore)>,
     /// The modes that a present may name.
     pub modes: Vec<vk::PresentModeKHR>,
-    /// The id of the last present.
     pub presents: u64,
+    pub waits: Waits,
     pub surface: Arc<Surface>,
     pool: vk::CommandPool,
     /// In the order of their next use.
@@ -101,7 +110,7 @@ impl Swapchain {
     ) -> Result<Self> {
         let (surfaces, physical) = (&device.instance.surfaces, device.physical);
         // SAFETY: the handles are live and of one instance.
-        let (supported, limits, formats, offered) = unsafe {
+        let (supported, limits, formats) = unsafe {
             (
                 surfaces.get_physical_device_surface_support(
                     physical,
@@ -110,16 +119,20 @@ impl Swapchain {
                 )?,
                 surfaces.get_physical_device_surface_capabilities(physical, surface.raw)?,
                 surfaces.get_physical_device_surface_formats(physical, surface.raw)?,
-                surfaces.get_physical_device_surface_present_modes(physical, surface.raw)?,
             )
         };
         ensure!(supported, "the device cannot present to this window");
         ensure!(
-            offered.contains(&mode),
+            surface.offers(device, mode)?,
             "the surface lacks that present mode"
         );
         let fewest = limits.min_image_count + options.hold - 1;
-        let count = options.images.map_or(fewest, |count| count as u32);
+        let usual = match options.shape {
+            Shape::Dxvk => fewest + 1,
+            Shape::Vkd3d => fewest.max(3),
+            _ => fewest,
+        };
+        let count = options.images.map_or(usual, |count| count as u32);
         ensure!(
             count >= fewest,
             "{count} images are too few: this needs {fewest}"
@@ -168,6 +181,7 @@ impl Swapchain {
             images: Vec::new(),
             modes,
             presents: 0,
+            waits: Waits::default(),
             surface,
             pool: vk::CommandPool::null(),
             free: VecDeque::new(),
@@ -301,6 +315,7 @@ impl Swapchain {
 
 impl Drop for Swapchain {
     fn drop(&mut self) {
+        self.waits.drain();
         let device = &self.device.raw;
         // A semaphore may not be destroyed while an acquire has yet to signal it.
         let pending = Vec::from_iter(self.held.iter().map(|(_, slot)| slot.acquired));

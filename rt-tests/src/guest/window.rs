@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::gpu::Instance;
-use super::options::Platform;
+use super::kinds::Platform;
 use anyhow::{Context, Result};
 use ash::{ext, khr, vk};
 use std::ffi::{c_char, c_int, c_void};
@@ -81,6 +81,9 @@ pub struct X11Window {
     disconnect: unsafe extern "C" fn(*mut c_void),
     _xcb: libloading::Library,
 }
+
+// SAFETY: any thread may use a libxcb connection.
+unsafe impl Send for X11Window {}
 
 impl X11Window {
     fn open(size: u16) -> Result<Self> {

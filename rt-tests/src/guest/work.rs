@@ -148,6 +148,13 @@ pub fn pass_time_until(end: Instant) {
     }
 }
 
+/// Gives the time at which the work began.
+pub fn work_for(length: Span) -> Instant {
+    let start = os::now();
+    pass_time_until(start + length);
+    start
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
