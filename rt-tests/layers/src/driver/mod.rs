@@ -91,7 +91,9 @@ impl Layer for Driver {
         let (waits, times) = (SETTINGS.present_wait.is_some(), SETTINGS.display_timing);
         Some(match name {
             b"vkEnumerateDeviceExtensionProperties" => extensions as _,
-            b"vkGetPhysicalDeviceFeatures2" if waits => features as _,
+            b"vkGetPhysicalDeviceFeatures2" | b"vkGetPhysicalDeviceFeatures2KHR" if waits => {
+                features as _
+            }
             b"vkCreateSwapchainKHR" => frames::create_swapchain as _,
             b"vkAcquireNextImageKHR" => frames::acquire as _,
             b"vkAcquireNextImage2KHR" => frames::acquire2 as _,
