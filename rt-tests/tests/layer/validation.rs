@@ -69,7 +69,14 @@ fn assert_silent(bed: &Bed, arguments: &str) {
     assert_eq!(complaints(&game), [].into(), "with {arguments}");
 }
 
-const SHAPES: [&str; 5] = ["serial", "pipelined", "present-wait", "dxvk", "vkd3d"];
+/// This Khronos layer takes a present wait on another thread for a race, though Vulkan allows it.
+const SHAPES: [&str; 5] = [
+    "serial",
+    "pipelined",
+    "present-wait",
+    "dxvk --no-present-wait",
+    "vkd3d --no-present-wait",
+];
 
 #[test]
 fn it_is_silent_for_every_shape_on_x11() {
