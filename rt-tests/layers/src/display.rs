@@ -11,7 +11,7 @@ const HISTORY: usize = 64;
 
 struct Present {
     id: u64,
-    /// Until the timing is read, or the present is replaced.
+    /// Until the timing is fetched, or the present is replaced.
     timing_id: Option<u32>,
     shown: Instant,
 }
@@ -20,6 +20,8 @@ pub struct Screen {
     pub mode: vk::PresentModeKHR,
     vblanks: Grid,
     presents: VecDeque<Present>,
+    /// Fetched and not yet read.
+    pub timings: Vec<vk::PastPresentationTimingGOOGLE>,
 }
 
 impl Screen {
@@ -28,6 +30,7 @@ impl Screen {
             mode,
             vblanks,
             presents: VecDeque::new(),
+            timings: Vec::new(),
         }
     }
 
@@ -50,24 +53,15 @@ impl Screen {
         (self.presents.iter()).any(|present| present.id >= id && present.shown <= now)
     }
 
-    /// The timings not yet read, of which the first `read` now are.
-    pub fn timings(&mut self, read: usize, now: Instant) -> Vec<vk::PastPresentationTimingGOOGLE> {
-        let mut timings = Vec::new();
-        for present in self
-            .presents
-            .iter_mut()
-            .filter(|present| present.shown <= now)
-        {
-            timings.extend(present.timing_id.map(|id| {
+    /// Like gamescope, it knows a frame's vblank from the latch on, so a time may lie ahead.
+    pub fn fetch_timings(&mut self, now: Instant) {
+        for present in (self.presents.iter_mut()).filter(|present| present.shown - LATCH <= now) {
+            self.timings.extend(present.timing_id.take().map(|id| {
                 vk::PastPresentationTimingGOOGLE::default()
                     .present_id(id)
                     .actual_present_time(present.shown.as_ns())
                     .earliest_present_time(present.shown.as_ns())
             }));
-            if timings.len() <= read {
-                present.timing_id = None;
-            }
         }
-        timings
     }
 }

@@ -25,7 +25,6 @@ pub fn rows(bed: &Bed) -> Vec<Row> {
 #[test]
 fn it_has_a_true_row_for_every_frame() {
     let bed = Bed::new().xvfb(60);
-    bed.write("log.csv", "an older log\n");
     let game = bed.run(
         "--source virtual:120 --cap 60 --log log.csv",
         "--work 4 --frames 50",
@@ -57,6 +56,18 @@ fn it_has_a_true_row_for_every_frame() {
     assert!(rows.iter().filter(|row| row.ready_ms.is_some()).count() > 45);
     let late_ms = median(rows.iter().map(|row| row.started_ms - row.due_ms.unwrap()));
     assert!((0.0..8.0).contains(&late_ms), "{late_ms}");
+}
+
+#[test]
+fn a_file_that_is_no_frame_log_is_left_as_it_was() {
+    let bed = Bed::new().xvfb(60);
+    for text in ["#!/bin/sh\n", "vpace_log,is a word in my notes\n", "\n"] {
+        let path = bed.write("log.csv", text);
+        let game = bed.guest("VPACE_FRAME_LOG=log.csv", "--frames 10");
+        assert_eq!(game.finish().len(), 10);
+        assert_eq!(game.stderr().matches("holds something else").count(), 1);
+        assert_eq!(std::fs::read_to_string(path).unwrap(), text);
+    }
 }
 
 #[test]

@@ -45,21 +45,20 @@ impl DisplayTiming {
             return;
         };
         let mut records = [vk::PastPresentationTimingGOOGLE::default(); 16];
-        let mut count = records.len() as u32;
-        let mut cycle = vk::RefreshCycleDurationGOOGLE::default();
+        let (mut count, mut cycle) = (0, vk::RefreshCycleDurationGOOGLE::default());
         // SAFETY: this runs inside the game's own call on the swapchain, which makes it ours to
         // use, and `records` has room for `count`.
         unsafe {
-            if past_timing(
-                self.device.handle,
-                self.swapchain,
-                &mut count,
-                records.as_mut_ptr(),
-            )
-            .as_raw()
-                < 0
-                || count == 0
-            {
+            let query = |count: &mut u32, records| {
+                past_timing(self.device.handle, self.swapchain, count, records).as_raw() >= 0
+            };
+            // gamescope's layer erases as many records as `count` says on the way in, in both
+            // calls, whether it has them or not. Android fetches new ones only in the first.
+            if !query(&mut count, std::ptr::null_mut()) || count == 0 {
+                return;
+            }
+            count = count.min(records.len() as u32);
+            if !query(&mut count, records.as_mut_ptr()) {
                 return;
             }
             let _ = refresh_cycle(self.device.handle, self.swapchain, &mut cycle);

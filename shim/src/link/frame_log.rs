@@ -6,8 +6,8 @@ use crate::pacing::Finished;
 use crate::platform;
 use std::fmt::{self, Write as _};
 use std::fs::File;
-use std::io::{self, Write as _};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io::{self, Read as _, Write as _};
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::mpsc;
 use vpace_uapi::{Fate, Instant, Rate};
@@ -82,18 +82,30 @@ impl FrameLog {
 
 /// Appends, a batch a write, so that several processes of one game can share the file.
 fn append(path: &Path, batches: &mpsc::Receiver<Batch>) -> io::Result<()> {
-    let mut options = File::options();
-    options
-        .append(true)
-        .create(true)
-        .custom_flags(libc::O_NOCTTY);
-    let mut file = options.open(path)?;
-    if file.metadata()?.len() == 0 {
-        file.write_all(HEADER.as_bytes())?;
-    }
+    let mut file = open(path)?;
     batches
         .iter()
         .try_for_each(|(rows, _done)| file.write_all(rows.as_bytes()))
+}
+
+/// Takes only a new or empty file, a stream, or a frame log.
+fn open(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    let mut file = (options.append(true).create(true))
+        .custom_flags(libc::O_NOCTTY)
+        .open(path)?;
+    let metadata = file.metadata()?;
+    // A disk has no length either.
+    if metadata.len() == 0 && !metadata.file_type().is_block_device() {
+        file.write_all(HEADER.as_bytes())?;
+        return Ok(file);
+    }
+    let mut start = Vec::new();
+    (File::open(path)?.take(HEADER.len() as u64)).read_to_end(&mut start)?;
+    if start != HEADER.as_bytes() {
+        return Err(io::Error::other("the file holds something else"));
+    }
+    Ok(file)
 }
 
 /// A cell that neither a CSV reader nor a spreadsheet takes for anything but this text.

@@ -149,17 +149,28 @@ pub extern "system" fn wait2(
     wait(device, swapchain, info.present_id, info.timeout)
 }
 
+/// The worst of two real ones. Android fetches new records only when asked for the count.
+/// gamescope's layer erases as many as the count said on entry, and corrupts the heap if it has fewer.
 pub unsafe extern "system" fn timings(
     _: vk::Device,
     swapchain: vk::SwapchainKHR,
     count: &mut u32,
     array: *mut vk::PastPresentationTimingGOOGLE,
 ) -> vk::Result {
-    let read = if array.is_null() { 0 } else { *count as usize };
-    let timings =
-        (state().screens.get_mut(&swapchain)).map(|screen| screen.timings(read, os::now()));
+    let mut state = state();
+    let screen = (state.screens.get_mut(&swapchain)).expect("a swapchain of ours");
+    if array.is_null() {
+        screen.fetch_timings(os::now());
+    }
+    let erased = *count as usize;
+    assert!(
+        erased <= screen.timings.len(),
+        "erasing timings that are not there"
+    );
     // SAFETY: the arguments are the caller's.
-    unsafe { hand_out(&timings.expect("a swapchain of ours"), count, array) }
+    let result = unsafe { hand_out(&screen.timings, count, array) };
+    screen.timings.drain(..erased);
+    result
 }
 
 pub extern "system" fn refresh_cycle(
