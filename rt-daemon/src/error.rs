@@ -33,6 +33,8 @@ pub enum Error {
     Protocol(String),
     #[error("cannot {action}: {cause}")]
     System { action: String, cause: io::Error },
+    #[error("the daemon has no room for another client: it takes 256 connections")]
+    Full,
 }
 
 impl Error {
@@ -57,6 +59,6 @@ impl Error {
     }
 
     pub(crate) fn garbled(cause: impl std::fmt::Display) -> Self {
-        Self::Protocol(format!("cannot understand the daemon's answer: {cause}"))
+        Self::Protocol(format!("the daemon is too new for this program: {cause}"))
     }
 }

@@ -43,7 +43,7 @@ pub use vpace_uapi::control::{Attendance, Frame, Vblank};
 pub use vpace_uapi::os::{Address, AddressError, now};
 pub use vpace_uapi::{
     Cap, Fate, FrameTimes, Generation, Grid, Instant, Limiter, PresentMode, Rate, Record, Shown,
-    Span, VsyncNote, census, latch,
+    Span, VsyncNote, census, client, latch,
 };
 
 /// The daemon's own parts, for vpace's benchmarks and simulator. They may change at any time.

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use vpace_uapi::census::{Census, GateKind, ModeSource, Route};
+use vpace_uapi::client::{Api, Display, Engine, GatePoint, Prefer};
+use vpace_uapi::message::KnownDetails;
 use vpace_uapi::{Cap, PresentMode};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +24,14 @@ pub struct Status {
     pub container_mode: Option<PresentMode>,
     /// The multiplier; 0 when off.
     pub generation: u32,
+    #[serde(default)]
+    pub generation_lead_ns: u64,
+    /// `None` when each game's environment is in charge.
+    #[serde(default, with = "optional_name")]
+    pub prefer: Option<Prefer>,
+    /// `None` from a daemon too old to say.
+    #[serde(default, with = "optional_name")]
+    pub display: Option<Display>,
     /// A host has announced a limiter.
     pub limiter: bool,
     /// Its target, while it is engaged.
@@ -140,10 +150,27 @@ pub struct Client {
     pub pinned: bool,
     /// FIFO should have held the cap and did not, so the gate is on.
     pub fifo_overran: bool,
+    /// This and the rest are `None` where the layer or the daemon is too old to know them.
+    #[serde(default, with = "optional_name")]
+    pub api: Option<Api>,
+    #[serde(default, with = "optional_name")]
+    pub engine: Option<Engine>,
+    #[serde(default, with = "optional_name")]
+    pub gate_point: Option<GatePoint>,
+    /// The share of recent frames whose start the gate delayed.
+    pub gated_percent: Option<u8>,
+    /// The game sleeps between its frames, in a limiter that is not vpace.
+    pub own_limiter: Option<bool>,
 }
 
 impl Client {
-    pub(crate) fn new(game: &Game, swapchain: u32, fps: Option<f64>, census: &Census) -> Self {
+    pub(crate) fn new(
+        game: &Game,
+        swapchain: u32,
+        fps: Option<f64>,
+        census: &Census,
+        details: KnownDetails,
+    ) -> Self {
         let Census { pacing, counters } = census;
         Self {
             pid: game.pid,
@@ -175,6 +202,11 @@ impl Client {
             row: pacing.row,
             pinned: pacing.pinned,
             fifo_overran: pacing.fifo_overran,
+            api: details.api,
+            engine: details.engine,
+            gate_point: details.gate_point,
+            gated_percent: details.gated_percent,
+            own_limiter: details.own_limiter,
         }
     }
 }
@@ -192,6 +224,11 @@ mod by_name {
         ($($type:ty),*) => {$(impl Named for $type { const VALUES: &[Self] = Self::ALL; })*};
     }
     named!(PresentMode, ModeSource, Route, GateKind);
+    named!(Api, Display, Engine, GatePoint, Prefer);
+
+    pub fn find<T: Named>(name: &str) -> Option<T> {
+        (T::VALUES.iter().copied()).find(|value| value.to_string() == name)
+    }
 
     pub fn serialize<T: Named, S: Serializer>(value: &T, to: S) -> Result<S::Ok, S::Error> {
         to.collect_str(value)
@@ -199,15 +236,26 @@ mod by_name {
 
     pub fn deserialize<'de, T: Named, D: Deserializer<'de>>(from: D) -> Result<T, D::Error> {
         let name = String::deserialize(from)?;
-        (T::VALUES.iter().copied())
-            .find(|value| value.to_string() == name)
-            .ok_or_else(|| D::Error::custom(format_args!("unknown name {name:?}")))
+        find(&name).ok_or_else(|| D::Error::custom(format_args!("unknown name {name:?}")))
     }
 }
 
-/// A value as a user would type it, or null.
+/// A name or null. One from a later release reads as null.
+mod optional_name {
+    use super::by_name::{Named, find};
+    pub use super::optional_text::serialize;
+    use serde::{Deserialize, Deserializer};
+
+    pub fn deserialize<'de, T: Named, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<Option<T>, D::Error> {
+        Ok(Option::<String>::deserialize(from)?.and_then(|name| find(&name)))
+    }
+}
+
+/// A value as a user would type it, or null. One from a later release reads as null.
 mod optional_text {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
     use std::{fmt::Display, str::FromStr};
 
     pub fn serialize<T: Display, S: Serializer>(
@@ -217,10 +265,9 @@ mod optional_text {
         value.as_ref().map(T::to_string).serialize(to)
     }
 
-    pub fn deserialize<'de, T: FromStr<Err: Display>, D: Deserializer<'de>>(
+    pub fn deserialize<'de, T: FromStr, D: Deserializer<'de>>(
         from: D,
     ) -> Result<Option<T>, D::Error> {
-        let text = Option::<String>::deserialize(from)?;
-        (text.map(|text| text.parse().map_err(D::Error::custom))).transpose()
+        Ok(Option::<String>::deserialize(from)?.and_then(|text| text.parse().ok()))
     }
 }

@@ -1,6 +1,7 @@
 //! Frame-rate caps, and how they relate to a display's rate.
 
 use crate::Span;
+use crate::wire::field_as;
 use core::{fmt, str::FromStr};
 
 /// A rate from 1 to 1000 a second, in thousandths.
@@ -37,6 +38,8 @@ impl Rate {
     }
 }
 
+field_as!(Rate, u32, Rate::millihertz, Rate::from_millihertz);
+
 impl fmt::Display for Rate {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.hz().fmt(f)
@@ -49,15 +52,16 @@ impl FromStr for Rate {
     /// Takes a decimal comma too, but not `1,000`, which could be either of two rates.
     fn from_str(text: &str) -> Result<Self, CapError> {
         let text = text.trim();
-        let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
-        let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
-        if !digits(whole) || !digits(fraction) || (text.contains(',') && fraction == "000") {
-            return Err(CapError);
-        }
-        let fraction = (fraction.bytes().rev())
-            .fold(0.0, |rest, digit| (f64::from(digit - b'0') + rest) / 10.0);
-        let whole: f64 = whole.parse().map_err(|_| CapError)?;
-        Self::from_hz(whole + fraction).ok_or(CapError)
+        let is_plain = text.starts_with(|first: char| first.is_ascii_digit())
+            && text.chars().all(|c| c.is_ascii_digit() || ".,".contains(c));
+        let hz = match text.split_once(',') {
+            _ if !is_plain => None,
+            None => text.parse().ok(),
+            Some((_, "000")) => None,
+            Some((whole, fraction)) => (heapless::format!(64; "{whole}.{fraction}").ok())
+                .and_then(|with_point| with_point.parse().ok()),
+        };
+        hz.and_then(Self::from_hz).ok_or(CapError)
     }
 }
 
@@ -118,6 +122,8 @@ impl Cap {
         }
     }
 }
+
+field_as!(Cap, [u32; 2], Cap::to_words, Cap::from_words);
 
 impl FromStr for Cap {
     type Err = CapError;

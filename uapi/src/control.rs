@@ -2,6 +2,7 @@
 //!
 //! Kinds 32 to 127 are these. `docs/control-protocol.md` gives the conversations.
 
+use crate::client::Prefer;
 use crate::wire::{messages, named_codes, struct_field};
 use crate::{Cap, FrameTimes, Generation, Instant, PresentMode, Span};
 
@@ -89,6 +90,10 @@ messages! {
         Margin { margin: Span } = 45,
         /// Marks a connection that will carry only vblanks and margins. Has no answer.
         Feed = 46,
+        SetGenerationLead { lead: Span } = 47,
+        SetPrefer { prefer: Option<Prefer> } = 48,
+        /// What this connection sets from here on is undone when it closes.
+        ScopeSettings = 49,
     }
 }
 
@@ -104,6 +109,8 @@ messages! {
         Status = 67,
         Frame { serial: u64, frame: Frame } = 68,
         Attendance { attendance: Attendance } = 69,
+        /// The daemon has all the connections or games that it takes, and closes this one.
+        Full = 70,
     }
 }
 

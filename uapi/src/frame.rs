@@ -38,10 +38,9 @@ impl Field for Fate {
 
     fn take(bytes: &mut &[u8]) -> Result<Self, DecodeError> {
         match u8::take(bytes)? {
-            0 => Ok(Self::Unknown),
             1 => Ok(Self::Discarded),
             2 => Shown::take(bytes).map(Self::Shown),
-            _ => Err(DecodeError::Value),
+            _ => Ok(Self::Unknown),
         }
     }
 }

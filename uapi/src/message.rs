@@ -4,7 +4,8 @@
 
 use crate::FrameTimes;
 use crate::census::Census;
-use crate::wire::{messages, named_codes};
+use crate::client::{Api, Details, Engine, GatePoint};
+use crate::wire::{messages, named_codes, tagged_fields};
 
 /// An executable's file name, cut to fit.
 pub type GameName = heapless::String<128>;
@@ -16,6 +17,31 @@ named_codes! {
         X11 = 1 => "x11",
         Wayland = 2 => "wayland",
         Android = 3 => "android",
+    }
+}
+
+/// [`Details`] on the wire. A field is `None` where the sender is too old to have it, or the
+/// reader too old to know its value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KnownDetails {
+    pub api: Option<Api>,
+    pub engine: Option<Engine>,
+    pub gate_point: Option<GatePoint>,
+    pub gated_percent: Option<u8>,
+    pub own_limiter: Option<bool>,
+}
+tagged_fields!(KnownDetails: api = 1, engine = 2, gate_point = 3, gated_percent = 4, own_limiter = 5);
+
+impl From<Details> for KnownDetails {
+    fn from(details: Details) -> Self {
+        Self {
+            api: Some(details.api),
+            engine: Some(details.engine),
+            gate_point: Some(details.gate_point),
+            gated_percent: Some(details.gated_percent),
+            own_limiter: Some(details.own_limiter),
+        }
     }
 }
 
@@ -31,6 +57,8 @@ messages! {
         /// Sent when the pacing changes, and a few times a second while frames flow.
         Census { swapchain: u32, census: Census } = 4,
         Frame { swapchain: u32, times: FrameTimes } = 5,
+        /// Sent after [`Self::Opened`], and whenever they change.
+        Details { swapchain: u32, details: KnownDetails } = 6,
     }
 }
 
@@ -39,6 +67,9 @@ messages! {
     pub enum ToGame {
         /// Carries the page's descriptor.
         Page = 16,
+        /// The daemon has all the connections or games that it takes, and closes this one. It has
+        /// the kind of [`crate::control::Reply::Full`], as it may come before either side's first word.
+        Full = 70,
     }
 }
 
@@ -127,6 +158,29 @@ mod tests {
         }
         packet.push(0xff).unwrap();
         assert_eq!(FromGame::decode(&packet), Ok(message));
+    }
+
+    #[test]
+    fn details_are_read_as_far_as_they_are_known() {
+        let details = Details::new(Api::Vulkan, Engine::Dxvk, GatePoint::Present).into();
+        let message = |details| FromGame::Details {
+            swapchain: 9,
+            details,
+        };
+        let header = [6, 0, 9, 0, 0, 0];
+        let fields = [1, 1, 1, 2, 1, 2, 3, 1, 3, 4, 1, 0, 5, 1, 0, 0];
+        let packet = [&header[..], &fields].concat();
+        assert_eq!(message(details).encode()[..], packet);
+        assert_eq!(FromGame::decode(&packet), Ok(message(details)));
+
+        // An unknown tag, an unknown engine, a gate point that has grown, and a trailing field.
+        let later = [99, 3, 1, 1, 1, 2, 1, 200, 3, 2, 3, 7, 0, 42];
+        let known = KnownDetails {
+            gate_point: Some(GatePoint::Present),
+            ..KnownDetails::default()
+        };
+        let packet = [&header[..], &later].concat();
+        assert_eq!(FromGame::decode(&packet), Ok(message(known)));
     }
 
     #[test]

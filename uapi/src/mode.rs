@@ -1,6 +1,6 @@
 //! Present modes and the frame-generation multiplier.
 
-use crate::wire::named_codes;
+use crate::wire::{field_as, named_codes};
 use core::{fmt, str::FromStr};
 
 named_codes! {
@@ -51,6 +51,8 @@ impl Generation {
         (self != Self::OFF).then_some(self.0)
     }
 }
+
+field_as!(Generation, u32, Generation::code, Generation::from_code);
 
 impl FromStr for Generation {
     type Err = GenerationError;

@@ -65,24 +65,6 @@ field_as!(Instant, u64, Instant::as_ns, |ns| Some(Instant::from_ns(
     ns
 )));
 field_as!(Span, i64, Span::as_ns, |ns| Some(Span::from_ns(ns)));
-field_as!(
-    crate::Rate,
-    u32,
-    crate::Rate::millihertz,
-    crate::Rate::from_millihertz
-);
-field_as!(
-    crate::Cap,
-    [u32; 2],
-    crate::Cap::to_words,
-    crate::Cap::from_words
-);
-field_as!(
-    crate::Generation,
-    u32,
-    crate::Generation::code,
-    crate::Generation::from_code
-);
 
 /// A byte that says whether the value follows.
 impl<T: Field> Field for Option<T> {
@@ -143,6 +125,51 @@ macro_rules! struct_field {
     };
 }
 pub(crate) use struct_field;
+
+/// Implements [`Field`] for a struct of options that can grow anywhere: each value travels as its
+/// tag, its length and its bytes, and tag 0 ends them. A value that is missing, or that the reader
+/// does not know, is `None`; a tag that it does not know is skipped.
+macro_rules! tagged_fields {
+    ($type:ty: $($field:ident = $tag:literal),* $(,)?) => {
+        impl $crate::wire::Field for $type {
+            fn put(&self, packet: &mut $crate::wire::Packet) {
+                $(if let Some(value) = &self.$field {
+                    $crate::wire::put_tagged($tag, value, packet);
+                })*
+                0u8.put(packet);
+            }
+
+            fn take(bytes: &mut &[u8]) -> Result<Self, $crate::wire::DecodeError> {
+                let mut value = Self::default();
+                while let Some((tag, mut field)) = $crate::wire::take_tagged(bytes)? {
+                    match tag {
+                        $($tag => value.$field = $crate::wire::Field::take(&mut field).ok(),)*
+                        _ => {}
+                    }
+                }
+                Ok(value)
+            }
+        }
+    };
+}
+pub(crate) use tagged_fields;
+
+pub(crate) fn put_tagged(tag: u8, value: &impl Field, packet: &mut Packet) {
+    let mut bytes = Packet::new();
+    value.put(&mut bytes);
+    [tag, bytes.len() as u8].put(packet);
+    bytes.iter().for_each(|byte| byte.put(packet));
+}
+
+/// The next tag and its bytes; `None` after the last.
+pub(crate) fn take_tagged<'a>(bytes: &mut &'a [u8]) -> Result<Option<(u8, &'a [u8])>, DecodeError> {
+    let tag @ 1.. = u8::take(bytes)? else {
+        return Ok(None);
+    };
+    let length = u8::take(bytes)?.into();
+    let field = bytes.split_off(..length).ok_or(DecodeError::Short)?;
+    Ok(Some((tag, field)))
+}
 
 /// Declares an enum whose variants each have a one-byte wire code and a name that users see.
 macro_rules! named_codes {

@@ -188,6 +188,23 @@ pub extern "C" fn vpace_set_generation(host: Option<&Handle>, multiplier: u32) -
     })
 }
 
+/// How long before the latch the host's frame generator commits, from 0 to 100 ms.
+#[unsafe(no_mangle)]
+pub extern "C" fn vpace_set_generation_lead(host: Option<&Handle>, lead_ns: i64) -> Code {
+    let lead = Span::from_ns(lead_ns);
+    guard(|| with_host(host, |host| host.set_generation_lead(lead)))
+}
+
+/// `prefer` is "latency", "balanced" or "smooth". NULL leaves the choice to each game's environment.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn vpace_set_prefer(host: Option<&Handle>, prefer: *const c_char) -> Code {
+    guard(|| {
+        // SAFETY: the header's rule for text.
+        let prefer = unsafe { parse("prefer", prefer) }?;
+        with_host(host, |host| host.set_prefer(prefer))
+    })
+}
+
 /// Says whether the compositor has a divisor limiter, and the mailbox hold. It stands until the
 /// next call, or until the handle is gone.
 #[unsafe(no_mangle)]

@@ -98,6 +98,10 @@ static void steering(vpace_options options, vpace_host *host) {
     OK(vpace_set_cap(other, "45"));
     OK(vpace_set_generation(other, 3));
     OK(vpace_set_container_mode(other, VPACE_MODE_MAILBOX));
+    OK(vpace_set_generation_lead(other, 1500000));
+    OK(vpace_set_prefer(other, "smooth"));
+    FAILS(vpace_set_generation_lead(other, -1), INVALID, "0 to 100 ms");
+    FAILS(vpace_set_prefer(other, "fast"), INVALID, "balanced");
     FAILS(vpace_set_cap(other, "1001"), INVALID, "\"1001\"");
     FAILS(vpace_set_generation(other, 1), INVALID, "2, 3 or 4");
     FAILS(vpace_get_status(host, NULL, NULL), NULL, "take");
@@ -105,6 +109,7 @@ static void steering(vpace_options options, vpace_host *host) {
     OK(vpace_get_status(host, keep_text, status));
     CHECK(strstr(status, "\"cap\":45") && strstr(status, "\"generation\":3"));
     CHECK(strstr(status, "\"container_mode\":\"mailbox\"") && strstr(status, "\"paused\":true"));
+    CHECK(strstr(status, "\"generation_lead_ns\":1500000") && strstr(status, "\"smooth\""));
     OK(vpace_resume(host));
     OK(vpace_read_frames(host, count_frame, &frames));
     CHECK(frames == 0);

@@ -4,6 +4,7 @@ use crate::source::Surface;
 use crate::{Client, Game};
 use std::collections::VecDeque;
 use vpace_uapi::census::Census;
+use vpace_uapi::message::KnownDetails;
 use vpace_uapi::{Fate, FrameTimes, Instant, Span};
 
 /// A game may have more; the oldest is then forgotten.
@@ -24,6 +25,7 @@ struct Swapchain {
     number: u32,
     surface: Option<Surface>,
     census: Option<Census>,
+    details: KnownDetails,
     rate: StartRate,
 }
 
@@ -51,6 +53,10 @@ impl GameState {
 
     pub fn census(&mut self, number: u32, census: Census) {
         self.swapchain(number).census = Some(census);
+    }
+
+    pub fn details(&mut self, number: u32, details: KnownDetails) {
+        self.swapchain(number).details = details;
     }
 
     pub fn frame(&mut self, number: u32, times: &FrameTimes) {
@@ -81,7 +87,13 @@ impl GameState {
     pub fn clients(&self, now: Instant) -> impl Iterator<Item = Client> {
         self.swapchains.iter().filter_map(move |chain| {
             let (fps, census) = (chain.rate.fps(now), chain.census.as_ref()?);
-            Some(Client::new(&self.identity, chain.number, fps, census))
+            Some(Client::new(
+                &self.identity,
+                chain.number,
+                fps,
+                census,
+                chain.details,
+            ))
         })
     }
 
@@ -95,6 +107,7 @@ impl GameState {
                 number,
                 surface: None,
                 census: None,
+                details: KnownDetails::default(),
                 rate: StartRate::default(),
             });
             self.swapchains.len() - 1

@@ -1,6 +1,7 @@
 //! The control thread: serves the socket, formats the log, and tells the other threads what is
 //! wanted. It never waits for any one client.
 
+mod choices;
 mod game;
 mod intake;
 mod listener;
@@ -16,6 +17,7 @@ use crate::publish::{Command, Report, Settings};
 use crate::rt::{Bell, DropCount, Receiver, Sender};
 use crate::source::{Demand, Inlet};
 use crate::{DaemonStatus, Options, Source};
+use choices::{Choice, Choices};
 use intake::Intake;
 use nix::poll::{PollFd, PollFlags, ppoll};
 use peer::{Owed, Parting, Peer, Role};
@@ -57,6 +59,7 @@ pub struct Control {
     log: Sink,
     about: DaemonStatus,
     takes_vblanks: bool,
+    choices: Choices,
     settings: Settings,
     /// Counts changes of `settings`; `sent_serial` is the last that the publish thread was given.
     serial: u64,
@@ -68,7 +71,10 @@ pub struct Control {
     games_seen: u64,
     wanted_at: Instant,
     accept_after: Instant,
+    connections_seen: u64,
     dropped_connections: u64,
+    /// The processes that have been named as too new to understand.
+    too_new: Vec<i32>,
     /// When the lack of a grid will have lasted long enough to be logged.
     explain_at: Option<Instant>,
     reasons_logged: Vec<String>,
@@ -84,7 +90,11 @@ impl Control {
         about: DaemonStatus,
         log: Sink,
     ) -> Self {
+        let mut choices = Choices::default();
+        choices.set(None, Choice::Cap(settings.cap));
+        choices.set(None, Choice::ContainerMode(settings.container_mode));
         Self {
+            choices,
             listener,
             peers: Vec::new(),
             intake: Intake::new(pipeline.inlet.clone()),
@@ -101,7 +111,9 @@ impl Control {
             games_seen: 0,
             wanted_at: now(),
             accept_after: Instant::default(),
+            connections_seen: 0,
             dropped_connections: 0,
+            too_new: Vec::new(),
             explain_at: None,
             reasons_logged: Vec::new(),
             stopping: false,
@@ -200,7 +212,8 @@ impl Control {
             Err(cause) if cause.kind() == ErrorKind::WouldBlock => return,
             Err(_) => return self.accept_after = now + RETRY_AFTER,
         };
-        self.peers.push(Peer::new(socket));
+        self.connections_seen += 1;
+        self.peers.push(Peer::new(self.connections_seen, socket));
         if self.peers.len() > MAX_CONNECTIONS {
             // The oldest that has never spoken goes, which at worst is the newcomer.
             let mute = (self.peers.iter_mut()).find(|peer| matches!(peer.role, Role::Unknown));
@@ -214,13 +227,19 @@ impl Control {
     fn sweep(&mut self) {
         while let Some(index) = self.peers.iter().position(|peer| peer.gone.is_some()) {
             let peer = self.peers.remove(index);
-            if let Some(why) = peer.gone.filter(|why| *why != Parting::Left) {
-                let pid = peer.socket.peer_pid().unwrap_or_default();
-                self.count_drop(format_args!("dropped a client in process {pid}: {why}"));
+            let pid = peer.socket.peer_pid().unwrap_or_default();
+            if peer.gone == Some(Parting::NoRoom) {
+                let _ = peer.socket.send(&Reply::Full.encode());
             }
-            if peer.host().is_some() {
-                self.gather_announcements();
+            match peer.gone {
+                Some(Parting::Left) | None => {}
+                Some(Parting::TooNew) => self.name_too_new(pid, "its cap runs on the clock"),
+                Some(why) => {
+                    self.count_drop(format_args!("dropped a client in process {pid}: {why}"));
+                }
             }
+            self.choices.end_scope(peer.id);
+            self.gather_settings();
         }
         let attendance = self.count_attendance();
         if attendance != self.attendance {
@@ -246,6 +265,16 @@ impl Control {
         match self.dropped_connections {
             ..=DROPS_WORTH_A_WARNING => self.log.say(Level::Warn, line),
             _ => self.log.say(Level::Debug, line),
+        }
+    }
+
+    /// Once for each process, as a layer tries again four times a second.
+    fn name_too_new(&mut self, pid: i32, outcome: &str) {
+        if self.too_new.len() < DROPS_WORTH_A_WARNING as usize && !self.too_new.contains(&pid) {
+            self.too_new.push(pid);
+            let (why, version) = (Parting::TooNew, &self.about.version);
+            let line = format!("process {pid} {why} ({version}), so {outcome}: update the daemon");
+            self.log.say(Level::Warn, line);
         }
     }
 

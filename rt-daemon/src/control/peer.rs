@@ -10,6 +10,8 @@ use vpace_uapi::{Instant, Span};
 const MAX_MESSAGES_A_SECOND: u32 = 50_000;
 
 pub struct Peer {
+    /// Unique among all that have ever connected.
+    pub id: u64,
     pub socket: Socket,
     pub role: Role,
     /// While this is set, nothing more is read from the peer.
@@ -31,6 +33,8 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct HostState {
     pub joined: bool,
+    /// What it sets ends with it.
+    pub scoped: bool,
     pub limiter: bool,
     pub hold: bool,
 }
@@ -61,6 +65,8 @@ pub enum Parting {
     Deaf,
     #[error("there is no room for it")]
     NoRoom,
+    #[error("has a vpace layer that is too new for this daemon")]
+    TooNew,
 }
 
 impl Parting {
@@ -73,8 +79,9 @@ impl Parting {
 }
 
 impl Peer {
-    pub fn new(socket: Socket) -> Self {
+    pub fn new(id: u64, socket: Socket) -> Self {
         Self {
+            id,
             socket,
             role: Role::Unknown,
             owed: None,

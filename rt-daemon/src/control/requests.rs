@@ -1,9 +1,10 @@
 //! Reading a peer's messages, and doing what they ask.
 
 use super::Control;
+use super::choices::Choice;
 use super::game::GameState;
 use super::peer::{HostState, Owed, Parting, Peer, Role};
-use crate::host::check_margin;
+use crate::host::{check_generation_lead, check_margin};
 use crate::publish::{Command, Settings};
 use crate::source::Surface;
 use std::io::ErrorKind;
@@ -50,11 +51,19 @@ impl Control {
             (Role::Game(_), Ok(message)) => self.hear_game(index, message, now),
             // A later layer may have more to say.
             (Role::Game(_), Err(DecodeError::Kind(1..32))) => peer.allowance.spend(now),
+            (Role::Game(_), Err(DecodeError::Value)) => {
+                peer.allowance.spend(now)?;
+                let pid = peer.socket.peer_pid().unwrap_or_default();
+                self.name_too_new(pid, "the status lacks some of what it says");
+                Ok(())
+            }
+            (Role::Unknown, Err(DecodeError::Kind(1..32))) => Err(Parting::TooNew),
             (Role::Game(_), Err(garbage)) => Err(garbage.into()),
             (Role::Notes | Role::Watch, _) | (_, Ok(_)) => Err(Parting::OutOfTurn),
             (role, Err(_)) => match (role, Request::decode(packet)) {
                 (_, Ok(request)) => self.hear_request(index, request, now),
-                (Role::Host(_), Err(DecodeError::Kind(32..64))) => {
+                (Role::Host(_) | Role::Unknown, Err(DecodeError::Kind(32..64)))
+                | (Role::Host(_), Err(DecodeError::Value)) => {
                     let why = Refusal::Unknown;
                     peer.send(&Reply::Refused { why }.encode());
                     Ok(())
@@ -105,6 +114,7 @@ impl Control {
                 self.intake.closed(pid, swapchain);
             }
             FromGame::Census { swapchain, census } => game.census(swapchain, census),
+            FromGame::Details { swapchain, details } => game.details(swapchain, details),
             FromGame::Frame { swapchain, times } => {
                 game.frame(swapchain, &times);
                 self.intake
@@ -189,17 +199,25 @@ impl Control {
                 peer.send(&Reply::Done.encode());
             }
             Request::Stop => self.stopping = true,
-            Request::SetCap { cap } => self.change(index, |all| all.cap = cap),
-            Request::SetContainerMode { mode } => {
-                self.change(index, |all| all.container_mode = mode);
-            }
+            Request::SetCap { cap } => self.choose(index, Choice::Cap(cap)),
+            Request::SetContainerMode { mode } => self.choose(index, Choice::ContainerMode(mode)),
             Request::SetGeneration { generation } => {
-                self.change(index, |all| all.generation = generation);
+                self.choose(index, Choice::Generation(generation));
             }
-            Request::Pause => self.change(index, |all| all.paused = true),
+            Request::SetGenerationLead { lead } => {
+                check_generation_lead(lead).map_err(|_| DecodeError::Value)?;
+                self.choose(index, Choice::GenerationLead(lead));
+            }
+            Request::SetPrefer { prefer } => self.choose(index, Choice::Prefer(prefer)),
+            Request::Pause => self.choose(index, Choice::Paused(true)),
             Request::Resume => {
                 self.wanted_at = now;
-                self.change(index, |all| all.paused = false);
+                self.choose(index, Choice::Paused(false));
+            }
+            Request::ScopeSettings => {
+                host.scoped = true;
+                peer.role = Role::Host(host);
+                peer.send(&Reply::Done.encode());
             }
             Request::Announce { limiter, hold } => {
                 peer.role = Role::Host(HostState {
@@ -207,28 +225,36 @@ impl Control {
                     hold,
                     ..host
                 });
-                self.gather_announcements();
-                self.change(index, |_| ());
+                self.answer_once_published(index);
             }
             _ => return Err(Parting::OutOfTurn),
         }
         Ok(())
     }
 
-    /// The peer is answered once the change is on the page.
-    fn change(&mut self, index: usize, edit: impl FnOnce(&mut Settings)) {
-        edit(&mut self.settings);
+    fn choose(&mut self, index: usize, choice: Choice) {
+        let peer = &self.peers[index];
+        let scope = peer
+            .host()
+            .is_some_and(|host| host.scoped)
+            .then_some(peer.id);
+        self.choices.set(scope, choice);
+        self.answer_once_published(index);
+    }
+
+    fn answer_once_published(&mut self, index: usize) {
+        self.gather_settings();
         self.serial += 1;
         let serial = self.serial;
         self.peers[index].owed = Some(Owed::Done { serial });
     }
 
-    pub(super) fn gather_announcements(&mut self) {
+    pub(super) fn gather_settings(&mut self) {
         let hosts = || self.peers.iter().filter_map(Peer::host);
         let settings = Settings {
             limiter: hosts().any(|host| host.limiter),
             hold: hosts().any(|host| host.hold),
-            ..self.settings
+            ..self.choices.settings()
         };
         self.serial += u64::from(settings != self.settings);
         self.settings = settings;

@@ -44,6 +44,9 @@ impl Control {
             cap_setting: self.settings.cap,
             container_mode: self.settings.container_mode,
             generation: self.settings.generation.code(),
+            generation_lead_ns: ns(self.settings.generation_lead),
+            prefer: self.settings.prefer,
+            display: Some(crate::host::read_page(&self.pipeline.page).display),
             limiter: self.settings.limiter,
             limiter_target_fps: match record.limiter {
                 Limiter::Engaged { target_fps } => Some(target_fps),
@@ -62,7 +65,7 @@ impl Control {
     }
 
     fn record(&self) -> Record {
-        crate::host::read_page(&self.pipeline.page)
+        crate::host::read_page(&self.pipeline.page).record
     }
 
     fn drops(&self) -> Drops {

@@ -1,7 +1,9 @@
 //! Vblanks and margins from a compositor: checked, then sent without blocking or allocating.
 
-use super::link::connect;
+use super::link::{connect, send_request};
 use crate::Error;
+use nix::sys::socket::{MsgFlags, recv};
+use std::os::fd::{AsFd, AsRawFd};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use vpace_uapi::control::{Request, Vblank};
 use vpace_uapi::os::{Address, Socket, now};
@@ -65,7 +67,7 @@ impl Feed {
             takes_vblanks,
             last_vblank_ns: AtomicU64::new(0),
         };
-        feed.send(&Request::Feed)?;
+        send_request(&feed.socket, &Request::Feed)?;
         Ok(feed)
     }
 
@@ -89,6 +91,23 @@ impl Feed {
     }
 
     fn send(&self, request: &Request) -> Result<(), Error> {
-        (self.socket.send(&request.encode())).map_err(Error::of_socket)
+        let sent = (self.socket.send(&request.encode())).map_err(Error::of_socket);
+        if matches!(sent, Err(Error::Stopped)) && self.was_turned_away() {
+            return Err(Error::Full);
+        }
+        sent
+    }
+
+    /// The daemon sends nothing else on this connection.
+    fn was_turned_away(&self) -> bool {
+        let peek = || {
+            recv(
+                self.socket.as_fd().as_raw_fd(),
+                &mut [0],
+                MsgFlags::MSG_PEEK,
+            )
+        };
+        // The first call may only report that the connection was reset.
+        peek().or_else(|_| peek()) == Ok(1)
     }
 }

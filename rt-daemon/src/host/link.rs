@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use std::os::fd::{AsFd, OwnedFd};
 use vpace_uapi::control::{Frame, MAX_FRAMES_PER_ANSWER, MAX_STATUS_BYTES, Reply, Request};
 use vpace_uapi::os::{Address, Mapping, Socket, now};
-use vpace_uapi::wire::MAX_MESSAGE_BYTES;
+use vpace_uapi::wire::{DecodeError, MAX_MESSAGE_BYTES};
 use vpace_uapi::{Instant, Span};
 
 const PATIENCE: Span = Span::from_secs(3);
@@ -17,6 +17,14 @@ pub fn connect(address: &Address) -> Result<Socket, Error> {
         ErrorKind::WouldBlock => Error::Unresponsive,
         _ => Error::system(&format!("connect to {address}"))(cause),
     })
+}
+
+/// A closed connection is left for the next read to find, as the daemon may have said why.
+pub fn send_request(socket: &Socket, request: &Request) -> Result<(), Error> {
+    match socket.send(&request.encode()).map_err(Error::of_socket) {
+        Err(Error::Stopped) => Ok(()),
+        result => result,
+    }
 }
 
 #[derive(Debug)]
@@ -84,7 +92,7 @@ impl Link {
 
     fn ask(&mut self, request: &Request) -> Result<Answer, Error> {
         let deadline = now() + PATIENCE;
-        (self.socket.send(&request.encode())).map_err(Error::of_socket)?;
+        send_request(&self.socket, request)?;
         self.unanswered += 1;
         let may_be_status = matches!(request, Request::Status { .. }) || self.unanswered > 1;
         let room = match may_be_status {
@@ -105,12 +113,23 @@ impl Link {
 
     fn read_answer(&self, buffer: &mut [u8], deadline: Instant) -> Result<Answer, Error> {
         let mut frames = Vec::new();
+        let mut skipped = None;
         loop {
             wait_readable([Some(self.socket.as_fd())], Some(deadline));
-            let (packet, fd) = (self.socket.receive_with_fd(buffer)).map_err(Error::of_socket)?;
-            match Reply::decode(packet).map_err(Error::garbled)? {
-                Reply::Frame { serial, frame } => frames.push((serial, frame)),
-                reply => {
+            let (packet, fd) = match (self.socket.receive_with_fd(buffer), skipped) {
+                // The end of a connection that was closed with a request unread comes first.
+                (Err(cause), _) if cause.kind() == ErrorKind::ConnectionReset => continue,
+                (Err(cause), Some(unknown)) if cause.kind() == ErrorKind::WouldBlock => {
+                    return Err(Error::garbled(unknown));
+                }
+                (received, _) => received.map_err(Error::of_socket)?,
+            };
+            match Reply::decode(packet) {
+                Err(unknown @ DecodeError::Kind(_)) => skipped = Some(unknown),
+                Err(cause) => return Err(Error::garbled(cause)),
+                Ok(Reply::Full) => return Err(Error::Full),
+                Ok(Reply::Frame { serial, frame }) => frames.push((serial, frame)),
+                Ok(reply) => {
                     let packet = packet.to_vec();
                     return Ok(Answer {
                         reply,

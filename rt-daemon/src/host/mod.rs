@@ -14,15 +14,16 @@ use crate::{Error, Options, Status};
 use feed::Feed;
 use link::Link;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use vpace_uapi::client::{Prefer, Published};
 use vpace_uapi::control::{Frame, Request, Vblank};
 use vpace_uapi::os::{Address, Mapping};
 use vpace_uapi::{Cap, Generation, Limiter, PresentMode, Record, Span};
 
 /// A running daemon. Every call may be made from any thread.
 ///
-/// [`Self::feed_vblank`], [`Self::feed_margin`], [`Self::record`] and [`Self::limiter_target`]
-/// never block, lock or allocate. The others wait up to 3 s for the daemon, and return once the
-/// change is on the page that games read.
+/// [`Self::feed_vblank`], [`Self::feed_margin`], [`Self::record`], [`Self::published`] and
+/// [`Self::limiter_target`] never block, lock or allocate. The others wait up to 3 s for the daemon,
+/// and return once the change is on the page that games read.
 ///
 /// Dropping the handle stops a daemon that it started, and leaves one that it joined.
 #[derive(Debug)]
@@ -103,6 +104,24 @@ impl Host {
         self.link().order(&Request::SetGeneration { generation })
     }
 
+    /// How long before the latch the host's frame generator commits, from 0 to 100 ms. Games get it
+    /// in the note.
+    pub fn set_generation_lead(&self, lead: Span) -> Result<(), Error> {
+        check_generation_lead(lead)?;
+        self.link().order(&Request::SetGenerationLead { lead })
+    }
+
+    /// `None` leaves the choice to each game's environment.
+    pub fn set_prefer(&self, prefer: Option<Prefer>) -> Result<(), Error> {
+        self.link().order(&Request::SetPrefer { prefer })
+    }
+
+    /// What this handle sets from here on lasts only until it, or its process, is gone. The
+    /// setting from before then returns, unless another handle has changed it since.
+    pub fn scope_settings(&self) -> Result<(), Error> {
+        self.link().order(&Request::ScopeSettings)
+    }
+
     /// Says whether the compositor has a divisor limiter, and the mailbox hold. It stands until
     /// the next call, or until this handle or its process is gone.
     pub fn announce(&self, limiter: bool, hold: bool) -> Result<(), Error> {
@@ -137,6 +156,11 @@ impl Host {
 
     /// What games see: the note, the cap and the rest. It is a read of shared memory.
     pub fn record(&self) -> Record {
+        self.published().record
+    }
+
+    /// The record, and all else that games see.
+    pub fn published(&self) -> Published {
         read_page(&self.page)
     }
 
@@ -165,8 +189,16 @@ impl Host {
 }
 
 /// A read fails only if the writer laps it twice, which the next one is all but sure to escape.
-pub(crate) fn read_page(page: &Mapping) -> Record {
-    (0..8).find_map(|_| page.read()).unwrap_or_default()
+pub(crate) fn read_page(page: &Mapping) -> Published {
+    (0..8).find_map(|_| page.published()).unwrap_or_default()
+}
+
+pub(crate) fn check_generation_lead(lead: Span) -> Result<(), Error> {
+    let why = |ns| format!("invalid generation lead of {ns} ns: use 0 to 100 ms");
+    match (Span::ZERO..=Span::from_ms(100)).contains(&lead) {
+        true => Ok(()),
+        false => Err(Error::Invalid(why(lead.as_ns()))),
+    }
 }
 
 /// `Cap::RefreshOver` can be built with any number.

@@ -2,7 +2,7 @@
 //!
 //! Each has a descriptor that polls readable when there is news, or when the daemon has gone.
 
-use super::link::connect;
+use super::link::{connect, send_request};
 use crate::Error;
 use crate::rt::wait_readable;
 use std::io::ErrorKind;
@@ -19,22 +19,27 @@ struct Stream(Socket);
 impl Stream {
     fn connect(address: &Address, request: &Request) -> Result<Self, Error> {
         let socket = connect(address)?;
-        socket.send(&request.encode()).map_err(Error::of_socket)?;
+        send_request(&socket, request)?;
         Ok(Self(socket))
     }
 
+    /// Skips the packets that `decode` does not know.
     fn next<T>(
         &self,
         timeout: Duration,
-        decode: impl FnOnce(&[u8]) -> Option<T>,
+        decode: impl Fn(&[u8]) -> Option<T>,
     ) -> Result<Option<T>, Error> {
-        let timeout = i64::try_from(timeout.as_nanos()).map_or(Span::MAX, Span::from_ns);
-        wait_readable([Some(self.0.as_fd())], Some(now() + timeout));
-        match self.0.receive(&mut [0; MAX_MESSAGE_BYTES]) {
-            Ok(packet) => (decode(packet).map(Some))
-                .ok_or_else(|| Error::garbled("it is not what was subscribed to")),
-            Err(cause) if cause.kind() == ErrorKind::WouldBlock => Ok(None),
-            Err(cause) => Err(Error::of_socket(cause)),
+        let deadline = now() + i64::try_from(timeout.as_nanos()).map_or(Span::MAX, Span::from_ns);
+        loop {
+            wait_readable([Some(self.0.as_fd())], Some(deadline));
+            match self.0.receive(&mut [0; MAX_MESSAGE_BYTES]) {
+                Ok(packet) if Reply::decode(packet) == Ok(Reply::Full) => return Err(Error::Full),
+                Ok(packet) if decode(packet).is_some() => return Ok(decode(packet)),
+                Ok(_) => {}
+                Err(cause) if cause.kind() == ErrorKind::ConnectionReset => {}
+                Err(cause) if cause.kind() == ErrorKind::WouldBlock => return Ok(None),
+                Err(cause) => return Err(Error::of_socket(cause)),
+            }
         }
     }
 }
@@ -51,7 +56,8 @@ impl Notes {
 
     /// `None` if no note came within `timeout`; [`Error::Stopped`] once the daemon has gone.
     pub fn next(&self, timeout: Duration) -> Result<Option<VsyncNote>, Error> {
-        self.0.next(timeout, VsyncNote::from_bytes)
+        let known_part = |packet: &[u8]| VsyncNote::from_bytes(packet.get(..VsyncNote::BYTES)?);
+        self.0.next(timeout, known_part)
     }
 }
 

@@ -4,6 +4,7 @@
 use crate::fit::{Fit, Kind, Lock, NoGrid};
 use crate::lead::Lead;
 use crate::source::{Activity, Event, Fault, Mode, Run, SourceKind};
+use vpace_uapi::client::{Display, Prefer, Published};
 use vpace_uapi::{
     Cap, Generation, Instant, Limiter, PresentMode, Record, Span, VsyncNote, even_divisor,
 };
@@ -17,6 +18,8 @@ pub struct Settings {
     pub cap: Option<Cap>,
     pub container_mode: Option<PresentMode>,
     pub generation: Generation,
+    pub generation_lead: Span,
+    pub prefer: Option<Prefer>,
     pub limiter: bool,
     pub hold: bool,
     pub paused: bool,
@@ -153,6 +156,18 @@ impl Composer {
         })
     }
 
+    /// All that goes onto the page.
+    pub fn published(&mut self, now: Instant) -> Published {
+        let mut published = Published::from(self.record(now));
+        published.prefer = self.settings.prefer;
+        published.display = match self.state(now) {
+            Ok(_) => Display::Fixed,
+            Err(Absence::Unfit(NoGrid::VariableRefresh | NoGrid::NoNominal)) => Display::Variable,
+            Err(_) => Display::Unknown,
+        };
+        published
+    }
+
     pub fn record(&mut self, now: Instant) -> Record {
         let state = self.state(now);
         let lock = state.ok();
@@ -160,7 +175,7 @@ impl Composer {
             vblanks: lock.grid,
             stamp_lead: (self.sources_lead.filter(|_| !self.lead_is_fixed))
                 .or(Some(self.lead.get(lock.grid.period()))),
-            generation_lead: Span::ZERO,
+            generation_lead: self.settings.generation_lead,
         });
         let needs_frames = self.run.activity == Activity::Following(SourceKind::Feedback);
         let record = Record {

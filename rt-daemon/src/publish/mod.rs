@@ -119,7 +119,7 @@ impl PublishThread {
         }
         // Games need not wait for the note to expire.
         self.composer.settings.paused = true;
-        self.page.publish(&self.composer.record(now()));
+        self.page.write(&self.composer.published(now()));
     }
 
     /// Takes what has arrived and writes the page. Gives the serial of any new settings.
@@ -140,8 +140,8 @@ impl PublishThread {
                 Command::Margin(margin) => self.composer.margin(margin, now),
             }
         }
-        let record = self.composer.record(now);
-        self.page.publish(&record);
+        let published = self.composer.published(now);
+        self.page.write(&published);
         if let (Some(probe), Some((vblank, woke))) = (&mut self.probe, newest) {
             probe(Timing {
                 vblank,
@@ -149,7 +149,7 @@ impl PublishThread {
                 published: vpace_uapi::os::now(),
             });
         }
-        (record, applied)
+        (published.record, applied)
     }
 
     fn log_change(

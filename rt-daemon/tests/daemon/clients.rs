@@ -42,7 +42,7 @@ fn garbage_ends_only_its_own_connection() {
         name: Default::default(),
     };
     let (hello, join) = (hello.encode(), Request::Join.encode());
-    let conversations: [&[&[u8]]; 9] = [
+    let conversations: [&[&[u8]]; 8] = [
         &[b"GET / HTTP/1.1\r\n"],
         &[&[33]],
         &[&[33; 257]],
@@ -50,7 +50,6 @@ fn garbage_ends_only_its_own_connection() {
         &[&hello, &hello],
         &[&hello, &Request::Stop.encode()],
         &[&hello, &[5, 0, 1]],
-        &[&join, &[34, 0, 1, 9, 9, 9, 9, 9, 9, 9, 9]],
         &[&Request::SubscribeNotes.encode(), &join],
     ];
     for packets in conversations {
@@ -66,6 +65,16 @@ fn a_later_releases_messages_are_passed_over() {
     let host = start("virtual:60");
     let game = Layer::attach(host.address(), "game");
     assert!(send(&game.socket, &[15, 0, 1, 2, 3]));
+    let mut census = FromGame::Census {
+        swapchain: 1,
+        census: largest_census(),
+    }
+    .encode();
+    assert!(send(&game.socket, &[&census[..], b"more"].concat()));
+    // A present mode that nobody has yet.
+    census[6] = 99;
+    assert!(send(&game.socket, &census));
+    status_when(&host, |status| status.clients.len() == 1);
     let socket = connect(&host);
     let ask = |packet: &[u8]| {
         assert!(send(&socket, packet));
@@ -74,7 +83,43 @@ fn a_later_releases_messages_are_passed_over() {
     ask(&Request::Join.encode());
     let why = Refusal::Unknown;
     assert_eq!(ask(&[63, 0]), Reply::Refused { why });
+    let unknown_cap = [34, 0, 1, 9, 9, 9, 9, 9, 9, 9, 9];
+    assert_eq!(ask(&unknown_cap), Reply::Refused { why });
     assert_serving_after_drops(&host, 0);
+}
+
+#[test]
+fn a_layer_too_new_to_understand_is_named_in_one_line() {
+    let log = alone(|| {
+        let mut options = options("host");
+        options.log_level = Some(Level::Debug);
+        let host = Host::start(options).unwrap();
+        for _try in 0..3 {
+            let socket = connect(&host);
+            assert!(send(&socket, &[15, 0]));
+            assert_closed(&socket);
+        }
+    });
+    let named = |log: &str| log.matches("too new for this daemon").count();
+    assert!(log.is_none_or(|log| named(&log) == 1));
+}
+
+#[test]
+fn at_the_limit_a_newcomer_is_told_that_there_is_no_room() {
+    let host = start("host");
+    let mut others: Vec<_> = (0..254).map(|_| host.subscribe().unwrap()).collect();
+    status_when(&host, |status| status.subscribers == 254);
+    for _ in 0..20 {
+        assert!(matches!(Host::join(host.address()), Err(Error::Full)));
+        let notes = host.subscribe().unwrap();
+        assert!(matches!(notes.next(PATIENCE), Err(Error::Full)));
+    }
+    // Room for one of a host's two connections.
+    others.pop();
+    status_when(&host, |status| status.subscribers == 253);
+    let joined = Host::join(host.address()).unwrap();
+    let error = eventually(|| joined.feed_margin(Span::ZERO).err().ok_or("taken"));
+    assert!(matches!(error, Error::Full), "{error}");
 }
 
 #[test]

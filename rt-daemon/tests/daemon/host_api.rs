@@ -1,6 +1,7 @@
 use crate::support::*;
 use serde_json::json;
 use vpace_rt_daemon::census::{Census, Counters, GateKind, ModeSource, Pacing, Route};
+use vpace_rt_daemon::client::{Api, Details, Display, Engine, GatePoint, Prefer};
 use vpace_rt_daemon::*;
 use vpace_uapi::message::{FromGame, WindowSystem};
 
@@ -37,6 +38,47 @@ fn a_setting_is_on_the_games_page_when_the_call_returns() {
         (record.cap, record.generation, record.container_mode),
         (None, double, Some(PresentMode::Mailbox))
     );
+}
+
+#[test]
+fn the_preference_the_display_and_the_generation_lead_are_on_the_page() {
+    let host = start("virtual:120");
+    grid_at(&host, "virtual", 120.0);
+    host.set_prefer(Some(Prefer::Smooth)).unwrap();
+    host.set_generation_lead(Span::from_ms(3)).unwrap();
+    let refused = host.set_generation_lead(Span::from_ms(-1));
+    assert!(matches!(refused, Err(Error::Invalid(_))));
+    let published = host.published();
+    assert_eq!(published.prefer, Some(Prefer::Smooth));
+    assert_eq!(published.display, Display::Fixed);
+    let note = published.record.note.unwrap();
+    assert_eq!(note.generation_lead, Span::from_ms(3));
+}
+
+#[test]
+fn scoped_settings_end_with_their_handle() {
+    let daemon = start("host");
+    daemon.set_cap("60".parse().ok()).unwrap();
+    let guest = Host::join(daemon.address()).unwrap();
+    guest.scope_settings().unwrap();
+    guest.set_cap("30".parse().ok()).unwrap();
+    assert_eq!(daemon.record().cap, "30".parse().ok());
+    drop(guest);
+    eventually(|| match daemon.record().cap {
+        cap if cap == "60".parse().ok() => Ok(()),
+        cap => Err(cap),
+    });
+}
+
+#[test]
+fn a_status_of_an_earlier_or_a_later_release_is_read() {
+    let status = start("host").peek().unwrap();
+    let mut json = serde_json::to_value(&status).unwrap();
+    json["prefer"] = json!("something new");
+    json["cap_setting"] = json!("something new");
+    json["something_new"] = json!([1]);
+    json.as_object_mut().unwrap().remove("generation_lead_ns");
+    assert_eq!(serde_json::from_value::<Status>(json).unwrap(), status);
 }
 
 #[test]
@@ -98,6 +140,7 @@ fn the_status_lists_each_swapchain_under_the_census_names() {
         "fallback": 0, "gate_holds": 0, "gate_late": 0, "skipped": 0, "slot_waits": 0,
         "commit_lat_us": 3000, "spacing": [0, 0, 0, 0, 0],
         "row": 8, "pinned": true, "fifo_overran": false,
+        "api": null, "engine": null, "gate_point": null, "gated_percent": null, "own_limiter": null,
     });
     assert_eq!(json["clients"], json!([client]));
     assert_eq!(json["daemon"]["pid"], pid);
@@ -108,6 +151,18 @@ fn the_status_lists_each_swapchain_under_the_census_names() {
         (&json!(40.0), &json!("refresh/3"))
     );
     assert!(json["no_grid"].is_null());
+
+    let details = Details::new(Api::Vulkan, Engine::Dxvk, GatePoint::PresentWait).into();
+    game.say(FromGame::Details {
+        swapchain: 1,
+        details,
+    });
+    let status = status_when(&host, |status| status.clients[0].api.is_some());
+    let json = serde_json::to_value(&status.clients[0]).unwrap();
+    assert_eq!(
+        ["api", "engine", "gate_point"].map(|field| &json[field]),
+        ["vulkan", "dxvk", "present_wait"]
+    );
 
     game.say(FromGame::Closed { swapchain: 1 });
     assert_eq!(

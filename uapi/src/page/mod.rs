@@ -10,6 +10,7 @@ mod slots;
 mod sync;
 
 use crate::Record;
+use crate::client::{Display, Prefer, Published};
 use slots::Slots;
 use sync::{AtomicU32, Ordering::Relaxed};
 
@@ -50,6 +51,11 @@ impl Page {
     pub fn read(&self) -> Option<Record> {
         self.slots.read().map(Record::from_words)
     }
+
+    /// Like [`Self::read`], with all else that the daemon says.
+    pub fn published(&self) -> Option<Published> {
+        self.slots.read().map(published_from)
+    }
 }
 
 /// A blank page in this process's own memory.
@@ -81,8 +87,32 @@ impl<P: core::ops::Deref<Target = Page>> Writer<P> {
     }
 
     pub fn publish(&mut self, record: &Record) {
+        self.write(&(*record).into());
+    }
+
+    pub fn write(&mut self, published: &Published) {
         self.count = self.count.wrapping_add(1);
-        self.page.slots.write(self.count, record.to_words());
+        self.page.slots.write(self.count, words_of(published));
+    }
+}
+
+/// The record leaves this word free. Its first byte is the preference, its second the display.
+const SPARE_WORD: usize = 15;
+
+fn words_of(published: &Published) -> [u32; Record::WORDS] {
+    let mut words = published.record.to_words();
+    let prefer = published.prefer.map_or(0, Prefer::code);
+    words[SPARE_WORD] = u32::from_le_bytes([prefer, published.display.code(), 0, 0]);
+    words
+}
+
+#[inline]
+fn published_from(words: [u32; Record::WORDS]) -> Published {
+    let [prefer, display, ..] = words[SPARE_WORD].to_le_bytes();
+    Published {
+        record: Record::from_words(words),
+        prefer: Prefer::from_code(prefer),
+        display: Display::from_code(display).unwrap_or_default(),
     }
 }
 
@@ -105,6 +135,19 @@ mod tests {
             writer.publish(&record);
             assert_eq!(page.read(), Some(record));
         }
+    }
+
+    #[test]
+    fn the_spare_word_is_all_that_sets_a_new_page_apart_and_may_hold_more() {
+        let mut published = Published::default();
+        assert_eq!(words_of(&published), Record::default().to_words());
+        (published.prefer, published.display) = (Some(Prefer::Smooth), Display::Variable);
+        let mut words = [0; Record::WORDS];
+        words[15] = 0x0203;
+        assert_eq!(words_of(&published), words);
+        assert_eq!(published_from(words), published);
+        words[15] = u32::MAX;
+        assert_eq!(published_from(words), Published::default());
     }
 
     #[test]
