@@ -36,6 +36,7 @@ test-unit: compiler nextest
 	$(TEST_CARGO) test $(TEST_BUILD) --doc
 
 include rt-tests/make/test.mk # `make test`, and all that it runs
+include rt-tests/make/engines.mk # real engines
 include rt-tests/make/ship.mk # the C library, other processors, packages
 include rt-tests/make/measure.mk # comparisons, benchmarks, soaking and fuzzing
 

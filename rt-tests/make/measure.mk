@@ -1,13 +1,16 @@
 # Measurements and long runs, which `make test` leaves out.
 
-.PHONY: bench bench-report compare compare-docs fuzz jitter mangohud soak
+.PHONY: bench bench-report compare compare-docs compare-scripted fuzz jitter mangohud soak
 
 mangohud:
 	$(NEED) libvulkan1 libwayland-client0 libxkbcommon0 mesa-vulkan-drivers
 	$(UNPACK) trixie $(VPACE_TESTBED)/mangohud \
 		mangohud libc6 libfmt10 libgcc-s1 libspdlog1.15 libstdc++6
 
-compare: build mangohud ## Compare vpace with MangoHud on a headless display; ARGS=--help lists the options
+compare: build engines ## Compare vpace with other limiters on real engines; ARGS=--help lists the options
+	target/release/vpace-compare engines $(ARGS)
+
+compare-scripted: build mangohud ## The same on a scripted game, at more rates and loads
 	target/release/vpace-compare $(ARGS)
 
 compare-docs: ## Put the last idle and loaded comparisons into docs/compare.md and docs/compare.svg

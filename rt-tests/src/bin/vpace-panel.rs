@@ -10,7 +10,9 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use vpace_rt_daemon::{Host, Source};
 use vpace_rt_tests::latch_point::LatchModel;
-use vpace_rt_tests::panel::{self, Change, Commit, Embedding, Options, Panel, Refresh};
+use vpace_rt_tests::panel::{
+    self, Change, Commit, Embedding, Flash, Options, Panel, Quirk, Refresh,
+};
 use vpace_uapi::{Instant, env, latch::Hold, os::Address};
 
 const COMMANDS: &str = "refresh HZ, latch POINT, fixed, variable or blank";
@@ -44,6 +46,12 @@ struct Arguments {
     /// Write a row for each commit: when it came, was latched and was shown
     #[arg(long, value_name = "FILE.csv")]
     log: Option<PathBuf>,
+    /// Write a row for each frame shown of a game that clears frame N to the colour 0xc00000 + N
+    #[arg(long, value_name = "FILE.csv")]
+    photodiode: Option<PathBuf>,
+    /// Differ as some real compositors do
+    #[arg(long, value_delimiter = ',')]
+    quirk: Vec<Quirk>,
     /// Run this on the panel, and end with it
     #[arg(last = true)]
     program: Vec<OsString>,
@@ -66,7 +74,13 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         socket: arguments.socket.map(std::path::absolute).transpose()?,
         ..Options::new(arguments.refresh)?
     })?;
-    let mut log = arguments.log.map(Log::create).transpose()?;
+    (arguments.quirk.iter()).try_for_each(|&quirk| panel.add_quirk(quirk))?;
+    let create = |path: Option<_>, columns| path.map(|path| Log::create(path, columns)).transpose();
+    let mut log = create(
+        arguments.log,
+        "pid,mode,committed_ms,latched_ms,shown_ms,vblank",
+    )?;
+    let mut photodiode = create(arguments.photodiode, "frame,committed_ms,shown_ms,vblank")?;
     let mut record = |commits| log.as_mut().map_or(Ok(()), |log| log.append(commits));
     let mut child = match arguments.program.split_first() {
         Some((program, words)) => {
@@ -96,6 +110,8 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
             }
         }
         record(panel.commits())?;
+        let flashes = panel.flashes();
+        (photodiode.as_mut()).map_or(Ok(()), |log| log.append_flashes(flashes))?;
         if let Some(child) = &mut child
             && let Some(status) = child.try_wait()?
         {
@@ -128,18 +144,35 @@ fn parse_change(line: &str) -> Result<Change> {
     })
 }
 
+fn ms(time: Instant) -> String {
+    format!("{:.3}", time.as_ns() as f64 / 1e6)
+}
+
 struct Log(csv::Writer<File>);
 
 impl Log {
-    fn create(path: PathBuf) -> Result<Self> {
+    fn create(path: PathBuf, columns: &str) -> Result<Self> {
         let mut file = csv::Writer::from_path(&path)
             .with_context(|| format!("cannot write {}", path.display()))?;
-        file.write_record("pid,mode,committed_ms,latched_ms,shown_ms,vblank".split(','))?;
+        file.write_record(columns.split(','))?;
         Ok(Self(file))
     }
 
+    fn append_flashes(&mut self, flashes: Vec<Flash>) -> Result<()> {
+        for Flash {
+            frame,
+            committed,
+            shown,
+            ..
+        } in flashes
+        {
+            self.0
+                .serialize((frame, ms(committed), ms(shown.at), shown.sequence))?;
+        }
+        Ok(self.0.flush()?)
+    }
+
     fn append(&mut self, commits: Vec<Commit>) -> Result<()> {
-        let ms = |time: Instant| format!("{:.3}", time.as_ns() as f64 / 1e6);
         for commit in commits {
             let shown = commit.shown;
             self.0.serialize((

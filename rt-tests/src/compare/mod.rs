@@ -1,7 +1,9 @@
 //! vpace against its peers, scored from what the panel showed. `docs/compare.md` gives the method.
 
+pub mod engines;
 mod plan;
 mod plot;
+mod report;
 mod results;
 mod run;
 mod table;
@@ -21,6 +23,7 @@ use std::{fs, thread};
 
 /// An idle machine keeps the floor under this many percent off cadence.
 const SPOILT_FLOOR_PERCENT: f64 = 2.0;
+const SPIN: &str = "while :; do :; done";
 
 /// Carries out `plan`, writes its files, and returns the tables.
 pub fn compare(plan: &Plan) -> Result<String> {
@@ -32,10 +35,27 @@ pub fn compare(plan: &Plan) -> Result<String> {
             .with_context(|| format!("cannot read results from {path:?}"))?,
         None => Comparison::new(plan)?.measure()?,
     };
-    let tables = table::markdown(&results);
+    let tables = report::markdown(&results);
     fs::write(out.join(file_name(&results, "md")), &tables)?;
-    fs::write(out.join(file_name(&results, "svg")), plot::svg(&results)?)?;
+    fs::write(
+        out.join(file_name(&results, "svg")),
+        plot::svg(&report::chart(&results))?,
+    )?;
     Ok(tables)
+}
+
+/// One at idle priority for each core. Most of a virtual machine's noise is a core waking from sleep.
+fn spinners() -> Vec<Process> {
+    let spin = |core: core_affinity::CoreId| {
+        let mut command = Command::new("taskset");
+        command.args(["--cpu-list", &core.id.to_string()]);
+        Process::spawn(command.args(["chrt", "--idle", "0", "sh", "-c", SPIN]))
+    };
+    (core_affinity::get_core_ids()
+        .into_iter()
+        .flatten()
+        .map(spin))
+    .collect()
 }
 
 fn file_name(results: &Results, extension: &str) -> String {
@@ -67,14 +87,12 @@ impl<'a> Comparison<'a> {
         };
         let style = ProgressStyle::with_template("{bar:40} {percent} %, {eta} to go")?;
         let progress = ProgressBar::new(to_do.iter().map(seconds).sum()).with_style(style);
-        let kernel = fs::read_to_string("/proc/sys/kernel/osrelease")?;
-        let kernel = Vec::from_iter(kernel.split('.').take(2)).join(".");
         let words = std::env::args().skip(1);
         let results = Results {
             command: words.fold("vpace-compare".into(), |line, word| {
                 format!("{line} {word}")
             }),
-            machine: format!("{cores} {} cores, Linux {kernel}", std::env::consts::ARCH),
+            machine: table::machine()?,
             load: plan.load,
             ..Results::default()
         };
@@ -88,7 +106,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn measure(self) -> Result<Results> {
-        let spin = |_| Process::spawn(Command::new("sh").args(["-c", "while :; do :; done"]));
+        let spin = |_| Process::spawn(Command::new("sh").args(["-c", SPIN]));
         let _busy = Vec::from_iter((0..if self.plan.load { self.cores } else { 0 }).map(spin));
         thread::scope(|scope| {
             let job = || {

@@ -12,7 +12,7 @@ use vpace_uapi::{Rate, Span, even_divisor};
 #[derive(Clone, Debug, Parser)]
 #[command(name = "vpace-compare", version)]
 #[command(after_help = "Example:\n  \
-    make compare ARGS='--displays 60@120.127 --work 50 --methods vpace,floor --repeats 1'")]
+    make compare-scripted ARGS='--displays 60@120.127 --work 50 --methods vpace,floor --repeats 1'")]
 pub struct Plan {
     /// Caps and refresh rates; each cap must divide its rate
     #[arg(long, value_name = "CAP@HZ", value_delimiter = ',')]

@@ -2,12 +2,7 @@
 
 use super::plan::{Cell, Method};
 use super::results::{Results, Row};
-
-pub struct Verdict {
-    pub target: String,
-    pub met: bool,
-    pub figures: String,
-}
+use super::table::Verdict;
 
 /// The targets whose methods were run.
 pub fn judge(results: &Results) -> Vec<Verdict> {

@@ -1,8 +1,8 @@
 //! The panel's thread: it serves its clients, and latches and presents on time.
 
 use super::scanout::{Refresh, Scanout, Step};
-use super::window::Window;
-use super::{Change, Commit, Embedding, Options, protocol};
+use super::window::{Screen, Window};
+use super::{Change, Embedding, Log, Options, Order, Quirk, protocol};
 use anyhow::Result;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, ppoll};
@@ -10,35 +10,36 @@ use nix::sys::eventfd::EventFd;
 use std::collections::HashMap;
 use std::os::fd::AsFd;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, TryRecvError};
-use vpace_uapi::latch::Hold;
+use std::sync::mpsc::{Receiver, TryRecvError};
 use vpace_uapi::os::now;
 use vpace_uapi::{Instant, Limiter};
 use wayland_server::backend::ObjectId;
 use wayland_server::protocol::wl_output::WlOutput;
-use wayland_server::{Display, ListeningSocket};
+use wayland_server::{Display, DisplayHandle, ListeningSocket};
 
 pub struct Compositor {
     pub scanout: Scanout,
     pub windows: HashMap<ObjectId, Window>,
     pub outputs: Vec<WlOutput>,
     host: Option<Embedding>,
-    log: Sender<Commit>,
+    quirks: Vec<Quirk>,
+    log: Log,
 }
 
 impl Compositor {
-    pub fn new(options: &Options, log: Sender<Commit>) -> Self {
+    pub fn new(options: &Options, log: Log) -> Self {
         Self {
             scanout: Scanout::new(options.grid, options.latch, options.seed),
             windows: HashMap::new(),
             outputs: Vec::new(),
             host: options.host.clone(),
+            quirks: Vec::new(),
             log,
         }
     }
 
     pub fn add_window(&mut self, surface: ObjectId, pid: u32) {
-        let hold = self.host.as_ref().map_or(Hold::OFF, Embedding::hold);
+        let hold = self.host.as_ref().map(Embedding::hold);
         let window = Window::new(hold, pid, self.log.clone());
         self.windows.insert(surface, window);
     }
@@ -47,7 +48,7 @@ impl Compositor {
     pub fn serve(
         mut self,
         socket: ListeningSocket,
-        changes: Receiver<Change>,
+        changes: Receiver<Order>,
         wake: &EventFd,
     ) -> Result<()> {
         let mut display = Display::<Self>::new()?;
@@ -76,7 +77,8 @@ impl Compositor {
                 wake.read()?;
                 loop {
                     match changes.try_recv() {
-                        Ok(change) => self.apply(change),
+                        Ok(Order::Change(change)) => self.apply(change),
+                        Ok(Order::Quirk(quirk)) => self.add_quirk(quirk, &display.handle()),
                         Err(TryRecvError::Empty) => break,
                         Err(TryRecvError::Disconnected) => return Ok(()),
                     }
@@ -84,6 +86,13 @@ impl Compositor {
             }
             display.flush_clients()?;
         }
+    }
+
+    fn add_quirk(&mut self, quirk: Quirk, display: &DisplayHandle) {
+        if quirk == Quirk::OffersTearing && !self.quirks.contains(&quirk) {
+            protocol::advertise_tearing(display);
+        }
+        self.quirks.push(quirk);
     }
 
     fn apply(&mut self, change: Change) {
@@ -107,13 +116,21 @@ impl Compositor {
         while let Some(step) = self.next_step().filter(|&step| time(step) <= now()) {
             let period = self.scanout.grid.period();
             let variable = self.scanout.refresh == Refresh::Variable;
+            let screen = Screen {
+                period,
+                variable,
+                quirks: &self.quirks,
+                outputs: &self.outputs,
+            };
             match step {
                 Step::Latch(vblank) => {
                     let limiter = (self.host.as_ref()).map_or(Limiter::Absent, Embedding::limiter);
                     for window in self.windows.values_mut() {
                         window.latch.set_display(period, variable);
                         window.latch.set_limiter(limiter);
-                        if let (Some(margin), Some(host)) = (window.paint(vblank), &mut self.host) {
+                        if let (Some(margin), Some(host)) =
+                            (window.paint(vblank, &screen), &mut self.host)
+                        {
                             host.latched(margin);
                         }
                     }
@@ -124,7 +141,7 @@ impl Compositor {
                         host.vblank(vblank, period);
                     }
                     for window in self.windows.values_mut() {
-                        window.present(vblank, period, &self.outputs);
+                        window.present(vblank, &screen);
                     }
                 }
             }

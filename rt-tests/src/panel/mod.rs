@@ -4,13 +4,17 @@
 //! honest compositor; with [`Options::host`] it embeds vpace, and `host.rs` is the worked example.
 
 mod compositor;
+mod gamescope;
 mod host;
+mod photodiode;
 mod protocol;
 mod scanout;
 pub mod score;
 mod window;
+mod wire;
 
 pub use host::Embedding;
+pub use photodiode::Flash;
 pub use scanout::{Refresh, Vblank};
 
 use crate::latch_point::LatchModel;
@@ -67,6 +71,30 @@ pub enum Change {
     Latch(LatchModel),
 }
 
+/// Ways in which some real compositors differ from the panel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Quirk {
+    /// The feedback's sequence number counts the window's frames, not vblanks
+    CountsFrames,
+    /// Frame callbacks are sent at the vblank, not at the latch
+    CallbacksAtVblank,
+    /// It has tearing control, so Mesa offers the immediate mode. Like a window on a desktop, it never tears
+    OffersTearing,
+}
+
+enum Order {
+    Change(Change),
+    Quirk(Quirk),
+}
+
+/// Where the windows record what became of their commits.
+#[derive(Clone)]
+struct Log {
+    commits: Sender<Commit>,
+    flashes: Sender<Flash>,
+}
+
 /// One commit with a buffer, which is one present of a Vulkan game.
 #[derive(Clone, Copy, Debug)]
 pub struct Commit {
@@ -82,9 +110,10 @@ pub struct Commit {
 /// A running panel. Dropping it disconnects its clients.
 pub struct Panel {
     socket: PathBuf,
-    changes: Option<Sender<Change>>,
+    changes: Option<Sender<Order>>,
     wake: Arc<EventFd>,
     log: Receiver<Commit>,
+    flashes: Receiver<Flash>,
     thread: Option<JoinHandle<()>>,
     _folder: TempDir,
 }
@@ -97,6 +126,11 @@ impl Panel {
             .with_context(|| format!("cannot listen at {}", socket.display()))?;
         let (changes, changes_out) = mpsc::channel();
         let (log_in, log) = mpsc::channel();
+        let (flashes_in, flashes) = mpsc::channel();
+        let log_in = Log {
+            commits: log_in,
+            flashes: flashes_in,
+        };
         let wake = Arc::new(EventFd::from_flags(EfdFlags::EFD_CLOEXEC)?);
         let compositor = Compositor::new(&options, log_in);
         let woken = Arc::clone(&wake);
@@ -112,6 +146,7 @@ impl Panel {
             changes: Some(changes),
             wake,
             log,
+            flashes,
             thread: Some(thread.spawn(serve)?),
             _folder: folder,
         })
@@ -123,8 +158,16 @@ impl Panel {
     }
 
     pub fn change(&self, change: Change) -> Result<()> {
+        self.order(Order::Change(change))
+    }
+
+    pub fn add_quirk(&self, quirk: Quirk) -> Result<()> {
+        self.order(Order::Quirk(quirk))
+    }
+
+    fn order(&self, order: Order) -> Result<()> {
         (self.changes.as_ref())
-            .and_then(|changes| changes.send(change).ok())
+            .and_then(|changes| changes.send(order).ok())
             .ok_or_else(|| anyhow!("the panel has stopped"))?;
         self.wake.write(1)?;
         Ok(())
@@ -139,6 +182,11 @@ impl Panel {
         let mut commits: Vec<_> = self.log.try_iter().collect();
         commits.sort_by_key(|commit| commit.committed);
         commits
+    }
+
+    /// What the photodiode has seen since the last call, in the order it was shown.
+    pub fn flashes(&self) -> Vec<Flash> {
+        self.flashes.try_iter().collect()
     }
 
     /// Stops the panel, which settles every commit, and returns the rest of [`Self::commits`].

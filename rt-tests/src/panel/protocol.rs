@@ -1,17 +1,27 @@
-//! The Wayland globals that a Vulkan game needs. Nothing is drawn, so no pixel is ever read.
+//! The Wayland globals that games, Wine, Xwayland and gamescope's layer need. Nothing is drawn.
 
 use super::compositor::Compositor;
-use vpace_uapi::Grid;
+use super::gamescope::{self, PresentTime};
+use super::photodiode::Photodiode;
+use super::wire::gamescope_swapchain::{self, GamescopeSwapchain};
+use super::wire::gamescope_swapchain_factory_v2::{self, GamescopeSwapchainFactoryV2};
+use super::wire::wp_tearing_control_manager_v1::{self, WpTearingControlManagerV1};
+use std::fs::File;
+use std::sync::Arc;
 use vpace_uapi::os::now;
+use vpace_uapi::{Grid, Instant};
 use wayland_protocols::wp::presentation_time::server::wp_presentation::{self, WpPresentation};
+use wayland_protocols::wp::viewporter::server::wp_viewporter::{self, WpViewporter};
 use wayland_protocols::xdg::shell::server::xdg_surface::{self, XdgSurface};
 use wayland_protocols::xdg::shell::server::xdg_wm_base::{self, XdgWmBase};
 use wayland_server::backend::{ClientId, ObjectId};
+use wayland_server::protocol::wl_buffer::WlBuffer;
 use wayland_server::protocol::wl_compositor::{self, WlCompositor};
 use wayland_server::protocol::wl_output::{self, WlOutput};
 use wayland_server::protocol::wl_seat::{self, WlSeat};
 use wayland_server::protocol::wl_shm::{self, WlShm};
 use wayland_server::protocol::wl_shm_pool::{self, WlShmPool};
+use wayland_server::protocol::wl_subcompositor::{self, WlSubcompositor};
 use wayland_server::protocol::wl_surface::{self, WlSurface};
 use wayland_server::{Client, DataInit, Dispatch, DisplayHandle, GlobalDispatch, New, Resource};
 
@@ -33,8 +43,8 @@ impl<I: Resource> Dispatch<I, Inert> for Compositor {
 
 /// Advertises each interface, with what a client is told on binding it.
 macro_rules! globals {
-    ($($interface:ty, version $version:literal, $data:expr => $greet:expr;)*) => {
-        pub fn advertise(display: &DisplayHandle) {
+    ($advertise:ident: $($interface:ty, version $version:literal, $data:expr => $greet:expr;)*) => {
+        pub fn $advertise(display: &DisplayHandle) {
             $(display.create_global::<Compositor, $interface, ()>($version, ());)*
         }
 
@@ -55,7 +65,11 @@ macro_rules! globals {
 }
 
 globals! {
+    advertise:
     WlCompositor, version 4, () => |_, _| ();
+    WlSubcompositor, version 1, () => |_, _| ();
+    WpViewporter, version 1, () => |_, _| ();
+    GamescopeSwapchainFactoryV2, version 1, () => |_, _| ();
     XdgWmBase, version 2, () => |_, _| ();
     WlShm, version 1, () => |_, shm| {
         shm.format(wl_shm::Format::Argb8888);
@@ -73,6 +87,11 @@ globals! {
         compositor.outputs.retain(Resource::is_alive);
         compositor.outputs.push(output);
     };
+}
+
+globals! {
+    advertise_tearing:
+    WpTearingControlManagerV1, version 1, () => |_, _| ();
 }
 
 pub fn send_mode(output: &WlOutput, grid: Grid) {
@@ -105,8 +124,12 @@ macro_rules! factory {
     };
 }
 
-factory!(WlShm: wl_shm::Request::CreatePool { id, .. } => id as ());
-factory!(WlShmPool: wl_shm_pool::Request::CreateBuffer { id, .. } => id as Inert);
+factory!(WlShm: wl_shm::Request::CreatePool { id, fd, .. } => id as Arc::new(File::from(fd)));
+// Each surface is shown by itself, as a subsurface that is not synchronised with its parent is.
+factory!(WlSubcompositor: wl_subcompositor::Request::GetSubsurface { id, .. } => id as Inert);
+factory!(WpViewporter: wp_viewporter::Request::GetViewport { id, .. } => id as Inert);
+factory!(WpTearingControlManagerV1:
+    wp_tearing_control_manager_v1::Request::GetTearingControl { id, .. } => id as Inert);
 factory!(WlSeat:
     wl_seat::Request::GetPointer { id } => id as Inert,
     wl_seat::Request::GetKeyboard { id } => id as Inert,
@@ -114,6 +137,108 @@ factory!(WlSeat:
 factory!(XdgWmBase:
     xdg_wm_base::Request::CreatePositioner { id } => id as Inert,
     xdg_wm_base::Request::GetXdgSurface { id, surface } => id as surface.id());
+
+/// Implements an interface's requests, given what its objects carry.
+macro_rules! requests {
+    ($interface:ty, $data:ty, $handle:expr) => {
+        impl Dispatch<$interface, $data> for Compositor {
+            fn request(
+                compositor: &mut Self,
+                _: &Client,
+                object: &$interface,
+                request: <$interface as Resource>::Request,
+                data: &$data,
+                _: &DisplayHandle,
+                init: &mut DataInit<Self>,
+            ) {
+                type Request = <$interface as Resource>::Request;
+                let handle: fn(&mut Self, &$interface, Request, &$data, &mut DataInit<Self>) =
+                    $handle;
+                handle(compositor, object, request, data, init);
+            }
+        }
+    };
+}
+
+requests!(WlBuffer, Photodiode, |_, _, _, _, _| ());
+
+requests!(WlShmPool, Arc<File>, |_, _, request, pool, init| {
+    if let wl_shm_pool::Request::CreateBuffer {
+        id,
+        offset,
+        width,
+        height,
+        stride,
+        ..
+    } = request
+    {
+        init.init(
+            id,
+            Photodiode::new(Arc::clone(pool), offset, (width, height), stride),
+        );
+    }
+});
+
+requests!(
+    XdgSurface,
+    ObjectId,
+    |compositor, role, request, surface, init| {
+        match request {
+            xdg_surface::Request::GetToplevel { id } => {
+                let toplevel = init.init(id, Inert);
+                if let Some(window) = compositor.windows.get_mut(surface) {
+                    window.unconfigured = Some((role.clone(), toplevel));
+                }
+            }
+            xdg_surface::Request::GetPopup { id, .. } => init.init(id, Inert).popup_done(),
+            _ => {}
+        }
+    }
+);
+
+requests!(WpPresentation, (), |compositor, _, request, _, init| {
+    if let wp_presentation::Request::Feedback { surface, callback } = request {
+        let feedback = init.init(callback, Inert);
+        match compositor.windows.get_mut(&surface.id()) {
+            Some(window) => window.requests.feedbacks.push(feedback),
+            None => feedback.discarded(),
+        }
+    }
+});
+
+requests!(
+    GamescopeSwapchainFactoryV2,
+    (),
+    |compositor, _, request, _, init| {
+        if let gamescope_swapchain_factory_v2::Request::CreateSwapchain { surface, id } = request {
+            let swapchain = gamescope::Swapchain::new(init.init(id, surface.id()));
+            if let Some(window) = compositor.windows.get_mut(&surface.id()) {
+                window.swapchains.retain(gamescope::Swapchain::is_alive);
+                window.swapchains.push(swapchain);
+            }
+        }
+    }
+);
+
+requests!(
+    GamescopeSwapchain,
+    ObjectId,
+    |compositor, _, request, surface, _| {
+        let Some(window) = compositor.windows.get_mut(surface) else {
+            return;
+        };
+        match request {
+            gamescope_swapchain::Request::SetPresentMode { mode } => {
+                window.requests.fifo = Some(mode == gamescope::FIFO);
+            }
+            gamescope_swapchain::Request::SetPresentTime { id, high, low } => {
+                let desired = Instant::from_ns(u64::from(high) << 32 | u64::from(low));
+                window.requests.present_time = Some(PresentTime { id, desired });
+            }
+            _ => {}
+        }
+    }
+);
 
 impl Dispatch<WlCompositor, ()> for Compositor {
     fn request(
@@ -159,48 +284,5 @@ impl Dispatch<WlSurface, ()> for Compositor {
 
     fn destroyed(compositor: &mut Self, _: ClientId, surface: &WlSurface, _: &()) {
         compositor.windows.remove(&surface.id());
-    }
-}
-
-impl Dispatch<XdgSurface, ObjectId> for Compositor {
-    fn request(
-        compositor: &mut Self,
-        _: &Client,
-        role: &XdgSurface,
-        request: xdg_surface::Request,
-        surface: &ObjectId,
-        _: &DisplayHandle,
-        init: &mut DataInit<Self>,
-    ) {
-        match request {
-            xdg_surface::Request::GetToplevel { id } => {
-                let toplevel = init.init(id, Inert);
-                if let Some(window) = compositor.windows.get_mut(surface) {
-                    window.unconfigured = Some((role.clone(), toplevel));
-                }
-            }
-            xdg_surface::Request::GetPopup { id, .. } => init.init(id, Inert).popup_done(),
-            _ => {}
-        }
-    }
-}
-
-impl Dispatch<WpPresentation, ()> for Compositor {
-    fn request(
-        compositor: &mut Self,
-        _: &Client,
-        _: &WpPresentation,
-        request: wp_presentation::Request,
-        _: &(),
-        _: &DisplayHandle,
-        init: &mut DataInit<Self>,
-    ) {
-        if let wp_presentation::Request::Feedback { surface, callback } = request {
-            let feedback = init.init(callback, Inert);
-            match compositor.windows.get_mut(&surface.id()) {
-                Some(window) => window.requests.feedbacks.push(feedback),
-                None => feedback.discarded(),
-            }
-        }
     }
 }

@@ -1,0 +1,48 @@
+# Wine, DXVK, Godot, Xwayland and gamescope's layer, and the games that run on them.
+
+ENGINES := $(VPACE_TESTBED)/engines
+# Wine's own dependencies are mostly for sound, video and scanners. Only Debian's testing suite has Godot 4.
+ENGINE_PACKAGES := \
+	$(addprefix trixie:,coreutils dash libegl1 libgl1 libgl1-mesa-dri libgles2 libunwind8 libwayland-egl1 \
+		libx11-xcb1 libxcomposite1 libxkbregistry0 libz-mingw-w64 mangohud mesa-vulkan-drivers vulkan-tools xwayland \
+		dxvk-wine64! libwine! wine64!) \
+	trixie-backports:gamescope! forky:godot
+
+.PHONY: engines engines-root lint-godot test-engines test-engines-long
+
+engines-root:
+	@$(NEED) bubblewrap gcc-mingw-w64-x86-64-win32
+	@rt-tests/engines/root.sh $(ENGINES)/root $(ENGINE_PACKAGES)
+	@install -C rt-tests/engines/enter.sh $(ENGINES)
+	@install -C -D -m 644 -t $(ENGINES)/godot rt-tests/engines/godot/*
+
+$(ENGINES)/root/wanted: engines-root ;
+
+$(ENGINES)/direct3d/game.exe: rt-tests/engines/direct3d.c $(ENGINES)/root/wanted
+	for dll in d3d9 d3d11 dxgi; do \
+		install -C -D $(ENGINES)/root/usr/lib/dxvk/wine64/$$dll.dll.so $(@D)/$$dll.dll || exit; \
+	done
+	x86_64-w64-mingw32-gcc -O2 -Wall -Wextra -Werror $< -o $@.new -ld3d9 -ld3d11 -ldxguid
+	mv $@.new $@
+
+# It lives in the root, so a new root gets a new one.
+$(ENGINES)/root/wine/system.reg: | engines-root
+	env -i WINEPREFIX=$(@D) WINEDEBUG=-all $(ENGINES)/enter.sh sh -c 'wine64 wineboot --init && wineserver --wait'
+
+engines: $(ENGINES)/direct3d/game.exe $(ENGINES)/root/wine/system.reg ## Set up Wine, DXVK, Godot, Xwayland and gamescope's layer
+	@cat $(ENGINES)/root/versions
+
+test-engines: engines test-build ## Run a short case of each real engine under vpace
+	$(TEST_CARGO) test $(TEST_BUILD) --test engines -- --test-threads=1
+
+test-engines-long: engines test-build ## Run vkcube and Direct3D through gamescope's layer for ten minutes
+	VPACE_TEST_SECONDS=600 $(TEST_CARGO) test $(TEST_BUILD) --test engines gamescope -- --test-threads=4 --nocapture
+
+$(VPACE_TESTBED)/gdtoolkit/bin/gdlint:
+	@$(NEED) python3-venv
+	/usr/bin/python3 -m venv $(VPACE_TESTBED)/gdtoolkit
+	$(@D)/pip install --quiet 'gdtoolkit==4.5.*'
+
+lint-godot: $(VPACE_TESTBED)/gdtoolkit/bin/gdlint
+	$< rt-tests/engines/godot
+	$(<D)/gdformat --check rt-tests/engines/godot

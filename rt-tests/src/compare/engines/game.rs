@@ -1,0 +1,271 @@
+//! Starts a real game on a panel of its own, from what `make engines` has set up.
+//!
+//! Both games print `input FRAME NANOSECONDS` for each frame, and take whole numbers from these
+//! variables, where a missing one is 0:
+//!
+//! | variable | meaning |
+//! |---|---|
+//! | `GAME_WORK_NS`, `GAME_DEVIATION_NS`, `GAME_SEED` | each frame's work, which is normal and slept |
+//! | `GAME_CAP` | the game's own limiter |
+//! | `GAME_FLOOR_START_NS`, `GAME_FLOOR_INTERVAL_NS` | when the floor starts its frames |
+//! | `GAME_DIRECT3D`, `GAME_VSYNC`, `GAME_REFLEX` | Direct3D only: 9 or 11, and two switches |
+//! | `GAME_BOOT_NS` | Godot only: the wall clock at the monotonic clock's zero |
+
+use super::cell::{Cell, Engine, Method, Route, Vsync, name};
+use crate::harness::{Bed, Process, built, eventually, testbed};
+use crate::latch_point::LatchModel;
+use crate::panel::{self, Panel, Quirk};
+use anyhow::{Context, Result, ensure};
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+use vpace_uapi::{Grid, os::now};
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, PropMode};
+use x11rb::wrapper::ConnectionExt as _;
+
+const LAYERS: &str = "vulkan/implicit_layer.d";
+const MANGOHUD: &str = "/usr/lib/x86_64-linux-gnu/mangohud";
+
+/// A running game, and all that it runs on. The fields are in the order in which they must end.
+pub struct Game {
+    pub(super) process: Process,
+    _xwayland: Option<Process>,
+    pub(super) panel: Panel,
+    pub(super) bed: Bed,
+    pub(super) cell: Cell,
+}
+
+impl Game {
+    /// On a panel whose vblanks are `vblanks`.
+    pub(super) fn start_on(cell: Cell, method: Method, vblanks: Grid) -> Result<Self> {
+        let panel = Panel::start(panel::Options {
+            grid: vblanks,
+            ..panel::Options::new(cell.rate.hz())?
+        })?;
+        // Otherwise Godot answers VSync off with FIFO.
+        panel.add_quirk(Quirk::OffersTearing)?;
+        let bed = Bed::new().panel(&panel);
+        let (engine, route) = cell.stack.parts();
+        let mut command = enter(&bed)?;
+        let xwayland = match route {
+            Route::Wayland => None,
+            _ => Some(add_xwayland(&mut command, &bed, &panel, route)?),
+        };
+        add_limiter(&mut command, &bed, cell, method, vblanks)?;
+        let (mean, deviation) = cell.rate.work();
+        set(&mut command, "GAME_WORK_NS", mean.as_ns());
+        set(&mut command, "GAME_DEVIATION_NS", deviation.as_ns());
+        match engine {
+            Engine::Cube => {
+                command.args("vkcube --wsi xcb --width 128 --height 128".split(' '));
+            }
+            Engine::Godot | Engine::GodotOpengl => add_godot(&mut command, cell)?,
+            _ => add_direct3d(&mut command, &bed, cell)?,
+        }
+        Ok(Self {
+            process: Process::spawn(&mut command),
+            _xwayland: xwayland,
+            panel,
+            bed,
+            cell,
+        })
+    }
+}
+
+fn engines() -> PathBuf {
+    testbed().join("engines")
+}
+
+/// The packages that the games run on, each with its version.
+pub(super) fn versions() -> Result<String> {
+    let path = engines().join("root/versions");
+    fs::read_to_string(&path).with_context(|| format!("no {path:?}: run `make engines`"))
+}
+
+/// A command whose arguments are a program to run among the unpacked packages.
+fn enter(bed: &Bed) -> Result<Command> {
+    versions()?;
+    let mut command = bed.command(engines().join("enter.sh"));
+    // Compiling Godot's shaders takes longer than a run.
+    (command.env_remove("MESA_SHADER_CACHE_DISABLE"))
+        .env("MESA_SHADER_CACHE_DIR", engines().join("root/cache"));
+    // The windows are too small to gain from lavapipe's threads.
+    command.env("LP_NUM_THREADS", "0");
+    Ok(command)
+}
+
+fn set(command: &mut Command, variable: &str, value: impl ToString) {
+    command.env(variable, value.to_string());
+}
+
+/// Shows the loader one of the unpacked layers, in `folder` of the bed's home.
+fn add_layer(bed: &Bed, folder: &str, manifest: &str) -> Result<()> {
+    let text = fs::read_to_string(engines().join("root/usr/share").join(LAYERS).join(manifest))?;
+    bed.write(&format!("{folder}/{LAYERS}/{manifest}"), &text);
+    Ok(())
+}
+
+fn add_xwayland(command: &mut Command, bed: &Bed, panel: &Panel, route: Route) -> Result<Process> {
+    let words =
+        "Xwayland -displayfd 1 -geometry 320x200 -shm -noreset -nolisten tcp -nolisten unix";
+    let server = Process::spawn(enter(bed)?.args(words.split(' ')));
+    let number = eventually("Xwayland's display number", || {
+        let number = server.stdout();
+        (number.ends_with('\n') || server.exit_code().is_some()).then_some(number)
+    });
+    ensure!(!number.is_empty(), "Xwayland ended: {}", server.stderr());
+    let display = format!(":{}", number.trim());
+    command
+        .env("DISPLAY", &display)
+        .env_remove("WAYLAND_DISPLAY");
+    if route == Route::Xwayland {
+        // A desktop's callbacks keep a fixed distance from the vblank; gamescope's latch does not.
+        panel.add_quirk(Quirk::CallbacksAtVblank)?;
+        return Ok(server);
+    }
+
+    let (connection, screen) = x11rb::connect(Some(&display))?;
+    let root = connection.setup().roots[screen].root;
+    let id = connection
+        .intern_atom(false, b"GAMESCOPE_XWAYLAND_SERVER_ID")?
+        .reply()?
+        .atom;
+    (connection.change_property32(PropMode::REPLACE, root, id, AtomEnum::CARDINAL, &[0])?)
+        .check()?;
+    (command.env("GAMESCOPE_WAYLAND_DISPLAY", panel.socket()))
+        .env("ENABLE_GAMESCOPE_WSI", "1")
+        .env("GAMESCOPE_WSI_FORCE_BYPASS", "1");
+    // The loader looks in ~/.config, then where `vpace run` puts its layer, then in the data folders.
+    let folder = if route == Route::BelowGamescope {
+        ".config"
+    } else {
+        "."
+    };
+    add_layer(bed, folder, "VkLayer_FROG_gamescope_wsi.x86_64.json")?;
+    // It then lists the layers in their order.
+    command.env("VK_LOADER_DEBUG", "layer");
+    Ok(server)
+}
+
+fn add_limiter(
+    command: &mut Command,
+    bed: &Bed,
+    cell: Cell,
+    method: Method,
+    vblanks: Grid,
+) -> Result<()> {
+    let cap = cell.rate.cap();
+    match method {
+        Method::Bare => {}
+        Method::Own => set(command, "GAME_CAP", cap.unwrap_or(0)),
+        Method::Vpace => {
+            command
+                .arg(built("vpace"))
+                .args(["run", "--session", bed.session()]);
+            command
+                .args(cap.iter().flat_map(|cap| ["--cap".into(), cap.to_string()]))
+                .arg("--");
+        }
+        Method::Late | Method::Early => {
+            let config = format!(
+                "no_display,fps_limit={},fps_limit_method={}",
+                cap.unwrap_or(0),
+                name(method)
+            );
+            command.env("MANGOHUD", "1").env("MANGOHUD_CONFIG", config);
+            add_layer(bed, ".local/share", "MangoHud.x86_64.json")?;
+            if cell.stack.parts().0 == Engine::GodotOpengl {
+                let libraries =
+                    format!("{MANGOHUD}/libMangoHud_dlsym.so:{MANGOHUD}/libMangoHud_opengl.so");
+                command.arg("env").arg(format!("LD_PRELOAD={libraries}"));
+            }
+        }
+        Method::Floor => {
+            let divisor = cell
+                .rate
+                .divisor()
+                .context("there is no floor without a cap")?;
+            let (mean, deviation) = cell.rate.work();
+            let latch = LatchModel::Moving.longest_lead(vblanks.period());
+            let lead = latch + mean + deviation * 3 + cell.stack.overhead();
+            set(
+                command,
+                "GAME_FLOOR_START_NS",
+                (vblanks.anchor() - lead).as_ns(),
+            );
+            set(
+                command,
+                "GAME_FLOOR_INTERVAL_NS",
+                (vblanks.period() * divisor).as_ns(),
+            );
+        }
+    }
+    Ok(())
+}
+
+fn add_godot(command: &mut Command, cell: Cell) -> Result<()> {
+    let (engine, route) = cell.stack.parts();
+    let wall = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos() as u64;
+    set(command, "GAME_BOOT_NS", wall - now().as_ns());
+    command
+        .args(["godot", "--audio-driver", "Dummy", "--path"])
+        .arg(engines().join("godot"));
+    command.args([
+        "--display-driver",
+        if route == Route::Wayland {
+            "wayland"
+        } else {
+            "x11"
+        },
+    ]);
+    command.args([
+        "--rendering-driver",
+        if engine == Engine::Godot {
+            "vulkan"
+        } else {
+            "opengl3"
+        },
+    ]);
+    command.args((cell.vsync == Vsync::Off).then_some("--disable-vsync"));
+    Ok(())
+}
+
+fn add_direct3d(command: &mut Command, bed: &Bed, cell: Cell) -> Result<()> {
+    let engine = cell.stack.parts().0;
+    set(
+        command,
+        "GAME_DIRECT3D",
+        if engine == Engine::D3d9 { 9 } else { 11 },
+    );
+    set(command, "GAME_VSYNC", u8::from(cell.vsync == Vsync::On));
+    set(
+        command,
+        "GAME_REFLEX",
+        u8::from(engine == Engine::D3d11Reflex),
+    );
+    let prefix = bed.path("wine");
+    copy_prefix(&engines().join("root/wine"), &prefix)
+        .context("no Wine prefix: run `make engines`")?;
+    command
+        .env("WINEPREFIX", prefix)
+        .env("WINEDEBUG", "-all,err+all")
+        .env("DXVK_LOG_PATH", "none");
+    command
+        .arg("wine64")
+        .arg(engines().join("direct3d/game.exe"));
+    Ok(())
+}
+
+/// A prefix has one server, and a server one display. The drive is large, so they all share it.
+fn copy_prefix(from: &Path, to: &Path) -> std::io::Result<()> {
+    fs::create_dir_all(to.join("dosdevices"))?;
+    for file in [".update-timestamp", "system.reg", "user.reg", "userdef.reg"] {
+        fs::copy(from.join(file), to.join(file))?;
+    }
+    symlink(from.join("drive_c"), to.join("drive_c"))?;
+    symlink("../drive_c", to.join("dosdevices/c:"))?;
+    symlink("/", to.join("dosdevices/z:"))
+}

@@ -1,0 +1,122 @@
+//! vpace against its peers on real engines, by photodiode. `docs/compare.md` gives the method.
+
+mod cell;
+mod game;
+mod plan;
+mod report;
+mod results;
+mod score;
+mod targets;
+mod watch;
+
+pub use cell::{Cell, Method, Rate, Stack, Vsync};
+pub use plan::Plan;
+pub use score::Score;
+pub use watch::Watch;
+
+use super::{SPOILT_FLOOR_PERCENT, plot, spinners};
+use crate::harness::{SPOILT_STEAL_PERCENT, Ticks};
+use anyhow::{Result, ensure};
+use results::{Results, Run};
+use std::fs;
+use vpace_uapi::{Span, os::now};
+
+/// For vpace to find the grid and the game's costs, from when the last game shows its frames.
+const SETTLING: Span = Span::from_secs(3);
+/// For the rest of a game's start.
+const WARM_UP: Span = Span::from_ms(500);
+
+/// Carries out `plan`, writes its files, and returns the tables.
+pub fn compare(plan: &Plan) -> Result<String> {
+    let (versions, cells) = (game::versions()?, plan.cells());
+    if !plan.kept {
+        let _awake = (!plan.no_spinners).then(spinners);
+        for (index, &cell) in cells.iter().enumerate() {
+            eprintln!("Cell {} of {}", index + 1, cells.len());
+            (plan.groups(cell).iter()).try_for_each(|methods| run_unspoilt(plan, cell, methods))?;
+        }
+    }
+    let results = Results::read(&plan.out.join("engines"), cells)?;
+    ensure!(
+        !results.runs.is_empty(),
+        "{:?} has no runs of these cells",
+        plan.out
+    );
+    let tables = report::markdown(&results, &versions)?;
+    fs::write(plan.out.join("engines.md"), &tables)?;
+    fs::write(
+        plan.out.join("engines.svg"),
+        plot::svg(&report::chart(&results))?,
+    )?;
+    Ok(format!(
+        "{tables}\nThe tables and the plot are in {}.",
+        plan.out.display()
+    ))
+}
+
+/// No limiter's own score decides whether its run is kept. The floor's does, for all beside it.
+fn run_unspoilt(plan: &Plan, cell: Cell, methods: &[Method]) -> Result<()> {
+    for repeated in 0..=plan.retries {
+        let runs = run_side_by_side(plan, cell, methods, repeated)?;
+        runs.iter().for_each(|run| eprintln!("{run}"));
+        let spoilt = |run: &Run| {
+            let uneven = |score: &Score| score.off_cadence_percent > SPOILT_FLOOR_PERCENT;
+            run.steal_percent > SPOILT_STEAL_PERCENT
+                || (run.method == Method::Floor && run.score.as_ref().is_ok_and(uneven))
+        };
+        if !runs.iter().any(spoilt) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Scoring starts when all have started, and none ends before it does: both take much CPU time.
+fn run_side_by_side(
+    plan: &Plan,
+    cell: Cell,
+    methods: &[Method],
+    repeated: u32,
+) -> Result<Vec<Run>> {
+    let anchor = now();
+    // The panels take turns, so that the games do not draw at the same moment.
+    let turn = cell.rate.period().scaled(1.0 / methods.len() as f64);
+    let start = |(place, &method)| Watch::start(cell, method, anchor - turn * place as i64);
+    let mut watches = (methods.iter().enumerate().map(start)).collect::<Result<Vec<_>>>()?;
+    let started = Vec::from_iter(watches.iter_mut().map(Watch::await_first_frames));
+
+    let pause = if methods.contains(&Method::Vpace) {
+        SETTLING
+    } else {
+        WARM_UP
+    };
+    std::thread::sleep(pause.to_duration());
+    let (from, ticks) = (now(), Ticks::read());
+    let mut runs = Vec::new();
+    for ((watch, started), &method) in watches.iter_mut().zip(started).zip(methods) {
+        let length = plan.length(cell, method);
+        let score = started.and_then(|()| watch.score(from..from + length));
+        runs.push(Run {
+            cell,
+            method,
+            score: score
+                .and_then(|score| limited(cell, score))
+                .map_err(|error| error.to_string()),
+            seconds: length.as_ms_f64() / 1e3,
+            steal_percent: Ticks::read().steal_percent_since(ticks),
+            repeated,
+        });
+    }
+    for (run, watch) in runs.iter().zip(&watches) {
+        run.keep(&plan.out.join("engines"), &watch.frames(), &watch.stderr())?;
+    }
+    Ok(runs)
+}
+
+/// A limiter that lets the game run free has no cadence to speak of.
+fn limited(cell: Cell, score: Score) -> Result<Score> {
+    let fps = score.game_fps;
+    let holds = cell.rate.cap().is_none_or(|cap| fps < f64::from(cap) * 1.2);
+    ensure!(holds, "the limiter is not at work: {fps:.0} fps");
+    Ok(score)
+}

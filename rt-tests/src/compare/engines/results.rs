@@ -1,0 +1,120 @@
+//! Each run's results, kept in files of its own so that any one can be made again.
+
+use super::cell::{Cell, Method};
+use super::score::{Frame, Score};
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+use std::{fmt, fs};
+use vpace_uapi::Instant;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub cell: Cell,
+    pub method: Method,
+    /// Or why there is none.
+    pub score: Result<Score, String>,
+    pub seconds: f64,
+    /// The share of the machine's time that a hypervisor took away.
+    pub steal_percent: f64,
+    /// How many runs before it the machine spoilt.
+    pub repeated: u32,
+}
+
+impl Run {
+    pub fn keep(&self, folder: &Path, frames: &[Frame], said: &str) -> Result<()> {
+        fs::create_dir_all(folder).with_context(|| format!("cannot make {folder:?}"))?;
+        let path = |extension| {
+            folder
+                .join(self.cell.file_stem(self.method))
+                .with_extension(extension)
+        };
+        fs::write(path("json"), serde_json::to_vec_pretty(self)?)?;
+        fs::write(path("log"), said)?;
+        let mut file = csv::Writer::from_path(path("csv"))?;
+        file.write_record("frame,input_ms,committed_ms,latched_ms,shown_ms,vblank".split(','))?;
+        let ms = |time: Instant| format!("{:.3}", time.as_ns() as f64 / 1e6);
+        for Frame {
+            number,
+            input,
+            flash,
+        } in frames
+        {
+            file.serialize((
+                number,
+                ms(*input),
+                flash.map(|flash| ms(flash.committed)),
+                flash.map(|flash| ms(flash.shown.latch)),
+                flash.map(|flash| ms(flash.shown.at)),
+                flash.map(|flash| flash.shown.sequence),
+            ))?;
+        }
+        Ok(file.flush()?)
+    }
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:27} {:14} ", self.cell, self.method)?;
+        match &self.score {
+            Ok(score) => write!(
+                f,
+                "{:6.2} fps {:5.1} % off {:5.1} ms to vblank {:5.1} to commit {:4.1} % stolen",
+                score.game_fps,
+                score.off_cadence_percent,
+                score.latency_ms,
+                score.commit_ms,
+                self.steal_percent
+            ),
+            Err(failure) => write!(f, "failed: {failure}"),
+        }
+    }
+}
+
+pub struct Results {
+    /// Those with a run.
+    pub cells: Vec<Cell>,
+    pub runs: Vec<Run>,
+}
+
+impl Results {
+    pub fn read(folder: &Path, mut cells: Vec<Cell>) -> Result<Self> {
+        let mut runs: Vec<Run> = Vec::new();
+        for cell in &cells {
+            for &method in Method::value_variants() {
+                let path = folder.join(cell.file_stem(method)).with_extension("json");
+                if path.exists() {
+                    let run = serde_json::from_slice(&fs::read(&path)?);
+                    runs.push(run.with_context(|| format!("cannot read {path:?}"))?);
+                }
+            }
+        }
+        cells.retain(|&cell| runs.iter().any(|run| run.cell == cell));
+        Ok(Self { cells, runs })
+    }
+
+    pub fn run(&self, cell: Cell, method: Method) -> Option<&Run> {
+        (self.runs.iter()).find(|run| run.cell == cell && run.method == method)
+    }
+
+    pub fn score(&self, cell: Cell, method: Method) -> Option<Score> {
+        self.run(cell, method)?.score.as_ref().ok().copied()
+    }
+
+    pub fn cells_where(&self, wanted: impl Fn(Cell) -> bool) -> Vec<Cell> {
+        self.cells
+            .iter()
+            .copied()
+            .filter(|&cell| wanted(cell))
+            .collect()
+    }
+
+    /// The mean over `cells`, which weighs each alike. `None` unless `method` has a score in all.
+    pub fn mean(&self, cells: &[Cell], method: Method, figure: fn(Score) -> f64) -> Option<f64> {
+        let figures = cells
+            .iter()
+            .map(|&cell| self.score(cell, method).map(figure));
+        Some(figures.sum::<Option<f64>>()? / cells.len() as f64).filter(|_| !cells.is_empty())
+    }
+}

@@ -1,0 +1,104 @@
+//! Watching a running game.
+
+use super::cell::{Cell, Method};
+use super::game::Game;
+use super::score::{Frame, Score, frames};
+use crate::harness::Bed;
+use crate::panel::{self, Commit, Flash};
+use anyhow::{Result, bail};
+use std::ops::Range;
+use std::time::Duration;
+use vpace_uapi::{Instant, Span, os::now};
+
+const POLL: Duration = Duration::from_millis(50);
+/// Wine and Godot start slowly on a busy machine.
+const START_PATIENCE: Span = Span::from_secs(90);
+const FRAME_PATIENCE: Span = Span::from_secs(10);
+/// By then the shaders are compiled.
+const FIRST_FRAMES: usize = 20;
+
+/// A game, and what its panel has shown.
+pub struct Watch {
+    game: Game,
+    flashes: Vec<Flash>,
+    commits: Vec<Commit>,
+}
+
+impl Watch {
+    /// Starts the game. Its panel's vblanks fall at `anchor`.
+    pub fn start(cell: Cell, method: Method, anchor: Instant) -> Result<Self> {
+        let vblanks = panel::grid(cell.rate.hz())?.shifted(anchor - Instant::default());
+        Ok(Self {
+            game: Game::start_on(cell, method, vblanks)?,
+            flashes: Vec::new(),
+            commits: Vec::new(),
+        })
+    }
+
+    pub fn bed(&self) -> &Bed {
+        &self.game.bed
+    }
+
+    /// What the game and its limiter have said.
+    pub fn stderr(&self) -> String {
+        self.game.process.stderr()
+    }
+
+    pub fn await_first_frames(&mut self) -> Result<()> {
+        let shown = |watch: &Self| {
+            watch
+                .commits
+                .iter()
+                .filter(|commit| commit.shown.is_some())
+                .count()
+        };
+        self.wait(now() + START_PATIENCE, |watch| shown(watch) >= FIRST_FRAMES)
+    }
+
+    /// Waits until `window` is over, and gives what was committed in it.
+    pub fn commits(&mut self, window: Range<Instant>) -> Result<Vec<Commit>> {
+        let over = |watch: &Self| {
+            watch
+                .commits
+                .last()
+                .is_some_and(|commit| commit.committed > window.end)
+        };
+        self.wait(window.end.max(now()) + FRAME_PATIENCE, over)?;
+        let inside = self
+            .commits
+            .iter()
+            .filter(|commit| window.contains(&commit.committed));
+        Ok(inside.copied().collect())
+    }
+
+    /// Waits until `window` is over, and scores all of it.
+    pub fn score(&mut self, window: Range<Instant>) -> Result<Score> {
+        // Longer than any frame waits in a queue.
+        let settled = window.end + Span::from_ms(400);
+        let over = |watch: &Self| {
+            watch
+                .flashes
+                .last()
+                .is_some_and(|flash| flash.committed > settled)
+        };
+        self.wait(settled.max(now()) + FRAME_PATIENCE, over)?;
+        Score::of(&self.frames(), window, self.game.cell.rate)
+    }
+
+    pub(super) fn frames(&self) -> Vec<Frame> {
+        frames(&self.game.process.stdout(), &self.flashes)
+    }
+
+    fn wait(&mut self, deadline: Instant, done: impl Fn(&Self) -> bool) -> Result<()> {
+        loop {
+            self.flashes.extend(self.game.panel.flashes());
+            self.commits.extend(self.game.panel.commits());
+            match self.game.process.exit_code() {
+                Some(status) => bail!("the game ended with status {status}"),
+                None if done(self) => return Ok(()),
+                None if now() > deadline => bail!("the game shows no frames"),
+                None => std::thread::sleep(POLL),
+            }
+        }
+    }
+}
