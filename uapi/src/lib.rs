@@ -5,6 +5,8 @@
 
 #![cfg_attr(not(any(feature = "os", test)), no_std)]
 
+#[doc(hidden)]
+pub mod cadence;
 mod cap;
 pub mod census;
 pub mod client;

@@ -3,7 +3,8 @@
 use super::Commit;
 use crate::guest::Frame;
 use anyhow::{Result, ensure};
-use vpace_uapi::{Instant, Span, even_divisor};
+use vpace_uapi::cadence::Cadence;
+use vpace_uapi::{Instant, Span};
 
 /// One frame, from the game's start of it to the screen.
 #[derive(Clone, Copy, Debug)]
@@ -46,13 +47,23 @@ pub fn shown_fps(commits: impl IntoIterator<Item = Commit>) -> f64 {
     }
 }
 
-/// How many of `intervals` are not the cap's whole number of vblanks, or, if the cap does not divide
-/// the rate, not one of the two nearest.
+/// How many of `intervals`, in vblanks of a fixed rate, are off the cap's [`Cadence`].
 pub fn off_cadence(intervals: &[u64], cap_interval: Span, period: Span) -> usize {
-    let vblanks = even_divisor(cap_interval, period, None);
-    let vblanks = vblanks.map_or(cap_interval.ratio(period), f64::from);
-    let even = vblanks.floor() as u64..=vblanks.ceil() as u64;
-    intervals.iter().filter(|gap| !even.contains(gap)).count()
+    let cadence = Cadence::new(cap_interval, Some(period));
+    let is_off = |&&vblanks: &&u64| cadence.is_off(period * vblanks as i64);
+    intervals.iter().filter(is_off).count()
+}
+
+/// The same under variable refresh, where each vblank shows a frame and only their times tell.
+pub fn off_variable_cadence(
+    commits: impl IntoIterator<Item = Commit>,
+    cap_interval: Span,
+) -> usize {
+    let cadence = Cadence::new(cap_interval, None);
+    let shown = Vec::from_iter(commits.into_iter().filter_map(|commit| commit.shown));
+    (shown.windows(2))
+        .filter(|two| cadence.is_off(two[1].at - two[0].at))
+        .count()
 }
 
 impl Seen {
@@ -94,6 +105,7 @@ mod tests {
         assert_eq!(shown_fps(commits), 40.0);
         assert_eq!(off_cadence(&intervals, Span::from_hz(50.1), PERIOD), 3);
         assert_eq!(off_cadence(&intervals, Span::from_hz(75.0), PERIOD), 2);
+        assert_eq!(off_variable_cadence(commits, Span::from_ms(33)), 3);
     }
 
     #[test]

@@ -4,9 +4,10 @@ use super::Setup;
 use super::display::FrameId;
 use serde::Serialize;
 use std::ops::Range;
+use vpace_uapi::cadence::Cadence;
 use vpace_uapi::census::{Counters, Pacing};
 use vpace_uapi::latch::HoldCounters;
-use vpace_uapi::{Fate, Instant, Shown, Span, even_divisor};
+use vpace_uapi::{Fate, Instant, Shown, Span};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Frame {
@@ -63,7 +64,7 @@ pub struct Score {
     pub frames: usize,
     pub start_fps: f64,
     pub shown_fps: f64,
-    /// The share of shown intervals that are not the cap's whole number of vblanks.
+    /// The share of shown intervals that are off the cap's [`Cadence`].
     pub off_cadence_percent: f64,
     pub discarded: usize,
     /// From when the game began a frame to its vblank, on average.
@@ -99,7 +100,7 @@ impl Score {
             .filter_map(|frame| Some((frame, frame.shown()?)))
             .collect();
         let off = (shown.windows(2))
-            .filter(|pair| !on_cadence(pair[1].0, pair[1].1, pair[0].1))
+            .filter(|pair| off_cadence(pair[1].0, pair[1].1, pair[0].1))
             .count();
         let latency = (shown.iter()).map(|(frame, shown)| (shown.at - frame.began).as_ms_f64());
         Self {
@@ -119,14 +120,8 @@ fn rate(mut times: impl ExactSizeIterator<Item = Instant>) -> f64 {
         .map_or(0.0, |(first, last)| gaps as f64 * (last - first).as_hz())
 }
 
-/// With no cap or no fixed refresh rate there is no cadence to be off.
-fn on_cadence(frame: &Frame, shown: Shown, before: Shown) -> bool {
+/// With no cap there is no cadence to be off.
+fn off_cadence(frame: &Frame, shown: Shown, before: Shown) -> bool {
     let cap = frame.pacing.and_then(|pacing| pacing.cap);
-    cap.zip(shown.refresh).is_none_or(|(cap, period)| {
-        let vblanks = (shown.at - before.at).ratio(period).round();
-        match even_divisor(cap.interval(), period, None) {
-            Some(n) => vblanks == f64::from(n),
-            None => (vblanks - cap.interval().ratio(period)).abs() < 1.0,
-        }
-    })
+    cap.is_some_and(|cap| Cadence::new(cap.interval(), shown.refresh).is_off(shown.at - before.at))
 }

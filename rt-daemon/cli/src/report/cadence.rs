@@ -1,6 +1,9 @@
-//! Off cadence: the share of shown intervals that are not the cap's whole number of vblanks.
+//! Off cadence: the share of shown intervals that are off the cap's [`Cadence`].
 //!
 //! No log names the refresh rate, but shown intervals are multiples of its period, which gives it away.
+
+use vpace_uapi::Span;
+use vpace_uapi::cadence::Cadence;
 
 use super::figures::percentile;
 use super::series::Series;
@@ -11,13 +14,11 @@ const BLOCK: usize = 4096;
 const PERIODS_MS: std::ops::RangeInclusive<f32> = 2.0..=21.3;
 const MAX_CANDIDATES: u32 = 64;
 /// An interval is on a vblank within this share of the period.
-const TOLERANCE: f32 = 0.15;
+const TOLERANCE: f32 = Cadence::TOLERANCE as f32;
 /// With fewer intervals than this on any grid, the refresh is variable or the frames tear.
 const LEAST_ON_GRID: f32 = 0.8;
 /// A period's halves and thirds fit as well as it does, so a shorter one must fit this much better.
 const BETTER_BY: f32 = 0.005;
-/// A cap this near to refresh / n is held at refresh / n.
-const DIVIDES_WITHIN: f32 = 0.014;
 /// With no cap, the pace is that of the typical run of this many frames, which rare hitches miss.
 const PACE_FRAMES: usize = 16;
 
@@ -35,26 +36,15 @@ pub fn off_cadence_percent(series: &Series) -> f64 {
 
 fn count_off(cap_fps: Option<f32>, intervals: &[f32]) -> usize {
     let pace = cap_fps.map_or_else(|| own_pace(intervals), |fps| 1e3 / fps);
-    let (allowed, tolerance) = match period(intervals) {
-        Some(period) => {
-            let vblanks = (pace / period).max(1.0);
-            let divides = (vblanks / vblanks.round() - 1.0).abs() <= DIVIDES_WITHIN;
-            // A game that is evenly too slow shows only some multiple of the true period.
-            let too_slow = vblanks.ceil() > (1.0 + TOLERANCE) * vblanks
-                && (intervals.iter()).all(|ms| ms / period > vblanks.ceil() - TOLERANCE);
-            let allowed = if divides {
-                [vblanks.round(); 2]
-            } else if too_slow {
-                [vblanks.floor(); 2]
-            } else {
-                [vblanks.floor(), vblanks.ceil()]
-            };
-            (allowed.map(|vblanks| vblanks * period), TOLERANCE * period)
-        }
-        None => ([pace; 2], TOLERANCE * pace),
-    };
-    let is_off = |ms: f32| (ms - allowed[0]).abs().min((ms - allowed[1]).abs()) > tolerance;
-    intervals.iter().filter(|&&ms| is_off(ms)).count()
+    // A game that is evenly too slow shows only some multiple of the true period.
+    let period = period(intervals).filter(|period| {
+        let vblanks = (pace / period).max(1.0);
+        vblanks.ceil() <= (1.0 + TOLERANCE) * vblanks
+            || (intervals.iter()).any(|ms| ms / period <= vblanks.ceil() - TOLERANCE)
+    });
+    let span = |ms: f32| Span::from_ms_f64(ms.into());
+    let cadence = Cadence::new(span(pace), period.map(span));
+    (intervals.iter().filter(|&&ms| cadence.is_off(span(ms)))).count()
 }
 
 fn own_pace(intervals: &[f32]) -> f32 {
@@ -72,13 +62,20 @@ fn period(intervals: &[f32]) -> Option<f32> {
     let candidates = (0..MAX_CANDIDATES).map(|more| median / (fewest_vblanks + more as f32));
     let (mut best, mut to_beat) = (None, LEAST_ON_GRID);
     for period in candidates.take_while(|period| period >= PERIODS_MS.start()) {
-        let on_grid = intervals.iter().filter(|&&ms| {
-            let vblanks = ms / period;
-            (vblanks - (vblanks + 0.5) as u32 as f32).abs() <= TOLERANCE
-        });
-        let share = on_grid.count() as f32 / intervals.len() as f32;
+        let (mut on_grid, mut all_vblanks, mut all_ms) = (0, 0, 0.0);
+        for &ms in intervals {
+            let vblanks = (ms / period + 0.5) as u32;
+            if (ms / period - vblanks as f32).abs() <= TOLERANCE {
+                on_grid += 1;
+                all_vblanks += u64::from(vblanks);
+                all_ms += f64::from(ms);
+            }
+        }
+        let share = on_grid as f32 / intervals.len() as f32;
         if share >= to_beat {
-            (best, to_beat) = (Some(period), share + BETTER_BY);
+            // The median has one timestamp's noise, which is too much to tell what a cap divides.
+            best = Some((all_ms / all_vblanks as f64) as f32);
+            to_beat = share + BETTER_BY;
         }
         if to_beat > 1.0 {
             break;
