@@ -13,6 +13,7 @@ mod even;
 mod game;
 #[doc(hidden)]
 pub mod layer;
+mod own_files;
 mod process;
 #[doc(hidden)]
 pub mod report;

@@ -60,7 +60,7 @@ fn refusals_name_the_file_and_lose_nothing() {
     for (args, words) in [
         (
             &["--svg", "log.csv", "log.csv"][..],
-            "would replace log.csv",
+            "log.csv: it is not a plot",
         ),
         (&["log.csv", "absent.csv"], "absent.csv: No such file"),
         (&["huge.csv"], "at most 16 GiB"),

@@ -1,10 +1,11 @@
 //! `vpace install` and `vpace uninstall`.
 
-use super::{Width, missing, put};
+use super::files::{Width, missing};
+use crate::own_files::{self, Kind, OwnFile, Removal};
 use crate::xdg;
 use anyhow::Context;
 use std::collections::BTreeSet;
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -36,13 +37,27 @@ pub fn install() -> anyhow::Result<()> {
         let absent = file.ancestors().skip(1).filter(|folder| !folder.exists());
         made.extend(absent.map(Path::to_owned));
     }
-    put(&data.join(RECEIPT), &serde_json::to_vec(&made)?)?;
-
-    let mut out = io::stdout();
+    let mut contents = vec![(
+        data.join(RECEIPT),
+        Kind::Receipt,
+        serde_json::to_vec(&made)?,
+    )];
     for (width, library) in &libraries {
         let [manifest, copy] = files(&data, *width);
-        put(&copy, &library.bytes()?)?;
-        put(&manifest, width.manifest(&copy)?.as_bytes())?;
+        let text = width.manifest(&copy)?;
+        contents.push((copy, Kind::Library, library.bytes()?.into()));
+        contents.push((manifest, Kind::Manifest, text.into()));
+    }
+    let contents = (contents.iter()).map(|(path, kind, bytes)| OwnFile {
+        path,
+        kind: *kind,
+        bytes,
+    });
+    own_files::put(&Vec::from_iter(contents))?;
+
+    let mut out = io::stdout();
+    for (width, _) in &libraries {
+        let [_, copy] = files(&data, *width);
         writeln!(out, "Installed the {width}-bit layer: {}", copy.display())?;
     }
     if libraries.len() < Width::ALL.len() && cfg!(target_arch = "x86_64") {
@@ -64,13 +79,18 @@ pub fn install() -> anyhow::Result<()> {
 pub fn uninstall() -> anyhow::Result<()> {
     let data = data_home()?;
     let made = folders_made(&data);
-    let layers = Width::ALL.iter().flat_map(|width| files(&data, *width));
+    let layers = (Width::ALL.iter()).flat_map(|width| {
+        files(&data, *width)
+            .into_iter()
+            .zip([Kind::Manifest, Kind::Library])
+    });
     let mut removed = String::new();
-    for file in layers.chain([data.join(RECEIPT)]) {
-        match fs::remove_file(&file) {
-            Ok(()) => removed += &format!("Removed {}\n", file.display()),
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            Err(error) => return Err(error).context(format!("cannot remove {}", file.display())),
+    for (file, kind) in layers.chain([(data.join(RECEIPT), Kind::Receipt)]) {
+        let name = file.display();
+        match own_files::remove(&file, kind).with_context(|| format!("cannot remove {name}"))? {
+            Removal::Removed => removed += &format!("Removed {name}\n"),
+            Removal::Kept => removed += &format!("Kept {name}, which vpace did not write\n"),
+            Removal::Absent => {}
         }
     }
     // Deepest first. One that has since been given other files stays.

@@ -1,6 +1,6 @@
 //! The implicit layers that the loader would find.
 
-use super::{MANIFESTS, Width};
+use super::files::{MANIFESTS, Width};
 use crate::xdg;
 use std::path::PathBuf;
 use std::{env, fs};

@@ -1,6 +1,8 @@
 //! Shows the layer to one game's loader, installed or not, ahead of the other layers.
 
-use super::{IMPLICIT_PATH, Library, MANIFESTS, Width, missing, put, search};
+use super::files::{Library, MANIFESTS, Width, missing};
+use super::search;
+use crate::own_files::{self, Kind, OwnFile};
 use crate::xdg;
 use anyhow::{Context, anyhow, ensure};
 use nix::sys::statvfs::{FsFlags, statvfs};
@@ -11,6 +13,9 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 use vpace_uapi::env::ENABLE;
+
+/// Newer loaders search this variable's folders instead.
+const IMPLICIT_PATH: &str = "VK_IMPLICIT_LAYER_PATH";
 
 /// Writes manifests for this copy of vpace, and gives the variables that lead the loader to them.
 pub fn variables() -> anyhow::Result<Vec<(&'static str, OsString)>> {
@@ -86,24 +91,29 @@ fn claim(base: &Path) -> anyhow::Result<()> {
 }
 
 fn fill(root: &Path, libraries: &[(Width, Option<Library>)]) -> anyhow::Result<()> {
+    let put = |path: &Path, kind, bytes: &[u8]| own_files::put(&[OwnFile { path, kind, bytes }]);
     for (width, library) in libraries {
         let manifest = root.join(width.manifest_path());
         let Some(library) = library else {
             // An earlier run may have had one.
-            fs::remove_file(manifest).ok();
+            own_files::remove(&manifest, Kind::Manifest).ok();
             continue;
         };
         let path = match library {
             Library::File(path) if !hidden_from_containers(path) => path.clone(),
             _ => {
                 let copy = root.join(width.library_path());
-                put(&copy, &library.bytes()?)?;
+                put(&copy, Kind::Library, &library.bytes()?)?;
                 let noexec = statvfs(&copy)?.flags().contains(FsFlags::ST_NOEXEC);
                 ensure!(!noexec, "{} is mounted noexec", root.display());
                 copy
             }
         };
-        put(&manifest, width.manifest_with(&path, None)?.as_bytes())?;
+        put(
+            &manifest,
+            Kind::Manifest,
+            width.manifest_with(&path, None)?.as_bytes(),
+        )?;
     }
     Ok(())
 }

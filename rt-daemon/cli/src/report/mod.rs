@@ -21,6 +21,7 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
+use crate::own_files;
 use figures::Figures;
 use series::Series;
 
@@ -45,7 +46,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     if let Some(svg) = &args.svg {
-        refuse_to_replace_other_files(svg)?;
+        // `--svg before.csv after.csv`, with the picture's name forgotten, must not destroy a log.
+        own_files::check_output(svg, own_files::Kind::Plot)
+            .with_context(|| format!("cannot write {}", svg.display()))?;
     }
     let mut report = Report::default();
     for path in &args.files {
@@ -64,20 +67,6 @@ pub fn run(args: Args) -> Result<()> {
         report.table()
     };
     Ok(io::stdout().write_all(text.as_bytes())?)
-}
-
-/// `--svg before.csv after.csv`, with the picture's name forgotten, must not destroy a log.
-fn refuse_to_replace_other_files(svg: &Path) -> Result<()> {
-    let holds_data = fs::metadata(svg).is_ok_and(|file| file.is_file() && file.len() > 0);
-    let is_svg = svg
-        .extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
-    ensure!(
-        is_svg || !holds_data,
-        "--svg would replace {}; give a new file, or one whose name ends in .svg",
-        svg.display()
-    );
-    Ok(())
 }
 
 fn open(path: &Path) -> Result<impl Read> {

@@ -6,6 +6,7 @@ use plotters::prelude::*;
 
 use super::series::Kind;
 use super::{Entry, label};
+use crate::own_files::PLOT_ADVICE;
 
 pub const MAX_SERIES: usize = 12;
 
@@ -48,7 +49,7 @@ pub fn render(entries: &[&Entry], total: usize) -> Result<String> {
             draw_timeline(&timeline, entry, top_ms)?;
             draw_histogram(&histogram, entry, top_ms)?;
         }
-        let mut advice = "A flat line and one narrow bar are smooth. Orange marks frames too long for the scale.".to_owned();
+        let mut advice = format!("{PLOT_ADVICE} Orange marks frames too long for the scale.");
         if total > entries.len() {
             advice += &format!(
                 " These are the {} longest of {total} series.",

@@ -7,7 +7,7 @@ use crate::command::{CAP_HELP, SOURCE_HELP};
 use crate::config::Config;
 use crate::game::Game;
 use crate::layer::stage;
-use crate::{process, say, session, xdg};
+use crate::{own_files, process, say, session, xdg};
 use anyhow::{Context, bail};
 use launch::{Answer, Launch};
 use std::ffi::OsString;
@@ -174,14 +174,12 @@ fn pass(game: &mut Command, name: &str, value: Option<impl Display>) {
 /// Empties the log, to which each of the game's processes then appends.
 fn start_log(log: &Path) -> anyhow::Result<PathBuf> {
     let start = || {
+        own_files::check_output(log, own_files::Kind::FrameLog)?;
         // Opening and closing a pipe would end its reader.
-        if !log
-            .metadata()
-            .is_ok_and(|found| !found.is_file() && !found.is_dir())
-        {
+        if log.is_file() || !log.exists() {
             File::create(log)?;
         }
-        path::absolute(log)
+        anyhow::Ok(path::absolute(log)?)
     };
     start().with_context(|| format!("cannot write the log {log:?}"))
 }

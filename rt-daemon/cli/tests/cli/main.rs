@@ -4,5 +4,6 @@ mod config;
 mod control;
 mod doctor;
 mod install;
+mod own_files;
 mod player;
 mod run;

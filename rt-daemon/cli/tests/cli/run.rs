@@ -8,13 +8,13 @@ const TIDY: &str = "sh -c 'case $VPACE in run) rm -r \"${XDG_CONFIG_DIRS%%:*}\";
 #[test]
 fn a_game_is_capped_on_the_grid_and_logged() {
     let player = Player::new().with_display();
-    player.ok("echo stale > log.csv");
+    player.ok("printf 'vpace_log,game\\n1,stale\\n' > log.csv");
     let ran = player.ok(&format!(
         "{RUN} --cap 30 --log log.csv -- env -C / {CUBE} --c 40"
     ));
     assert_has(&ran.err, "cap=30 gate=vsync");
     assert!(!ran.err.contains("no layer"), "{}", ran.err);
-    assert!(player.read("log.csv").starts_with("vpace_log,"));
+    assert!(player.read("log.csv").starts_with("vpace_log,game,pid,"));
     player.assert_logged_at_most_30_fps("log.csv");
 }
 

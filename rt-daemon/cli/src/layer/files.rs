@@ -1,0 +1,126 @@
+//! The layer's libraries and manifests, for each word size.
+
+use anyhow::Context;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::{env, fmt, fs};
+use vpace_uapi::env::{DISABLE, ENABLE, LAYER_LIBRARY, LAYER_NAME_32, LAYER_NAME_64};
+
+/// Where the loader looks for manifests, under each XDG folder.
+pub const MANIFESTS: &str = "vulkan/implicit_layer.d";
+
+/// Which games a layer is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Bits64 = 64,
+    Bits32 = 32,
+}
+
+impl fmt::Display for Width {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        (*self as u32).fmt(f)
+    }
+}
+
+impl Width {
+    pub const ALL: [Self; 2] = [Self::Bits64, Self::Bits32];
+    pub const NATIVE: Self = Self::ALL[(usize::BITS == 32) as usize];
+
+    pub fn layer_name(self) -> &'static str {
+        match self {
+            Self::Bits64 => LAYER_NAME_64,
+            Self::Bits32 => LAYER_NAME_32,
+        }
+    }
+
+    /// The manifest's place under an XDG folder.
+    pub fn manifest_path(self) -> PathBuf {
+        format!("{MANIFESTS}/vpace_{self}.json").into()
+    }
+
+    /// The library's place under `lib` or the user's data folder.
+    pub fn library_path(self) -> PathBuf {
+        format!("vpace/{self}/{LAYER_LIBRARY}").into()
+    }
+
+    /// A manifest to install: it has the loader load `library` when `VPACE=1`.
+    pub fn manifest(self, library: &Path) -> anyhow::Result<String> {
+        self.manifest_with(library, Some("1"))
+    }
+
+    /// With no value for `VPACE` to have, the layer is on wherever the manifest is found.
+    pub(super) fn manifest_with(
+        self,
+        library: &Path,
+        switch: Option<&str>,
+    ) -> anyhow::Result<String> {
+        let library = (library.to_str())
+            .with_context(|| format!("a manifest cannot name {library:?}, which is not UTF-8"))?;
+        let mut manifest = serde_json::json!({
+            "file_format_version": "1.2.1",
+            "layer": {
+                "name": self.layer_name(),
+                "type": "GLOBAL",
+                "library_path": library,
+                "library_arch": self.to_string(),
+                "api_version": "1.4.0",
+                "implementation_version": "1",
+                "description": "vpace: frame pacing on the display's vblank grid",
+                "disable_environment": { DISABLE: "1" },
+            },
+        });
+        if let Some(value) = switch {
+            manifest["layer"]["enable_environment"] = serde_json::json!({ ENABLE: value });
+        }
+        Ok(format!("{manifest:#}\n"))
+    }
+
+    /// The library that came with this program: in its build folder, in its package, or inside it.
+    pub fn library(self) -> Option<Library> {
+        let program = env::current_exe().ok()?;
+        let beside = program.parent()?;
+        let above = beside.parent().unwrap_or(beside);
+        let cross_built = (above.join("i686-unknown-linux-gnu")).join(beside.file_name()?);
+        let places = [
+            (self == Self::NATIVE).then(|| beside.join(LAYER_LIBRARY)),
+            Some(beside.join(self.to_string()).join(LAYER_LIBRARY)),
+            Some(above.join("lib").join(self.library_path())),
+            (self == Self::Bits32).then(|| cross_built.join(LAYER_LIBRARY)),
+        ];
+        let embedded: &[u8] = match self {
+            Self::Bits64 => include_bytes!(concat!(env!("OUT_DIR"), "/layer-64")),
+            Self::Bits32 => include_bytes!(concat!(env!("OUT_DIR"), "/layer-32")),
+        };
+        (places.into_iter().flatten().find(|place| place.is_file()))
+            .map(Library::File)
+            .or((!embedded.is_empty()).then_some(Library::Embedded(embedded)))
+    }
+}
+
+/// The loader minds only that the variable exists, even if it is empty.
+pub fn is_disabled() -> bool {
+    env::var_os(DISABLE).is_some()
+}
+
+pub enum Library {
+    File(PathBuf),
+    Embedded(&'static [u8]),
+}
+
+impl Library {
+    pub fn bytes(&self) -> anyhow::Result<Cow<'static, [u8]>> {
+        match self {
+            Self::File(path) => (fs::read(path).map(Cow::from))
+                .with_context(|| format!("cannot read {}", path.display())),
+            Self::Embedded(bytes) => Ok(Cow::from(*bytes)),
+        }
+    }
+}
+
+pub fn missing() -> String {
+    format!(
+        "{LAYER_LIBRARY} is neither beside this program nor in ../lib/vpace/{}: \
+         build the whole workspace, or install vpace again",
+        Width::NATIVE
+    )
+}

@@ -1,0 +1,147 @@
+//! Every file that vpace writes goes through here, so that it never replaces one of someone else's
+//! making. A file is known by its content, as a name proves nothing. An empty one has nothing to lose.
+
+use anyhow::{Context, bail, ensure};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use vpace_uapi::env::{LAYER_NAME_32, LAYER_NAME_64};
+
+/// The first and the last words of every plot that any vpace has drawn.
+const PLOT_START: &str = "<svg width=\"1200\"";
+pub const PLOT_ADVICE: &str = "A flat line and one narrow bar are smooth.";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    FrameLog,
+    Plot,
+    Manifest,
+    Library,
+    /// The list of folders that `vpace install` made.
+    Receipt,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::FrameLog => "frame log",
+            Self::Plot => "plot",
+            Self::Manifest => "manifest",
+            Self::Library => "library",
+            Self::Receipt => "list of folders",
+        }
+    }
+
+    fn recognises(self, bytes: &[u8]) -> bool {
+        let has = |text: &str| (bytes.windows(text.len())).any(|part| part == text.as_bytes());
+        match self {
+            Self::FrameLog => bytes.starts_with(b"vpace_log,"),
+            Self::Plot => bytes.starts_with(PLOT_START.as_bytes()) && has(PLOT_ADVICE),
+            Self::Manifest => serde_json::from_slice(bytes).is_ok_and(|json: serde_json::Value| {
+                [LAYER_NAME_64, LAYER_NAME_32]
+                    .iter()
+                    .any(|name| json["layer"]["name"] == *name)
+            }),
+            Self::Library => bytes.starts_with(b"\x7fELF") && has("VPACE_"),
+            Self::Receipt => serde_json::from_slice::<Vec<PathBuf>>(bytes).is_ok(),
+        }
+    }
+
+    /// Whether the plain file at `path` is empty or of this kind.
+    fn is_at(self, path: &Path) -> io::Result<bool> {
+        let enough = if self == Self::FrameLog { 64 } else { 64 << 20 };
+        let mut bytes = Vec::new();
+        File::open(path)?.take(enough).read_to_end(&mut bytes)?;
+        Ok(bytes.is_empty() || self.recognises(&bytes))
+    }
+
+    fn refusal(self) -> String {
+        format!("it is not a {} of vpace's, so it is kept", self.name())
+    }
+}
+
+/// Checks a path that the user gave. Links are followed, and a pipe or a terminal may be written to.
+pub fn check_output(path: &Path, kind: Kind) -> anyhow::Result<()> {
+    let found = match path.metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+        found => found?.file_type(),
+    };
+    ensure!(!found.is_dir(), "it is a folder");
+    let stream = found.is_fifo() || found.is_char_device();
+    ensure!(
+        stream || found.is_file() && kind.is_at(path)?,
+        kind.refusal()
+    );
+    Ok(())
+}
+
+/// Whether `path`, which vpace chose, holds nothing or a file of vpace's. It makes no links.
+fn is_free_or_own(path: &Path, kind: Kind) -> io::Result<bool> {
+    match path.symlink_metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(true),
+        found => Ok(found?.is_file() && kind.is_at(path)?),
+    }
+}
+
+/// A file of vpace's, at a place that vpace chose.
+pub struct OwnFile<'a> {
+    pub path: &'a Path,
+    pub kind: Kind,
+    pub bytes: &'a [u8],
+}
+
+impl OwnFile<'_> {
+    /// Whether it needs writing. Something else in its place is an error.
+    fn is_due(&self) -> anyhow::Result<bool> {
+        if self.path.is_file() && fs::read(self.path).is_ok_and(|old| old == self.bytes) {
+            return Ok(false);
+        }
+        if !is_free_or_own(self.path, self.kind)? {
+            bail!("{}; move it away", self.kind.refusal());
+        }
+        Ok(true)
+    }
+
+    /// It renames, as a running game may have the old file mapped.
+    fn replace(&self) -> io::Result<()> {
+        let folder = self.path.parent().unwrap_or(self.path);
+        fs::create_dir_all(folder)?;
+        let mut new = tempfile::Builder::new()
+            .permissions(fs::Permissions::from_mode(0o644))
+            .tempfile_in(folder)?;
+        new.write_all(self.bytes)?;
+        new.persist(self.path)?;
+        Ok(())
+    }
+}
+
+/// Writes the files in order, or none if any of them would replace someone else's.
+pub fn put(files: &[OwnFile]) -> anyhow::Result<()> {
+    let failure = |file: &OwnFile| format!("cannot write {}", file.path.display());
+    let mut due = Vec::new();
+    for file in files {
+        if file.is_due().with_context(|| failure(file))? {
+            due.push(file);
+        }
+    }
+    (due.into_iter()).try_for_each(|file| file.replace().with_context(|| failure(file)))
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Removal {
+    Removed,
+    Absent,
+    /// It is someone else's.
+    Kept,
+}
+
+pub fn remove(path: &Path, kind: Kind) -> io::Result<Removal> {
+    if !is_free_or_own(path, kind)? {
+        return Ok(Removal::Kept);
+    }
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Removal::Absent),
+        removed => removed.map(|()| Removal::Removed),
+    }
+}
