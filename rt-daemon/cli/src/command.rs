@@ -5,11 +5,6 @@ use crate::{control, doctor, report, run, status, terminal};
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
-pub(crate) const CAP_HELP: &str =
-    "Frames a second: off, 1 to 1000 (45, 59.94), refresh, refresh/N or refresh-N";
-pub(crate) const SOURCE_HELP: &str = "Where vblanks come from: auto, drm[:CARD[:CONNECTOR]], x11, \
-    feedback, choreographer, host or virtual:HZ";
-
 /// Frame pacing for Vulkan games, on the display's real vblank grid
 #[derive(Parser)]
 #[command(

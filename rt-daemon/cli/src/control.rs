@@ -1,10 +1,11 @@
 //! `vpace cap` and `vpace generation`.
 
-use crate::command::CAP_HELP;
 use crate::config::Config;
 use crate::game::{Environment, Game};
+use crate::help::CAP_HELP;
 use crate::session::Session;
-use crate::{even, say, status};
+use crate::terminal::say;
+use crate::{even, status};
 use std::io::{self, Write};
 use vpace_rt_daemon::Status;
 use vpace_uapi::{Cap, Generation, Rate};

@@ -11,6 +11,8 @@ pub mod daemon;
 mod doctor;
 mod even;
 mod game;
+mod help;
+mod launch;
 #[doc(hidden)]
 pub mod layer;
 mod own_files;
@@ -22,5 +24,3 @@ mod session;
 mod status;
 mod terminal;
 mod xdg;
-
-pub(crate) use terminal::say;

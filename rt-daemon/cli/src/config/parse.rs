@@ -1,6 +1,6 @@
 //! From the file's bytes to a [`Config`], or to the line and key at fault.
 
-use super::{Config, Settings};
+use super::settings::{Config, Settings};
 use std::fmt::Display;
 use std::ops::Range;
 use std::str::FromStr;

@@ -1,4 +1,7 @@
-use super::*;
+use super::file::MAX_BYTES;
+use super::settings::{Config, Settings};
+use crate::game::Game;
+use vpace_uapi::{Cap, Generation, PresentMode};
 
 const CLEAN: &str = r#"cap = 59.94
 caps = [30, "refresh/2", "off"]

@@ -1,17 +1,18 @@
 //! The `vpace-daemon` program. The library's threads do the pacing; this one follows the config
 //! and, for `vpace run`, the game.
 
-mod escort;
-mod keeper;
+mod config_sync;
+mod game_process;
 mod serve;
 
-use crate::command::{CAP_HELP, SOURCE_HELP};
-use crate::run::launch::{self, Answer, Launch, Outcome};
-use crate::{process, say, session, terminal};
+use crate::help::{CAP_HELP, SOURCE_HELP};
+use crate::launch::{self, Answer, Launch, Outcome};
+use crate::terminal::{self, say};
+use crate::{process, session};
 use anyhow::Context;
 use clap::Parser;
-use escort::Escort;
-use keeper::Keeper;
+use config_sync::ConfigSync;
+use game_process::GameProcess;
 use serve::Server;
 use std::io::{self, Write};
 use std::os::fd::{AsFd, RawFd};
@@ -98,8 +99,8 @@ fn alone(args: &Args) -> anyhow::Result<()> {
     };
     let ready = args.ready_fd.map(inherit).transpose()?;
     let options = args.options()?;
-    let keeper = Keeper::new(&options, Default::default());
-    let server = Server::new(Host::start(options)?, Some(keeper), None)?;
+    let config_sync = ConfigSync::new(&options, Default::default());
+    let server = Server::new(Host::start(options)?, Some(config_sync), None)?;
     if let Some(mut ready) = ready {
         // Whoever asked may have stopped listening, which is no reason to stop serving.
         ready.write_all(b"ready\n").ok();
@@ -128,14 +129,15 @@ fn for_run(args: &Args) -> anyhow::Result<()> {
 fn start_or_join(args: &Args, launch: Launch) -> anyhow::Result<Server> {
     let mut options = args.options()?;
     options.container_mode = launch.present_mode.and_then(PresentMode::from_code);
-    let escort = Escort::new(launch.pid, launch.no_layer).context("cannot watch the game")?;
+    let game_process =
+        GameProcess::new(launch.pid, launch.no_layer).context("cannot watch the game")?;
     let host = match Host::join(&options.address) {
         Err(Error::NotRunning(_)) => match Host::start(options.clone()) {
             // Another `vpace run` came first.
             Err(Error::AlreadyRunning(_)) => Host::join(&options.address)?,
             started => {
-                let keeper = Keeper::new(&options, launch.game);
-                return Server::new(started?, Some(keeper), Some(escort));
+                let config_sync = ConfigSync::new(&options, launch.game);
+                return Server::new(started?, Some(config_sync), Some(game_process));
             }
         },
         joined => joined?,
@@ -152,5 +154,5 @@ fn start_or_join(args: &Args, launch: Launch) -> anyhow::Result<Server> {
             say!("ignoring --source {asked}: this session is already running on {theirs}");
         }
     }
-    Server::new(host, None, Some(escort))
+    Server::new(host, None, Some(game_process))
 }

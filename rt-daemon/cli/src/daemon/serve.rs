@@ -1,8 +1,9 @@
 //! The main thread's loop: it runs until a signal, or until `vpace run`'s game is over.
 
-use super::escort::Escort;
-use super::keeper::Keeper;
-use crate::{even, say};
+use super::config_sync::ConfigSync;
+use super::game_process::GameProcess;
+use crate::even;
+use crate::terminal::say;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
@@ -16,7 +17,7 @@ const TICK_MS: u16 = 100;
 /// Long enough for a launcher to hand over to its game.
 const LINGER: Duration = Duration::from_secs(2);
 /// Long enough for a game to load, once a launcher that drew with Vulkan itself has left it running.
-const HEIR_PATIENCE: Duration = Duration::from_secs(30);
+const SUCCESSOR_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Server {
     host: Host,
@@ -26,33 +27,37 @@ pub struct Server {
     /// Games that came before this process did.
     seen_before: u64,
     /// `None` where the daemon runs in another process, which this one keeps from ending.
-    keeper: Option<Keeper>,
-    escort: Option<Escort>,
+    config_sync: Option<ConfigSync>,
+    game_process: Option<GameProcess>,
     idle_since: Option<Instant>,
     advised: Option<Cap>,
 }
 
 impl Server {
-    pub fn new(host: Host, keeper: Option<Keeper>, escort: Option<Escort>) -> anyhow::Result<Self> {
+    pub fn new(
+        host: Host,
+        config_sync: Option<ConfigSync>,
+        game_process: Option<GameProcess>,
+    ) -> anyhow::Result<Self> {
         let endings = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM]);
         endings.thread_block()?;
         let watch = host.watch()?;
         let attendance = watch.next(LINGER)?.unwrap_or_default();
-        let seen_before = keeper.as_ref().map_or(attendance.games_seen, |_| 0);
+        let seen_before = config_sync.as_ref().map_or(attendance.games_seen, |_| 0);
         let mut server = Self {
             signals: SignalFd::with_flags(&endings, SfdFlags::SFD_NONBLOCK)?,
             host,
             watch,
             attendance,
             seen_before,
-            keeper,
-            escort,
+            config_sync,
+            game_process,
             idle_since: None,
             advised: None,
         };
         server.follow(true)?;
         let record = server.host.record();
-        if server.escort.is_some()
+        if server.game_process.is_some()
             && record.grid_expected
             && matches!(record.cap, Some(Cap::Rate(_)))
         {
@@ -65,7 +70,7 @@ impl Server {
 
     pub fn serve(mut self) -> anyhow::Result<()> {
         loop {
-            let game = self.escort.as_ref().and_then(Escort::fd);
+            let game = self.game_process.as_ref().and_then(GameProcess::fd);
             let sources = [self.signals.as_fd(), self.watch.as_fd()]
                 .into_iter()
                 .chain(game);
@@ -92,14 +97,14 @@ impl Server {
         }
         let attached = self.attendance.games_seen > self.seen_before;
         let playing = self
-            .escort
+            .game_process
             .as_mut()
-            .is_none_or(|escort| escort.step(attached));
+            .is_none_or(|game_process| game_process.step(attached));
         let games = |attendance: Attendance| (attendance.games, attendance.games_seen);
         let games_changed = games(self.attendance) != games(before);
         self.follow(games_changed)?;
         self.advise();
-        if self.keeper.is_none() {
+        if self.config_sync.is_none() {
             return Ok(!playing);
         }
         if playing || games_changed || self.attendance.games > 0 {
@@ -109,17 +114,21 @@ impl Server {
         let idle = self.idle_since.get_or_insert_with(Instant::now).elapsed();
         Ok(idle >= LINGER
             && self.attendance.hosts <= 1
-            && (idle >= HEIR_PATIENCE || !self.escort.as_mut().is_some_and(Escort::has_heir)))
+            && (idle >= SUCCESSOR_TIMEOUT
+                || !self
+                    .game_process
+                    .as_mut()
+                    .is_some_and(GameProcess::has_successor)))
     }
 
     fn follow(&mut self, games_changed: bool) -> Result<(), Error> {
-        let Some(keeper) = &mut self.keeper else {
+        let Some(config_sync) = &mut self.config_sync else {
             return Ok(());
         };
         if games_changed {
-            keeper.meet(self.host.peek()?.games.last(), &self.host)?;
+            config_sync.set_game(self.host.peek()?.games.last(), &self.host)?;
         }
-        keeper.reload(&self.host)
+        config_sync.reload(&self.host)
     }
 
     /// Once for each cap, as soon as there is a grid to judge it by.

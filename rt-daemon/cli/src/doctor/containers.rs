@@ -1,6 +1,6 @@
 //! Whether a game in Flatpak or in Steam's container can reach the layer and the daemon.
 
-use super::{Finding, Level, ok};
+use super::finding::{Finding, Level, ok};
 use crate::layer::stage::hidden_from_containers;
 use crate::xdg;
 use std::fs;

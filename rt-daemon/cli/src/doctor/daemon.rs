@@ -1,7 +1,7 @@
 //! The daemon, its privileges and its sources, found out by running it.
 
-use super::{Finding, Level, REINSTALL, ok, quoted};
-use crate::run::launch::daemon_program;
+use super::finding::{Finding, Level, REINSTALL, ok, quoted};
+use crate::launch::daemon_program;
 use crate::xdg;
 use anyhow::{Context, bail};
 use nix::sys::resource::{Resource, getrlimit};
@@ -16,7 +16,7 @@ use wayland_client::protocol::wl_registry::{Event, WlRegistry};
 use wayland_client::{Connection, Dispatch, QueueHandle};
 
 /// A source that has not locked by then will not.
-const PATIENCE: Duration = Duration::from_millis(1_500);
+const TIMEOUT: Duration = Duration::from_millis(1_500);
 
 pub fn check() -> Vec<(&'static str, Finding)> {
     let trial = match try_source("virtual:240") {
@@ -69,7 +69,7 @@ fn await_grid(address: &Address) -> anyhow::Result<Status> {
     let (host, start) = (Host::join(address)?, Instant::now());
     loop {
         let status = host.status()?;
-        if status.grid.is_some() || start.elapsed() > PATIENCE {
+        if status.grid.is_some() || start.elapsed() > TIMEOUT {
             return Ok(status);
         }
         std::thread::sleep(Duration::from_millis(50));

@@ -1,6 +1,7 @@
 //! Both layers, the installed copy, and their place among other implicit layers.
 
-use super::{Finding, Level, REINSTALL, loader, ok, quoted};
+use super::finding::{Finding, Level, REINSTALL, ok, quoted};
+use super::loader;
 use crate::layer::search::{Manifest, installed, manifests};
 use crate::layer::{self, Library, MANIFESTS, Width, stage};
 use crate::xdg;

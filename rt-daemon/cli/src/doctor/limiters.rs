@@ -1,6 +1,6 @@
 //! Other limiters. Two in one game beat against each other.
 
-use super::{Finding, Level, ok, quoted};
+use super::finding::{Finding, Level, ok, quoted};
 use crate::xdg;
 use std::collections::BTreeMap;
 use std::fs;

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use super::{Finding, Level, install_package, ok};
+use super::finding::{Finding, Level, install_package, ok};
 use ash::vk;
 use libloading::Library;
 use std::ffi::OsStr;

@@ -2,16 +2,16 @@
 
 mod containers;
 mod daemon;
+mod finding;
 mod layers;
 mod limiters;
 mod loader;
 
 use crate::config::Config;
 use crate::terminal::printable;
+use finding::{Finding, Level, ok, quoted};
 use serde::Serialize;
-use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 /// Check what vpace needs, and say how to fix what is missing
@@ -24,59 +24,6 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Level {
-    Ok,
-    /// Something is absent, and nothing is the worse for it.
-    Note,
-    /// Some games will be paced badly, or not at all.
-    Warning,
-    /// No game can be paced.
-    Error,
-}
-
-#[derive(Debug, Serialize)]
-struct Finding {
-    level: Level,
-    message: String,
-    /// A shell command. Every level but `Ok` has one.
-    fix: Option<String>,
-}
-
-impl Level {
-    fn finding(self, message: impl Display, fix: impl Display) -> Finding {
-        Finding {
-            level: self,
-            message: message.to_string(),
-            fix: Some(fix.to_string()),
-        }
-    }
-}
-
-fn ok(message: impl Display) -> Finding {
-    Finding {
-        level: Level::Ok,
-        message: message.to_string(),
-        fix: None,
-    }
-}
-
-/// A path as one word of a fix.
-fn quoted(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    shlex::try_quote(&path).unwrap_or_default().into()
-}
-
-/// Fixes give Debian's names for packages.
-fn install_package(package: &str) -> String {
-    format!("sudo apt install {package}  # or your distribution's equivalent")
-}
-
-/// Setting the variable makes cargo build the layers anew.
-const REINSTALL: &str = "VPACE_EMBED_LAYER=1 cargo install --force --path rt-daemon/cli  \
-    # in vpace's source folder; or install it again as you first did";
 
 #[derive(Serialize)]
 struct Checked {

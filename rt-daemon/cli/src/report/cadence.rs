@@ -5,7 +5,7 @@
 use vpace_uapi::Span;
 use vpace_uapi::cadence::Cadence;
 
-use super::figures::percentile;
+use super::percentile::percentile;
 use super::series::Series;
 
 /// The period is found anew for each block of intervals, so that a change of mode is followed.

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::cadence::off_cadence_percent;
+use super::percentile::{percentile, percentiles};
 use super::series::{Kind, Series};
 
 /// A stutter is this many times as long as the recent mean. A doubled frame counts; the long
@@ -11,6 +12,16 @@ const STUTTER_FACTOR: f64 = 1.8;
 /// At high rates a doubled frame is too short to see, so it must also be this much longer.
 const STUTTER_EXCESS_MS: f64 = 4.0;
 const RECENT_FRAMES: usize = 16;
+
+/// A series, with where it came from and its figures.
+#[derive(Serialize)]
+pub struct Entry {
+    pub file: String,
+    #[serde(flatten)]
+    pub series: Series,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
 
 /// All rounded to three decimals: a microsecond, which is what logs resolve.
 #[derive(Debug, Serialize)]
@@ -84,22 +95,6 @@ fn fps(interval_ms: f64) -> f64 {
 
 fn mean(values: &[f32]) -> f64 {
     values.iter().copied().map(f64::from).sum::<f64>() / values.len() as f64
-}
-
-/// By nearest rank, so always a value that occurred. Reorders `values`, which are not empty.
-pub fn percentile(values: &mut [f32], per_mille: u64) -> f32 {
-    percentiles(values, [per_mille])[0]
-}
-
-/// Takes ascending ranks, so that each search need only look above the last.
-fn percentiles<const N: usize>(values: &mut [f32], per_mille: [u64; N]) -> [f32; N] {
-    let mut from = 0;
-    per_mille.map(|per_mille| {
-        let index = ((values.len() as u64 * per_mille).div_ceil(1000) as usize).saturating_sub(1);
-        values[from..].select_nth_unstable_by(index - from, f32::total_cmp);
-        from = index;
-        values[index]
-    })
 }
 
 fn mean_of_slowest(intervals: &mut [f32], one_in: usize) -> f64 {

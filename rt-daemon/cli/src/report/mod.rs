@@ -5,7 +5,9 @@ mod columns;
 mod figures;
 mod formats;
 mod input;
+mod label;
 mod number;
+mod percentile;
 mod plot;
 mod rows;
 mod series;
@@ -22,14 +24,12 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use crate::own_files;
-use figures::Figures;
-use series::Series;
+use crate::terminal::say;
+use figures::{Entry, Figures};
 
 const MAX_FILE_BYTES: u64 = 16 << 30;
 /// A smaller file is read before anyone could see a progress bar.
 const PROGRESS_FROM_BYTES: u64 = 8 << 20;
-/// Names in a table or a plot are cut to this many characters.
-const MAX_LABEL_CHARS: usize = 60;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<()> {
         let file = path.display().to_string();
         let warnings = open(path).and_then(|log| report.add(&file, log));
         for warning in warnings.with_context(|| file.clone())? {
-            crate::say!("{file}: {warning}");
+            say!("{file}: {warning}");
         }
     }
     if let Some(svg) = &args.svg {
@@ -97,15 +97,6 @@ pub struct Report {
     series: Vec<Entry>,
 }
 
-#[derive(Serialize)]
-struct Entry {
-    file: String,
-    #[serde(flatten)]
-    series: Series,
-    #[serde(flatten)]
-    figures: Figures,
-}
-
 impl Report {
     /// Reads one more log, and returns what its user should be warned of.
     pub fn add(&mut self, file: &str, log: impl Read) -> Result<Vec<String>> {
@@ -145,24 +136,4 @@ impl Report {
             .map(|index| &self.series[index])
             .collect()
     }
-}
-
-/// Someone's text, made short and free of what would steer a terminal or be illegal in XML.
-fn label(text: &str) -> String {
-    let mut chars: Vec<char> = text
-        .chars()
-        .map(|c| {
-            if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') {
-                ' '
-            } else {
-                c
-            }
-        })
-        .collect();
-    if chars.len() > MAX_LABEL_CHARS {
-        // Paths and swapchains differ at their ends.
-        let half = MAX_LABEL_CHARS / 2;
-        chars.splice(half - 1..chars.len() - half, ['…']);
-    }
-    chars.into_iter().collect()
 }

@@ -4,8 +4,9 @@ use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
+use super::figures::Entry;
+use super::label::label;
 use super::series::Kind;
-use super::{Entry, label};
 use crate::own_files::PLOT_ADVICE;
 
 pub const MAX_SERIES: usize = 12;

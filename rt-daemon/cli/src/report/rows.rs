@@ -7,7 +7,7 @@ use csv::{ByteRecord, Reader, ReaderBuilder};
 
 use super::columns::{Column, Header};
 use super::input::{Input, MAX_LINE_BYTES, line_too_long};
-use super::label;
+use super::label::label;
 use super::number::Mark;
 
 const MAX_ROWS: u64 = if cfg!(test) { 200_000 } else { 50_000_000 };

@@ -1,7 +1,8 @@
 //! The report for people: one column for each series.
 
+use super::figures::Entry;
+use super::label::label;
 use super::series::{Kind, LatencyFrom};
-use super::{Entry, label};
 
 pub const MAX_SERIES: usize = 18;
 /// Keeps the table within 100 characters.

@@ -1,15 +1,15 @@
 //! `vpace run`. Bad arguments stop it; after that, nothing that vpace fails at stops the game.
 
-pub mod launch;
 mod program;
 
-use crate::command::{CAP_HELP, SOURCE_HELP};
 use crate::config::Config;
 use crate::game::Game;
+use crate::help::{CAP_HELP, SOURCE_HELP};
+use crate::launch::{self, Answer, Launch};
 use crate::layer::stage;
-use crate::{own_files, process, say, session, xdg};
+use crate::terminal::say;
+use crate::{own_files, process, session, xdg};
 use anyhow::{Context, bail};
-use launch::{Answer, Launch};
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::fs::File;
@@ -108,7 +108,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     let cause = process::exec(&mut game);
     if let Some(pid) = started {
-        launch::dismiss(pid);
+        launch::stop_daemon(pid);
     }
     Ok(program::cannot_start(name, &cause))
 }

@@ -2,7 +2,7 @@
 
 use crate::config::Config;
 use crate::game::{Environment, Game};
-use crate::say;
+use crate::terminal::say;
 use std::os::unix::fs::MetadataExt;
 use vpace_rt_daemon::{Error, Host, Options};
 use vpace_uapi::{Cap, Generation, PresentMode, env};
@@ -15,7 +15,7 @@ fn stamp() -> Stamp {
     Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
-pub struct Keeper {
+pub struct ConfigSync {
     config: Config,
     loaded: Stamp,
     last_look: Stamp,
@@ -30,7 +30,7 @@ pub struct Keeper {
     generation: Setting<Generation>,
 }
 
-impl Keeper {
+impl ConfigSync {
     pub fn new(options: &Options, launched: Game) -> Self {
         let loaded = stamp();
         Self {
@@ -49,7 +49,11 @@ impl Keeper {
     }
 
     /// Takes the settings of this game, or with none, those of what was launched.
-    pub fn meet(&mut self, game: Option<&vpace_rt_daemon::Game>, host: &Host) -> Result<(), Error> {
+    pub fn set_game(
+        &mut self,
+        game: Option<&vpace_rt_daemon::Game>,
+        host: &Host,
+    ) -> Result<(), Error> {
         self.environment = game
             .map(|game| Environment::of(game.pid))
             .unwrap_or_default();

@@ -14,7 +14,7 @@ use std::process::Command;
 use std::time::Duration;
 
 const PROGRAM: &str = "vpace-daemon";
-const PATIENCE: Duration = Duration::from_secs(8);
+const TIMEOUT: Duration = Duration::from_secs(8);
 
 #[derive(Serialize, Deserialize)]
 pub struct Launch {
@@ -62,7 +62,7 @@ impl Launch {
     pub fn send(&self, daemon: Command) -> anyhow::Result<Answer> {
         let converse = || {
             let (ours, theirs) = UnixStream::pair()?;
-            ours.set_read_timeout(Some(PATIENCE))?;
+            ours.set_read_timeout(Some(TIMEOUT))?;
             process::spawn_detached(daemon, theirs.into())?;
             write(&ours, self)?;
             read::<Outcome>(&ours)?.map_err(|failure| anyhow!(failure))
@@ -83,7 +83,7 @@ pub fn read<T: DeserializeOwned>(stream: &UnixStream) -> anyhow::Result<T> {
 }
 
 /// Ends a daemon whose game could not start after all.
-pub fn dismiss(pid: u32) {
+pub fn stop_daemon(pid: u32) {
     if let Ok(daemon) = PidFd::open(pid) {
         kill(Pid::from_raw(pid as i32), Signal::SIGTERM).ok();
         daemon.ends_within(1_000u16);

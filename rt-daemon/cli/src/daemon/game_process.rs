@@ -2,7 +2,7 @@
 
 use crate::game::Environment;
 use crate::process::PidFd;
-use crate::say;
+use crate::terminal::say;
 use nix::sys::stat::{SFlag, fstat};
 use std::fs::{self, File};
 use std::io;
@@ -10,7 +10,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 use vpace_uapi::env;
 
-pub struct Escort {
+pub struct GameProcess {
     watched: Option<PidFd>,
     /// The first process has ended, and what it left running stands in for it.
     handed_over: bool,
@@ -19,7 +19,7 @@ pub struct Escort {
     no_layer: String,
 }
 
-impl Escort {
+impl GameProcess {
     pub fn new(pid: u32, no_layer: String) -> io::Result<Self> {
         Ok(Self {
             watched: Some(PidFd::open(pid)?),
@@ -40,9 +40,9 @@ impl Escort {
         if self.watched.take_if(over).is_some() {
             if !attached {
                 // A process shows no variables while it is in the middle of an `exec`.
-                self.watched = heir().or_else(|| {
+                self.watched = successor().or_else(|| {
                     std::thread::sleep(Duration::from_millis(5));
-                    heir()
+                    successor()
                 });
                 self.handed_over = true;
                 if self.watched.is_none() {
@@ -55,15 +55,15 @@ impl Escort {
     }
 
     /// Whether the command has left a process running.
-    pub fn has_heir(&mut self) -> bool {
+    pub fn has_successor(&mut self) -> bool {
         let running = |process: &PidFd| !process.ends_within(0u8);
-        self.leftover = self.leftover.take().filter(running).or_else(heir);
+        self.leftover = self.leftover.take().filter(running).or_else(successor);
         self.leftover.is_some()
     }
 }
 
 /// A process that a launcher left behind to load the game, known by the variables it inherited.
-fn heir() -> Option<PidFd> {
+fn successor() -> Option<PidFd> {
     let inherited = |theirs: &Environment| {
         let shared = |name| theirs.get(name) == std::env::var(name).ok();
         theirs.get(env::ENABLE).is_some() && shared(env::SESSION) && shared(env::SOCKET)

@@ -1,0 +1,47 @@
+//! What the file says, and which of it applies to a game.
+
+use crate::game::Game;
+use std::collections::BTreeMap;
+use vpace_uapi::{Cap, Generation, PresentMode};
+
+/// What one section says. `None` leaves the choice to the next.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Settings {
+    pub cap: Option<Cap>,
+    /// What `vpace cap next` steps through.
+    pub caps: Option<Vec<Cap>>,
+    pub present_mode: Option<PresentMode>,
+    pub generation: Option<Generation>,
+}
+
+impl Settings {
+    fn or(self, other: &Self) -> Self {
+        Self {
+            cap: self.cap.or(other.cap),
+            caps: self.caps.or_else(|| other.caps.clone()),
+            present_mode: self.present_mode.or(other.present_mode),
+            generation: self.generation.or(other.generation),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Config {
+    pub(super) defaults: Settings,
+    /// By name in lower case.
+    pub(super) games: BTreeMap<String, Settings>,
+    pub(super) steam: BTreeMap<u64, Settings>,
+}
+
+impl Config {
+    /// Key by key: the executable's section, else the Steam app's, else the defaults.
+    pub(crate) fn settings(&self, game: &Game) -> Settings {
+        let by_name = game.names.iter().flat_map(|name| {
+            let name = name.to_lowercase();
+            [Some(name.as_str()), name.strip_suffix(".exe")].map(|name| self.games.get(name?))
+        });
+        let by_id = game.steam_id.and_then(|id| self.steam.get(&id));
+        (by_name.chain([by_id, Some(&self.defaults)]).flatten())
+            .fold(Settings::default(), Settings::or)
+    }
+}

@@ -1,0 +1,24 @@
+//! Names from logs and paths, fit to be shown.
+
+/// Names in a table or a plot are cut to this many characters.
+const MAX_LABEL_CHARS: usize = 60;
+
+/// Someone's text, made short and free of what would steer a terminal or be illegal in XML.
+pub fn label(text: &str) -> String {
+    let mut chars: Vec<char> = text
+        .chars()
+        .map(|c| {
+            if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') {
+                ' '
+            } else {
+                c
+            }
+        })
+        .collect();
+    if chars.len() > MAX_LABEL_CHARS {
+        // Paths and swapchains differ at their ends.
+        let half = MAX_LABEL_CHARS / 2;
+        chars.splice(half - 1..chars.len() - half, ['…']);
+    }
+    chars.into_iter().collect()
+}
