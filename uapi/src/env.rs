@@ -15,6 +15,9 @@ pub const LOG: &str = "VPACE_LOG";
 /// The file to which the layer appends a row for each frame.
 pub const FRAME_LOG: &str = "VPACE_FRAME_LOG";
 pub const OBSERVE: &str = "VPACE_OBSERVE";
+pub const TRANSLATOR_SETTINGS: &str = "VPACE_TRANSLATOR_SETTINGS";
+/// The translators (`dxvk`, `vkd3d`), separated by commas, on which the launcher has forced FIFO.
+pub const FORCED_FIFO: &str = "VPACE_FORCED_FIFO";
 pub const AIM: &str = "VPACE_AIM";
 pub const STRICT_IMAGE_COUNT: &str = "VPACE_STRICT_IMAGE_COUNT";
 

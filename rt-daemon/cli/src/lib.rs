@@ -23,4 +23,6 @@ mod run;
 mod session;
 mod status;
 mod terminal;
+mod translators;
+mod variable;
 mod xdg;

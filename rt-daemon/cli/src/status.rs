@@ -1,12 +1,13 @@
 //! `vpace status`.
 
-use crate::even;
+use crate::game::Environment;
 use crate::session::{self, Session};
 use crate::terminal::printable;
+use crate::{even, translators};
 use std::io::{self, Write};
-use vpace_rt_daemon::{Client, Status};
+use vpace_rt_daemon::{Client, Game, Status};
 use vpace_uapi::census::{GateKind, ModeSource};
-use vpace_uapi::{Cap, Rate, Span};
+use vpace_uapi::{Cap, Rate, Span, env};
 
 /// Show the display, the cap, what holds it and why
 #[derive(clap::Args)]
@@ -22,10 +23,27 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let status = args.session.join()?.status()?;
     let text = match args.json {
-        true => serde_json::to_string_pretty(&status)? + "\n",
+        true => format!("{:#}\n", json(&status)?),
         false => for_people(&status),
     };
     Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+/// What `vpace run` added for DXVK and vkd3d-proton.
+fn translator_settings(game: &Game) -> Vec<String> {
+    translators::added_by(
+        &Environment::of(game.pid)
+            .get(env::FORCED_FIFO)
+            .unwrap_or_default(),
+    )
+}
+
+fn json(status: &Status) -> serde_json::Result<serde_json::Value> {
+    let mut json = serde_json::to_value(status)?;
+    for (index, game) in status.games.iter().enumerate() {
+        json["games"][index]["translator_settings"] = translator_settings(game).into();
+    }
+    Ok(json)
 }
 
 /// The period that decides what a cap divides: the mode's own until the fit has settled.
@@ -70,6 +88,10 @@ fn for_people(status: &Status) -> String {
     }
     for game in &status.games {
         rows.push(("Game", format!("{} (pid {})", game.name, game.pid)));
+        let added = translator_settings(game);
+        if !added.is_empty() {
+            rows.push(("  Direct3D", format!("vpace added {}", added.join(", "))));
+        }
         for client in status
             .clients
             .iter()

@@ -132,8 +132,13 @@ impl File<'_> {
             "caps" => settings.caps.replace(self.list(key, value)?).is_some(),
             "present_mode" => (settings.present_mode.replace(self.value(key, value)?)).is_some(),
             "generation" => (settings.generation.replace(self.value(key, value)?)).is_some(),
+            "translator_settings" => (settings
+                .translator_settings
+                .replace(self.value(key, value)?))
+            .is_some(),
             _ => {
-                let problem = "unknown key: use cap, caps, present_mode or generation";
+                let problem =
+                    "unknown key: use cap, caps, present_mode, generation or translator_settings";
                 return Err(self.mistake(key, problem));
             }
         };

@@ -1,6 +1,7 @@
 //! What the file says, and which of it applies to a game.
 
 use crate::game::Game;
+use crate::variable::Switch;
 use std::collections::BTreeMap;
 use vpace_uapi::{Cap, Generation, PresentMode};
 
@@ -12,6 +13,7 @@ pub(crate) struct Settings {
     pub caps: Option<Vec<Cap>>,
     pub present_mode: Option<PresentMode>,
     pub generation: Option<Generation>,
+    pub translator_settings: Option<Switch>,
 }
 
 impl Settings {
@@ -21,6 +23,7 @@ impl Settings {
             caps: self.caps.or_else(|| other.caps.clone()),
             present_mode: self.present_mode.or(other.present_mode),
             generation: self.generation.or(other.generation),
+            translator_settings: self.translator_settings.or(other.translator_settings),
         }
     }
 }

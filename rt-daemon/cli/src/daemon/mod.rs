@@ -112,11 +112,12 @@ fn for_run(args: &Args) -> anyhow::Result<()> {
     let run = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let server = start_or_join(args, launch::read(&run)?);
     let outcome: Outcome = match &server {
-        Ok(_) => Ok(Answer::Ready {
+        Ok(server) => Ok(Answer::Ready {
             pid: std::process::id(),
+            capped: server.cap().map(|cap| cap != Cap::Off),
         }),
         Err(error) => match error.downcast_ref() {
-            Some(Error::Invalid(_) | Error::Source { .. }) => Ok(Answer::Refused {
+            Some(Error::Source { .. }) => Ok(Answer::Refused {
                 why: error.to_string(),
             }),
             _ => Err(format!("{error:#}")),

@@ -68,6 +68,10 @@ impl Server {
         Ok(server)
     }
 
+    pub fn cap(&self) -> Option<Cap> {
+        self.host.record().cap
+    }
+
     pub fn serve(mut self) -> anyhow::Result<()> {
         loop {
             let game = self.game_process.as_ref().and_then(GameProcess::fd);

@@ -6,8 +6,10 @@ use crate::config::Config;
 use crate::game::Game;
 use crate::help::{CAP_HELP, SOURCE_HELP};
 use crate::launch::{self, Answer, Launch};
-use crate::layer::stage;
+use crate::layer::{self, stage};
 use crate::terminal::say;
+use crate::translators::{self, UserSettings};
+use crate::variable::{self, Switch};
 use crate::{own_files, process, session, xdg};
 use anyhow::{Context, bail};
 use std::ffi::OsString;
@@ -16,7 +18,6 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::str::FromStr;
 use vpace_rt_daemon::{Source, sessions};
 use vpace_uapi::{Cap, PresentMode, env};
 
@@ -43,6 +44,9 @@ pub struct Args {
     /// Measure and change nothing, to give a "before"
     #[arg(long)]
     observe: bool,
+    /// Whether a capped game's DXVK and vkd3d-proton get the settings that cut its latency [default: on]
+    #[arg(long, value_name = "on|off")]
+    translator_settings: Option<Switch>,
     /// The game and its arguments
     #[arg(value_name = "GAME", required = true, trailing_var_arg = true)]
     #[arg(value_hint = clap::ValueHint::CommandWithArguments)]
@@ -67,12 +71,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     daemon.arg(format!("--source={}", args.source));
     choose_session(&args, &launch.game, [&mut game, &mut daemon])?;
 
+    let observe = args.observe || variable::parsed(env::OBSERVE) == Some(Switch::On);
+    pass(&mut game, env::OBSERVE, observe.then_some(1));
     let (mut cap, mut mode) = (None, None);
-    if args.observe {
-        game.env(env::OBSERVE, "1");
-    } else {
-        cap = args.cap.or_else(|| variable(env::CAP));
-        mode = (args.present_mode.or_else(|| variable(env::PRESENT_MODE))).or_else(mesas_mode);
+    if !observe {
+        cap = args.cap.or_else(|| variable::parsed(env::CAP));
+        mode = (args
+            .present_mode
+            .or_else(|| variable::parsed(env::PRESENT_MODE)))
+        .or_else(mesas_mode);
         // Mesa sits below the layer, and would override what the layer declares.
         game.env_remove(env::MESA_PRESENT_MODE);
     }
@@ -81,24 +88,36 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         present_mode: mode.map(PresentMode::code),
         ..launch
     };
-    let started = match launch.send(daemon) {
-        Ok(Answer::Ready { pid }) => Some(pid),
+    // A daemon reports a mistake in the file itself.
+    let config = Config::load().map(|config| config.settings(&launch.game));
+    let settings = config.as_ref().cloned().unwrap_or_default();
+    let (started, session_capped) = match launch.send(daemon) {
+        Ok(Answer::Ready { pid, capped }) => (Some(pid), capped),
         Ok(Answer::Refused { why }) => bail!(why),
         Err(failure) => {
             say!("{failure:#}; the game runs without it, so any cap is on the clock");
-            let config = Config::load().inspect_err(|mistake| say!("{mistake:#}"));
-            let settings = config.unwrap_or_default().settings(&launch.game);
+            config.inspect_err(|mistake| say!("{mistake:#}")).ok();
             (cap, mode) = (cap.or(settings.cap), mode.or(settings.present_mode));
-            None
+            (None, None)
         }
     };
     // These hold the cap wherever the daemon is out of reach.
     pass(&mut game, env::CAP, cap);
     pass(&mut game, env::PRESENT_MODE, mode);
 
-    match stage::variables() {
-        Ok(variables) => drop(game.envs(variables)),
-        Err(failure) => say!("{failure:#}; only an installed layer can pace this game"),
+    let staged = stage::variables()
+        .inspect_err(|failure| say!("{failure:#}; only an installed layer can pace this game"));
+    game.envs(staged.iter().flatten().cloned());
+    // Without the layer, these settings would only force VSync on the game.
+    let paced = staged.is_ok() && !layer::is_disabled() && !observe;
+    let capped = session_capped.unwrap_or(cap.or(settings.cap).is_some_and(|cap| cap != Cap::Off));
+    let wanted = (args.translator_settings)
+        .or_else(|| variable::parsed(env::TRANSLATOR_SETTINGS))
+        .or(settings.translator_settings);
+    if paced && capped && wanted != Some(Switch::Off) {
+        let inherited = |name: &str| std::env::var_os(name);
+        let users = UserSettings::read(&args.command, Path::new("."), &inherited);
+        game.envs(translators::variables(&users, inherited));
     }
     match args.log.as_deref().map(start_log) {
         Some(Ok(log)) => drop(game.env(env::FRAME_LOG, log)),
@@ -146,14 +165,6 @@ fn new_session(game: &Game) -> String {
         name.push('_');
     }
     name
-}
-
-/// A variable's value. A bad one is reported and ignored, as the layer would.
-fn variable<T: FromStr<Err: Display>>(name: &str) -> Option<T> {
-    let value = xdg::variable(name)?;
-    (value.to_string_lossy().parse())
-        .inspect_err(|allowed| say!("ignoring {name}={value:?}: {allowed}"))
-        .ok()
 }
 
 fn mesas_mode() -> Option<PresentMode> {

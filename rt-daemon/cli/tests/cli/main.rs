@@ -7,3 +7,4 @@ mod install;
 mod own_files;
 mod player;
 mod run;
+mod translators;
