@@ -1,0 +1,268 @@
+//! When frames were shown, from `wp_presentation` on the game's own surface.
+//!
+//! The objects live on a private queue. Inside the game's calls the connection is never read or
+//! flushed, either of which can block: what others' reads have queued is dispatched.
+
+#![allow(unsafe_code)]
+
+use super::source::FeedbackSource;
+use super::wayland_protocol::{self as protocol, FEEDBACK, PRESENTATION, REGISTRY};
+use crate::platform::lock;
+use nix::time::ClockId;
+use std::ffi::{CStr, c_int, c_void};
+use std::ptr::{null, null_mut};
+use std::sync::{Arc, Mutex};
+use vpace_shim_core::FrameId;
+use vpace_uapi::{Fate, Instant};
+use wayland_sys::client::{self, WaylandClient, wl_display, wl_event_queue, wl_proxy};
+use wayland_sys::common::{wl_argument, wl_interface, wl_message};
+
+/// A compositor that never answers gets no more than this many requests.
+const MAX_PENDING: usize = 32;
+const NEW_ID: wl_argument = wl_argument { o: null() };
+
+/// A game's `wl_surface`, for as long as it presents there.
+pub struct WaylandSurface {
+    library: &'static WaylandClient,
+    display: *mut wl_display,
+    surface: *mut wl_proxy,
+    queue: *mut wl_event_queue,
+    objects: Mutex<Objects>,
+}
+
+// SAFETY: libwayland lets any thread use a display, its queues and its proxies.
+unsafe impl Send for WaylandSurface {}
+// SAFETY: as above.
+unsafe impl Sync for WaylandSurface {}
+
+#[derive(Default)]
+struct Objects {
+    registry: *mut wl_proxy,
+    /// Null until the compositor has announced it.
+    presentation: *mut wl_proxy,
+    clock: Option<ClockId>,
+    swapchains: u32,
+    pending: heapless::Vec<Pending, MAX_PENDING>,
+}
+
+struct Pending {
+    proxy: *mut wl_proxy,
+    swapchain: u32,
+    frame: FrameId,
+    fate: Option<Fate>,
+}
+
+impl WaylandSurface {
+    /// `None` unless the game has loaded libwayland itself.
+    ///
+    /// # Safety
+    /// The `wl_display` and its `wl_surface` outlive the result and its feedback sources, or else
+    /// those are leaked and no longer used.
+    pub unsafe fn new(display: *mut c_void, surface: *mut c_void) -> Option<Arc<Self>> {
+        // SAFETY: `RTLD_NOLOAD` runs no code, and the display is live. The wrapper puts the
+        // registry on our queue from the start, so that nobody else can dispatch its events.
+        unsafe {
+            let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
+            libc::dlopen(c"libwayland-client.so.0".as_ptr(), flags).as_ref()?;
+            let library = client::wayland_client_option()?;
+            let queue = (library.wl_display_create_queue)(display.cast());
+            let this = Arc::new(Self {
+                library,
+                display: display.cast(),
+                surface: surface.cast(),
+                queue: (!queue.is_null()).then_some(queue)?,
+                objects: Mutex::default(),
+            });
+            let wrapper = (library.wl_proxy_create_wrapper)(display.cast());
+            if wrapper.is_null() {
+                return None;
+            }
+            (library.wl_proxy_set_queue)(wrapper, queue);
+            lock(&this.objects).registry =
+                this.construct(wrapper, protocol::GET_REGISTRY, &mut [NEW_ID], &REGISTRY);
+            (library.wl_proxy_wrapper_destroy)(wrapper);
+            Some(this)
+        }
+    }
+
+    /// For one swapchain, whose frame numbers mean nothing to the next.
+    pub fn feedback(self: &Arc<Self>) -> Box<dyn FeedbackSource> {
+        let mut objects = lock(&self.objects);
+        objects.swapchains += 1;
+        Box::new(Feedback {
+            surface: self.clone(),
+            swapchain: objects.swapchains,
+        })
+    }
+
+    /// Sends a request that makes an object, whose events then go to `on_event`. Null on failure.
+    ///
+    /// # Safety
+    /// `parent` is live and on our queue, and `arguments` fit its request number `opcode`.
+    unsafe fn construct(
+        &self,
+        parent: *mut wl_proxy,
+        opcode: u32,
+        arguments: &mut [wl_argument],
+        interface: &'static wl_interface,
+    ) -> *mut wl_proxy {
+        let marshal = &self.library.wl_proxy_marshal_array_constructor_versioned;
+        // SAFETY: the caller's promise. `self` is in an `Arc`, and outlives every proxy.
+        unsafe {
+            let proxy = marshal(parent, opcode, arguments.as_mut_ptr(), interface, 1);
+            if !proxy.is_null() {
+                let this = std::ptr::from_ref(self).cast();
+                (self.library.wl_proxy_add_dispatcher)(proxy, on_event, this, null_mut());
+            }
+            proxy
+        }
+    }
+
+    /// Takes the oldest open request that `wanted` accepts off the list.
+    fn take(&self, wanted: impl Fn(&Pending) -> bool) -> Option<Pending> {
+        let pending = &mut lock(&self.objects).pending;
+        let taken = pending.remove(pending.iter().position(wanted)?);
+        // SAFETY: the proxy is live, and has just left the list.
+        unsafe { (self.library.wl_proxy_destroy)(taken.proxy) };
+        Some(taken)
+    }
+}
+
+unsafe extern "C" fn on_event(
+    surface: *const c_void,
+    proxy: *mut c_void,
+    event: u32,
+    _: *const wl_message,
+    arguments: *const wl_argument,
+) -> c_int {
+    // SAFETY: `construct` registered the surface, and libwayland has checked the arguments against
+    // the event's signature. A global is bound by the name that the registry has just announced.
+    unsafe {
+        let this = &*surface.cast::<WaylandSurface>();
+        let (objects, proxy) = (&mut *lock(&this.objects), proxy.cast());
+        let number = |at| (*arguments.add(at)).u;
+        if proxy == objects.presentation {
+            objects.clock = Some(ClockId::from_raw(number(0) as _));
+        } else if proxy == objects.registry {
+            let name = protocol::PRESENTATION_NAME;
+            if event == protocol::GLOBAL
+                && objects.presentation.is_null()
+                && CStr::from_ptr((*arguments.add(1)).s) == name
+            {
+                let (global, version) = (wl_argument { u: number(0) }, wl_argument { u: 1 });
+                let bind = &mut [global, wl_argument { s: name.as_ptr() }, version, NEW_ID];
+                objects.presentation = this.construct(proxy, protocol::BIND, bind, &PRESENTATION);
+            }
+        } else if let Some(pending) = objects.pending.iter_mut().find(|it| it.proxy == proxy) {
+            let shown = |lead| protocol::shown(std::array::from_fn(number), lead);
+            pending.fate = match event {
+                protocol::PRESENTED => Some(
+                    (objects.clock.and_then(protocol::lead_over_monotonic))
+                        .map_or(Fate::Unknown, shown),
+                ),
+                protocol::DISCARDED => Some(Fate::Discarded),
+                _ => None,
+            };
+        }
+    }
+    0
+}
+
+impl Drop for WaylandSurface {
+    fn drop(&mut self) {
+        let (library, objects) = (self.library, lock(&self.objects));
+        // SAFETY: each object is live or null, and the queue goes after its proxies.
+        unsafe {
+            if !objects.presentation.is_null() {
+                (library.wl_proxy_marshal_array)(
+                    objects.presentation,
+                    protocol::DESTROY,
+                    null_mut(),
+                );
+                (library.wl_proxy_destroy)(objects.presentation);
+            }
+            if !objects.registry.is_null() {
+                (library.wl_proxy_destroy)(objects.registry);
+            }
+            (library.wl_event_queue_destroy)(self.queue);
+        }
+    }
+}
+
+struct Feedback {
+    surface: Arc<WaylandSurface>,
+    swapchain: u32,
+}
+
+impl Feedback {
+    fn dispatch(&self) {
+        let this = &*self.surface;
+        // SAFETY: the display and the queue are live, and the objects are not locked.
+        unsafe { (this.library.wl_display_dispatch_queue_pending)(this.display, this.queue) };
+    }
+}
+
+impl FeedbackSource for Feedback {
+    fn request(&self, frame: FrameId) -> bool {
+        let this = &*self.surface;
+        if lock(&this.objects).presentation.is_null() {
+            self.dispatch();
+        }
+        let mut objects = lock(&this.objects);
+        if objects.presentation.is_null() || objects.pending.is_full() {
+            return false;
+        }
+        let surface = wl_argument {
+            o: this.surface.cast(),
+        };
+        let (opcode, arguments) = (protocol::GET_FEEDBACK, &mut [surface, NEW_ID]);
+        // SAFETY: both objects are live, and the arguments are those of the request.
+        let proxy = unsafe { this.construct(objects.presentation, opcode, arguments, &FEEDBACK) };
+        let pending = Pending {
+            proxy,
+            swapchain: self.swapchain,
+            frame,
+            fate: None,
+        };
+        !proxy.is_null() && objects.pending.push(pending).is_ok()
+    }
+
+    fn collect(&self, fate: &mut dyn FnMut(FrameId, Fate)) {
+        if lock(&self.surface.objects).pending.is_empty() {
+            return;
+        }
+        self.dispatch();
+        let settled = |it: &Pending| it.swapchain == self.swapchain && it.fate.is_some();
+        while let Some(pending) = self.surface.take(settled) {
+            fate(pending.frame, pending.fate.unwrap_or_default());
+        }
+    }
+
+    /// Reads the connection as libwayland lets any number of threads do.
+    fn wait(&self, until: Instant) -> bool {
+        let (library, display) = (self.surface.library, self.surface.display);
+        let timeout_ms = (until - vpace_uapi::os::now()).as_ms_f64().ceil().max(0.0);
+        // SAFETY: the display and the queue are live, and a prepared read is made or cancelled.
+        unsafe {
+            if (library.wl_display_prepare_read_queue)(display, self.surface.queue) != 0 {
+                return (library.wl_display_get_error)(display) == 0;
+            }
+            let mut socket = libc::pollfd {
+                fd: (library.wl_display_get_fd)(display),
+                events: libc::POLLIN,
+                revents: 0,
+            };
+            if libc::poll(&mut socket, 1, timeout_ms as c_int) > 0 {
+                return (library.wl_display_read_events)(display) == 0;
+            }
+            (library.wl_display_cancel_read)(display);
+        }
+        true
+    }
+}
+
+impl Drop for Feedback {
+    fn drop(&mut self) {
+        while (self.surface.take(|it| it.swapchain == self.swapchain)).is_some() {}
+    }
+}

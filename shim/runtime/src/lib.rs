@@ -1,0 +1,21 @@
+//! What any shim needs inside a game, whatever its graphics API. A shim turns the game's calls into
+//! [`vpace_shim_core::Call`]s, and a [`Runner`] does the rest.
+//!
+//! For vpace's own shims: nothing here is a stable interface.
+
+#![doc(hidden)]
+
+mod feedback;
+mod gamescope;
+mod link;
+mod options;
+mod platform;
+mod runner;
+pub mod sleeper;
+
+pub use feedback::{FeedbackSource, WaylandSurface};
+pub use gamescope::gamescope_forces_fifo;
+pub use link::{Link, Notice, Window};
+pub use options::{OPTIONS, Options};
+pub use platform::{Worker, contain, lock, thread_id};
+pub use runner::{ReadyFences, Runner, Setup};

@@ -1,0 +1,159 @@
+//! A shim's link to the world outside the game: the daemon, standard error and the frame log.
+//!
+//! One helper thread does all of that I/O. The game's threads only read the page and push into a
+//! ring per swapchain, which drops when full; they never wait for the helper on a frame's path.
+
+mod announcer;
+mod connection;
+mod events;
+mod frame_log;
+mod helper;
+mod pages;
+
+pub use events::{Notice, Outbox, Window};
+pub use pages::PageReader;
+
+use crate::options::OPTIONS;
+use crate::platform;
+use events::{Inbox, Request, Shared};
+use ringbuf::HeapRb;
+use ringbuf::traits::Split;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
+use vpace_shim_core::{ImageCounts, ModeSet, Plan, plan_swapchain};
+use vpace_uapi::client::Engine;
+use vpace_uapi::os::{now, sleep_until};
+use vpace_uapi::{Cap, PresentMode, Span};
+
+/// The helper empties a busy ring every 40 ms, so this carries 12,000 frames a second.
+const RING_EVENTS: usize = 512;
+const FIRST_GRID_WAIT: Span = Span::from_ms(250);
+/// How long an exit waits for the last rows to reach the log.
+const FLUSH_WAIT: Duration = Duration::from_millis(250);
+
+/// One per process, from its first swapchain to its end.
+pub struct Link {
+    shared: &'static Shared,
+    requests: mpsc::Sender<Request>,
+    swapchains_opened: AtomicU32,
+}
+
+static LINK: Mutex<Option<Arc<Link>>> = Mutex::new(None);
+/// The process that `LINK` belongs to: a forked child has the memory but not the thread.
+static OWNER: AtomicU32 = AtomicU32::new(0);
+
+impl Link {
+    pub fn get() -> Arc<Self> {
+        let mut link = platform::lock(&LINK);
+        if OWNER.swap(std::process::id(), Ordering::Relaxed) != std::process::id() {
+            std::mem::forget(link.take());
+        }
+        link.get_or_insert_with(|| Arc::new(Self::start())).clone()
+    }
+
+    fn start() -> Self {
+        let shared: &Shared = Box::leak(Box::default());
+        let (requests, inbox) = mpsc::channel();
+        platform::install_process_hooks(flush_at_exit);
+        if let Err(error) = platform::spawn("vpace-link", move || helper::run(shared, inbox)) {
+            platform::say(&format!(
+                "cannot start a thread ({error}); only VPACE_CAP applies"
+            ));
+            shared.tried.store(true, Ordering::Release);
+        }
+        Self {
+            shared,
+            requests,
+            swapchains_opened: AtomicU32::new(0),
+        }
+    }
+
+    pub(crate) fn reader(&self) -> PageReader {
+        PageReader::new(&self.shared.pages)
+    }
+
+    /// The mode and the images for a new swapchain.
+    pub fn plan_swapchain(
+        &self,
+        requested: PresentMode,
+        offered: ModeSet,
+        images: ImageCounts,
+    ) -> Plan {
+        self.await_first_grid();
+        let record = self.reader().read().record;
+        plan_swapchain(
+            now(),
+            &record,
+            &OPTIONS.settings,
+            requested,
+            offered,
+            images,
+        )
+    }
+
+    /// Gives the daemon a moment before the first swapchain, whose mode may be fixed for good.
+    fn await_first_grid(&self) {
+        if self.swapchains_opened.load(Ordering::Relaxed) > 0 {
+            return;
+        }
+        let deadline = now() + FIRST_GRID_WAIT;
+        let mut reader = self.reader();
+        while now() < deadline {
+            // Acquire: pairs with the helper's store, made after it has attached the page.
+            if self.shared.tried.load(Ordering::Acquire) {
+                let record = reader.read().record;
+                let cap = record.cap.or(OPTIONS.settings.cap);
+                let grid_matters =
+                    cap.is_some_and(|cap| cap != Cap::Off) && !OPTIONS.settings.observe;
+                if !grid_matters || !record.grid_expected || record.note_at(now()).is_some() {
+                    return;
+                }
+            }
+            sleep_until(now() + Span::from_ms(1));
+        }
+    }
+
+    /// Tells the helper of a new swapchain. Dropping the result tells it of the end.
+    pub(crate) fn open(&self, window: Window, feedback: bool, engine: Engine) -> Outbox {
+        let swapchain = self.swapchains_opened.fetch_add(1, Ordering::Relaxed) + 1;
+        let (ring, events) = HeapRb::new(RING_EVENTS).split();
+        let _ = self.requests.send(Request::Open(Inbox {
+            swapchain,
+            // gamescope has an X server of its own, whose window ids mean nothing on the daemon's.
+            window: if OPTIONS.settings.under_gamescope {
+                Window::OTHER
+            } else {
+                window
+            },
+            feedback,
+            engine,
+            events,
+        }));
+        Outbox {
+            swapchain,
+            ring,
+            shared: self.shared,
+        }
+    }
+
+    /// For use off the per-frame path, where there may be no swapchain.
+    pub fn say(&self, notice: &Notice) {
+        if let Some(text) = notice.raise() {
+            let _ = self.requests.send(Request::Say(text));
+        }
+    }
+
+    /// Waits, briefly, until what has been reported so far is written.
+    pub fn flush() {
+        if OWNER.load(Ordering::Relaxed) == std::process::id() {
+            let (done, wait) = mpsc::channel();
+            let _ = Self::get().requests.send(Request::Flush(done));
+            let _ = wait.recv_timeout(FLUSH_WAIT);
+        }
+    }
+}
+
+extern "C" fn flush_at_exit() {
+    platform::contain(Link::flush);
+}

@@ -1,0 +1,303 @@
+//! Runs one swapchain's [`FrameLoop`]: asks it for each step, and carries the step out.
+//!
+//! A call allocates nothing. The one lock is held only while the loop thinks, never across a sleep
+//! or a call into the driver. A panic turns pacing off for the swapchain, and the call goes on.
+
+use crate::feedback::FeedbackSource;
+use crate::link::{Link, Notice, Outbox, PageReader, Window};
+use crate::options::OPTIONS;
+use crate::platform::{contain, lock};
+use crate::sleeper;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::task::Poll;
+use vpace_shim_core::{Abilities, Call, FrameId, FrameLoop, ModeSet, Order, Outcome, Plan, Step};
+use vpace_uapi::census::Pacing;
+use vpace_uapi::client::{Api, Engine};
+use vpace_uapi::os::now;
+use vpace_uapi::{Fate, Instant, PresentMode, Span};
+
+/// How often the daemon gets fresh counters.
+const CENSUS_EVERY: Span = Span::from_ms(200);
+/// Another thread may collect the fate that one waits for, and does not wake it.
+const RECHECK_FATE: Span = Span::from_ms(8);
+
+static BROKEN: Notice = Notice::new("a fault in vpace has turned pacing off for one swapchain");
+
+/// The last swapchain to close with no successor, for the next that starts with no predecessor.
+static LAST_CLOSED: Mutex<Option<Box<Predecessor>>> = Mutex::new(None);
+
+/// A shim's way to time the GPU's work, in the call at hand.
+pub trait ReadyFences {
+    /// Marks the end of the work of the frame that is being presented.
+    fn submit(&self, frame: FrameId);
+    /// Gives each newly timed frame, and never blocks.
+    fn collect(&self, ready: &mut dyn FnMut(FrameId, Instant));
+}
+
+/// For a call that has none.
+impl ReadyFences for () {
+    fn submit(&self, _: FrameId) {}
+    fn collect(&self, _: &mut dyn FnMut(FrameId, Instant)) {}
+}
+
+pub struct Setup<'a> {
+    pub api: Api,
+    pub engine: Engine,
+    pub window: Window,
+    pub requested: PresentMode,
+    pub plan: Plan,
+    /// The modes that it can take live, the planned one included.
+    pub switchable: ModeSet,
+    pub feedback: Option<Box<dyn FeedbackSource>>,
+    pub replaces: Option<&'a Runner>,
+}
+
+/// This and [`State`] begin with what every frame touches, so that a frame misses few caches.
+#[repr(C)]
+pub struct Runner {
+    stopped: AtomicBool,
+    feedback: Option<Box<dyn FeedbackSource>>,
+    /// The newest frame whose fate is known.
+    settled: AtomicU64,
+    state: Mutex<State>,
+}
+
+#[repr(C)]
+struct State {
+    /// It has taken over from another swapchain, or has found none to take over from.
+    started: bool,
+    has_successor: bool,
+    page: PageReader,
+    frames: FrameLoop,
+    outbox: Outbox,
+    /// The first swapchain of those that handed their counters on to this one.
+    series: u32,
+    reported: Option<(Instant, Pacing)>,
+}
+
+/// What lets the cap bind, and the counters run on, across a new swapchain.
+struct Predecessor {
+    frames: FrameLoop,
+    series: u32,
+}
+
+impl Runner {
+    pub fn new(setup: Setup) -> Self {
+        let abilities = Abilities {
+            switchable: setup.switchable,
+            feedback: setup.feedback.is_some(),
+            api: setup.api,
+            engine: setup.engine,
+        };
+        let link = Link::get();
+        let outbox = link.open(setup.window, abilities.feedback, setup.engine);
+        let mut state = State {
+            started: false,
+            has_successor: false,
+            page: link.reader(),
+            frames: FrameLoop::new(&OPTIONS.settings, setup.requested, setup.plan, abilities),
+            series: outbox.swapchain(),
+            outbox,
+            reported: None,
+        };
+        if let Some(old) = setup.replaces {
+            state.start(old.with(State::hand_over).flatten());
+        }
+        Self {
+            stopped: AtomicBool::new(false),
+            feedback: setup.feedback,
+            settled: AtomicU64::new(0),
+            state: Mutex::new(state),
+        }
+    }
+
+    /// Does all that comes before the shim calls down, which it then does whatever this gives. A
+    /// present gets an order unless pacing is off. A call with nothing below it ends here.
+    #[inline]
+    pub fn before(&self, call: &mut Call, fences: &dyn ReadyFences) -> Option<Order> {
+        self.finish(call, fences, true)
+    }
+
+    /// Does all that comes between the driver's return and the game's.
+    #[inline]
+    pub fn after(&self, call: &mut Call, outcome: Outcome, fences: &dyn ReadyFences) {
+        call.returned(outcome);
+        self.finish(call, fences, false);
+    }
+
+    /// As much of [`Self::before`] or [`Self::after`] as needs no sleep. A call on several
+    /// swapchains does this for all first, so that none takes another's wait for its own time.
+    pub fn without_waiting(
+        &self,
+        call: &mut Call,
+        fences: &dyn ReadyFences,
+    ) -> Poll<Option<Order>> {
+        let advanced = self.guarded(|| self.advance(call, fences, true));
+        advanced
+            .unwrap_or(Ok(None))
+            .map_or(Poll::Pending, Poll::Ready)
+    }
+
+    fn finish(&self, call: &mut Call, fences: &dyn ReadyFences, mut read: bool) -> Option<Order> {
+        loop {
+            match self.guarded(|| self.advance(call, fences, read))? {
+                Ok(order) => return order,
+                Err(time) => sleeper::wait_until(time),
+            }
+            read = true;
+        }
+    }
+
+    /// Up to the call down or the return, or else up to a wait, whose end is the error.
+    fn advance(
+        &self,
+        call: &mut Call,
+        fences: &dyn ReadyFences,
+        mut read_page: bool,
+    ) -> Result<Option<Order>, Instant> {
+        loop {
+            let step = lock(&self.state).step(call, std::mem::take(&mut read_page));
+            match step {
+                Step::Acquire | Step::Return => return Ok(None),
+                Step::Present(order) if !order.feedback => return Ok(Some(order)),
+                Step::Present(order) => return Ok(Some(self.ask_for_feedback(order))),
+                Step::Collect => self.collect(fences),
+                Step::AskForFence(frame) => fences.submit(frame),
+                Step::Report => lock(&self.state).report(now()),
+                Step::WaitUntil(time) => return Err(time),
+            }
+        }
+    }
+
+    /// Tells the loop of something that is no call of its own.
+    pub fn tell(&self, news: impl FnOnce(&mut FrameLoop)) {
+        self.with(|state| news(&mut state.frames));
+    }
+
+    /// Says something once, from a frame's path.
+    pub fn say(&self, notice: &Notice) {
+        lock(&self.state).outbox.say(notice);
+    }
+
+    /// Waits, on any thread, for a frame that was ordered with feedback to be shown or discarded.
+    /// False if `until` comes first; true at once where that cannot be known.
+    pub fn await_fate(&self, frame: FrameId, until: Instant) -> bool {
+        let wait = || {
+            let source = self.feedback.as_ref()?;
+            while self.settled.load(Relaxed) < frame && !self.stopped.load(Relaxed) {
+                source.wait(until.min(now() + RECHECK_FATE)).then_some(())?;
+                self.collect(&());
+                if now() >= until {
+                    return Some(self.settled.load(Relaxed) >= frame);
+                }
+            }
+            None
+        };
+        self.guarded(wait).flatten().unwrap_or(true)
+    }
+
+    /// Hands over what is known of earlier frames.
+    #[inline(never)]
+    pub fn collect(&self, fences: &dyn ReadyFences) {
+        self.guarded(|| {
+            fences.collect(&mut |frame, at| lock(&self.state).frames.ready(frame, at));
+            if let Some(source) = &self.feedback {
+                source.collect(&mut |frame, fate| self.settle(frame, fate));
+            }
+        });
+    }
+
+    /// Reports what is left and hands the schedule on. A wait in progress ends with its sleep.
+    pub fn close(&self) {
+        let last = self.with(|state| {
+            state.report(Instant::NEVER);
+            state.hand_over()
+        });
+        self.stopped.store(true, Relaxed);
+        if let Some(last) = last.flatten() {
+            *lock(&LAST_CLOSED) = Some(last);
+        }
+    }
+
+    /// Runs `work` unless pacing is off, and turns pacing off if it panics.
+    fn guarded<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        if self.stopped.load(Relaxed) {
+            return None;
+        }
+        let done = contain(work);
+        if done.is_none() {
+            self.stopped.store(true, Relaxed);
+            self.say(&BROKEN);
+        }
+        done
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&mut State) -> T) -> Option<T> {
+        self.guarded(|| work(&mut lock(&self.state)))
+    }
+
+    #[inline(never)]
+    fn ask_for_feedback(&self, order: Order) -> Order {
+        let feedback = (self.feedback.as_ref()).is_some_and(|source| source.request(order.frame));
+        if !feedback {
+            self.settle(order.frame, Fate::Unknown);
+        }
+        Order { feedback, ..order }
+    }
+
+    fn settle(&self, frame: FrameId, fate: Fate) {
+        lock(&self.state).frames.fate(now(), frame, fate);
+        self.settled.fetch_max(frame, Relaxed);
+    }
+}
+
+impl State {
+    fn step(&mut self, call: &mut Call, read_page: bool) -> Step {
+        if !self.started {
+            // Only now, since a game may make its new swapchain before it destroys the old.
+            self.start(lock(&LAST_CLOSED).take());
+        }
+        if read_page {
+            self.page.read();
+        }
+        self.frames.step(now(), self.page.last(), call)
+    }
+
+    #[cold]
+    fn start(&mut self, predecessor: Option<Box<Predecessor>>) {
+        self.started = true;
+        if let Some(predecessor) = predecessor {
+            self.frames.inherit(&predecessor.frames);
+            self.series = predecessor.series;
+        }
+    }
+
+    /// Only once, since a retired swapchain's schedule is older than its successor's.
+    fn hand_over(&mut self) -> Option<Box<Predecessor>> {
+        if !self.started {
+            self.start(lock(&LAST_CLOSED).take());
+        }
+        (!std::mem::replace(&mut self.has_successor, true)).then(|| {
+            Box::new(Predecessor {
+                frames: self.frames.clone(),
+                series: self.series,
+            })
+        })
+    }
+
+    /// Passes finished frames, and the census when it is due, to the helper thread.
+    #[inline(never)]
+    fn report(&mut self, now: Instant) {
+        while let Some(frame) = self.frames.take_finished(now) {
+            self.outbox.frame(frame);
+        }
+        if let Some(census) = self.frames.census()
+            && (self.reported)
+                .is_none_or(|(at, pacing)| pacing != census.pacing || now - at >= CENSUS_EVERY)
+        {
+            self.reported = Some((now, census.pacing));
+            (self.outbox).census(self.series, census, self.frames.details());
+        }
+    }
+}

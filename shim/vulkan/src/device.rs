@@ -1,0 +1,79 @@
+//! What the layer keeps for a device.
+
+#![allow(unsafe_code)]
+
+use crate::instance::Gpu;
+use crate::loader::{dispatch_key, functions};
+use crate::newer;
+use crate::offers::Offer;
+use crate::registry::Registry;
+use ash::vk;
+use std::sync::{Arc, Mutex};
+
+functions!(DeviceFunctions {
+    acquire: vk::PFN_vkAcquireNextImageKHR = c"vkAcquireNextImageKHR",
+    acquire2: vk::PFN_vkAcquireNextImage2KHR = c"vkAcquireNextImage2KHR",
+    present: vk::PFN_vkQueuePresentKHR = c"vkQueuePresentKHR",
+    destroy: vk::PFN_vkDestroyDevice = c"vkDestroyDevice",
+    create_swapchain: vk::PFN_vkCreateSwapchainKHR = c"vkCreateSwapchainKHR",
+    destroy_swapchain: vk::PFN_vkDestroySwapchainKHR = c"vkDestroySwapchainKHR",
+    wait_for_present: vk::PFN_vkWaitForPresentKHR = c"vkWaitForPresentKHR",
+    wait_for_present2: newer::WaitForPresent2 = c"vkWaitForPresent2KHR",
+    submit: vk::PFN_vkQueueSubmit = c"vkQueueSubmit",
+    create_fence: vk::PFN_vkCreateFence = c"vkCreateFence",
+    destroy_fence: vk::PFN_vkDestroyFence = c"vkDestroyFence",
+    reset_fences: vk::PFN_vkResetFences = c"vkResetFences",
+    fence_status: vk::PFN_vkGetFenceStatus = c"vkGetFenceStatus",
+    wait_for_fences: vk::PFN_vkWaitForFences = c"vkWaitForFences",
+    past_timing: vk::PFN_vkGetPastPresentationTimingGOOGLE = c"vkGetPastPresentationTimingGOOGLE",
+    refresh_cycle: vk::PFN_vkGetRefreshCycleDurationGOOGLE = c"vkGetRefreshCycleDurationGOOGLE",
+});
+
+pub struct Device {
+    pub below: DeviceFunctions,
+    pub handle: vk::Device,
+    pub key: usize,
+    pub gpu: Gpu,
+    pub get_proc_addr: vk::PFN_vkGetDeviceProcAddr,
+    /// The layer's offers that the game has enabled, and of which the driver knows nothing.
+    pub provides: Vec<Offer>,
+    /// `swapchain_maintenance1` is on, so a swapchain can list modes to switch among.
+    pub switches_modes: bool,
+    /// `VK_GOOGLE_display_timing` is on, and is ours: reading a time takes it from anyone else.
+    pub display_timing: bool,
+    /// Fences that were still in flight when their swapchain went.
+    pub orphaned_fences: Mutex<Vec<vk::Fence>>,
+}
+
+impl Device {
+    /// One of which the layer has changed nothing.
+    pub fn new(
+        handle: vk::Device,
+        key: usize,
+        gpu: Gpu,
+        get_proc_addr: vk::PFN_vkGetDeviceProcAddr,
+        below: DeviceFunctions,
+    ) -> Self {
+        Self {
+            below,
+            handle,
+            key,
+            gpu,
+            get_proc_addr,
+            provides: Vec::new(),
+            switches_modes: false,
+            display_timing: false,
+            orphaned_fences: Mutex::default(),
+        }
+    }
+}
+
+pub static DEVICES: Registry<Device> = Registry::new();
+
+/// # Safety
+/// `handle` is null, or a live device or queue.
+pub unsafe fn find(handle: impl vk::Handle + Copy) -> Option<Arc<Device>> {
+    // SAFETY: the caller's promise.
+    let key = (!handle.is_null()).then(|| unsafe { dispatch_key(handle) })?;
+    DEVICES.get((key, 0))
+}

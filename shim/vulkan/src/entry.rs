@@ -1,0 +1,119 @@
+//! How the loader finds the layer's hooks.
+
+#![allow(unsafe_code)]
+
+use crate::hooks::{
+    acquire, device, instance, physical_device, present, present_wait, surface, swapchain,
+};
+use crate::loader::Negotiation;
+use crate::newer;
+use crate::offers::{self, Offer};
+use ash::vk;
+use std::ffi::{CStr, c_char};
+
+/// # Safety
+/// `negotiation` is the loader's.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn vkNegotiateLoaderLayerInterfaceVersion(
+    negotiation: *mut Negotiation,
+) -> vk::Result {
+    const VERSION: u32 = 2;
+    // SAFETY: the caller's promise.
+    let Some(negotiation) = unsafe { negotiation.as_mut() }.filter(|it| it.version >= VERSION)
+    else {
+        return vk::Result::ERROR_INITIALIZATION_FAILED;
+    };
+    negotiation.version = VERSION;
+    negotiation.get_instance_proc_addr = Some(get_instance_proc_addr);
+    negotiation.get_device_proc_addr = Some(get_device_proc_addr);
+    negotiation.get_physical_device_proc_addr = None;
+    vk::Result::SUCCESS
+}
+
+/// Looks a name up among hooks, each of which is checked against its Vulkan type.
+macro_rules! hooks {
+    ($wanted:expr, { $($name:literal => $hook:path: $type:ty,)* }) => {
+        match $wanted.to_bytes() {
+            // SAFETY: whoever asks for a function by name casts it back to that function's type.
+            $($name => Some(unsafe { std::mem::transmute::<$type, unsafe extern "system" fn()>($hook) }),)*
+            _ => None,
+        }
+    };
+}
+
+fn global_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
+    hooks!(name, {
+        b"vkGetInstanceProcAddr" => get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+        b"vkCreateInstance" => instance::create: vk::PFN_vkCreateInstance,
+        b"vkCreateDevice" => device::create: vk::PFN_vkCreateDevice,
+    })
+}
+
+fn instance_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
+    hooks!(name, {
+        b"vkDestroyInstance" => instance::destroy: vk::PFN_vkDestroyInstance,
+        b"vkEnumerateDeviceExtensionProperties" => physical_device::extensions: vk::PFN_vkEnumerateDeviceExtensionProperties,
+        b"vkGetPhysicalDeviceFeatures2" => physical_device::features: vk::PFN_vkGetPhysicalDeviceFeatures2,
+        b"vkGetPhysicalDeviceFeatures2KHR" => physical_device::features_khr: vk::PFN_vkGetPhysicalDeviceFeatures2,
+        b"vkCreateAndroidSurfaceKHR" => surface::create_android: vk::PFN_vkCreateAndroidSurfaceKHR,
+        b"vkCreateWaylandSurfaceKHR" => surface::create_wayland: vk::PFN_vkCreateWaylandSurfaceKHR,
+        b"vkCreateXcbSurfaceKHR" => surface::create_xcb: vk::PFN_vkCreateXcbSurfaceKHR,
+        b"vkCreateXlibSurfaceKHR" => surface::create_xlib: vk::PFN_vkCreateXlibSurfaceKHR,
+        b"vkDestroySurfaceKHR" => surface::destroy: vk::PFN_vkDestroySurfaceKHR,
+    })
+}
+
+fn device_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
+    hooks!(name, {
+        b"vkGetDeviceProcAddr" => get_device_proc_addr: vk::PFN_vkGetDeviceProcAddr,
+        b"vkDestroyDevice" => device::destroy: vk::PFN_vkDestroyDevice,
+        b"vkCreateSwapchainKHR" => swapchain::create: vk::PFN_vkCreateSwapchainKHR,
+        b"vkDestroySwapchainKHR" => swapchain::destroy: vk::PFN_vkDestroySwapchainKHR,
+        b"vkAcquireNextImageKHR" => acquire::acquire: vk::PFN_vkAcquireNextImageKHR,
+        b"vkAcquireNextImage2KHR" => acquire::acquire2: vk::PFN_vkAcquireNextImage2KHR,
+        b"vkQueuePresentKHR" => present::present: vk::PFN_vkQueuePresentKHR,
+        b"vkWaitForPresentKHR" => present_wait::wait: vk::PFN_vkWaitForPresentKHR,
+        b"vkWaitForPresent2KHR" => present_wait::wait2: newer::WaitForPresent2,
+    })
+}
+
+/// The offer that brings a function.
+fn offer_of(name: &CStr) -> Option<Offer> {
+    match name.to_bytes() {
+        b"vkWaitForPresentKHR" => Some(offers::PRESENT_WAIT),
+        _ => None,
+    }
+}
+
+/// A hook stands in only for a function that exists below or that the layer offers, so that a game
+/// can still probe for one.
+#[cfg_attr(target_os = "android", unsafe(export_name = "vkGetInstanceProcAddr"))]
+unsafe extern "system" fn get_instance_proc_addr(
+    handle: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    // SAFETY: Vulkan's rules make `name` a C string and `handle` null or live.
+    unsafe {
+        let wanted = CStr::from_ptr(name);
+        global_hook(wanted).or_else(|| {
+            let below = (crate::instance::find(handle)?.get_proc_addr)(handle, name);
+            let hook = instance_hook(wanted).or(device_hook(wanted));
+            hook.filter(|_| below.is_some() || offer_of(wanted).is_some())
+                .or(below)
+        })
+    }
+}
+
+#[cfg_attr(target_os = "android", unsafe(export_name = "vkGetDeviceProcAddr"))]
+unsafe extern "system" fn get_device_proc_addr(
+    handle: vk::Device,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    // SAFETY: Vulkan's rules make `name` a C string and `handle` live.
+    unsafe {
+        let (device, wanted) = (crate::device::find(handle)?, CStr::from_ptr(name));
+        let below = (device.get_proc_addr)(handle, name);
+        let provided = offer_of(wanted).is_some_and(|offer| device.provides.contains(&offer));
+        (device_hook(wanted).filter(|_| below.is_some() || provided)).or(below)
+    }
+}

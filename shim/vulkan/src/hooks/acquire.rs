@@ -1,0 +1,73 @@
+//! The acquire, through either entry point.
+
+use super::present::inside_present;
+use crate::device::{self, Device};
+use crate::loader::{NO_WAY_DOWN, dispatch_key};
+use crate::swapchain;
+use crate::timeout::Timeout;
+use ash::vk;
+use vpace_shim_core::{Call, Outcome};
+use vpace_shim_runtime::thread_id;
+use vpace_uapi::os::now;
+
+pub unsafe extern "system" fn acquire(
+    device: vk::Device,
+    swapchain: vk::SwapchainKHR,
+    timeout_ns: u64,
+    semaphore: vk::Semaphore,
+    fence: vk::Fence,
+    image: *mut u32,
+) -> vk::Result {
+    // SAFETY: the arguments are the game's own, passed on with no more than its timeout.
+    unsafe {
+        paced(device, swapchain, timeout_ns, image, |owner, ns| {
+            Some(owner.below.acquire?(
+                device, swapchain, ns, semaphore, fence, image,
+            ))
+        })
+    }
+}
+
+pub unsafe extern "system" fn acquire2(
+    device: vk::Device,
+    info: *const vk::AcquireNextImageInfoKHR,
+    image: *mut u32,
+) -> vk::Result {
+    // SAFETY: the arguments are the game's own, passed on with no more than its timeout.
+    unsafe {
+        let info = *info;
+        paced(device, info.swapchain, info.timeout, image, |owner, ns| {
+            Some(owner.below.acquire2?(device, &info.timeout(ns), image))
+        })
+    }
+}
+
+/// # Safety
+/// `device` is live, and `image` is readable once `call_down` has succeeded.
+unsafe fn paced(
+    device: vk::Device,
+    swapchain: vk::SwapchainKHR,
+    timeout_ns: u64,
+    image: *mut u32,
+    call_down: impl FnOnce(&Device, u64) -> Option<vk::Result>,
+) -> vk::Result {
+    // SAFETY: the caller's promise.
+    unsafe {
+        // A frame generator's extra image belongs to a frame that has had its slot.
+        let known = swapchain::find(dispatch_key(device), swapchain).filter(|_| !inside_present());
+        let Some(swapchain) = known else {
+            let result = device::find(device).and_then(|owner| call_down(&owner, timeout_ns));
+            return result.unwrap_or(NO_WAY_DOWN);
+        };
+        let timeout = Timeout::new(timeout_ns, now);
+        let mut call = Call::acquire(thread_id(), timeout.deadline);
+        swapchain.runner.before(&mut call, &swapchain.fences);
+        let result = call_down(&swapchain.device, timeout.left_ns(now)).unwrap_or(NO_WAY_DOWN);
+        let outcome = match result {
+            vk::Result::SUCCESS | vk::Result::SUBOPTIMAL_KHR => Outcome::Image(*image),
+            _ => Outcome::Failed,
+        };
+        (swapchain.runner).after(&mut call, outcome, &swapchain.fences);
+        result
+    }
+}

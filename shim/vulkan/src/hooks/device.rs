@@ -1,0 +1,129 @@
+//! Making a device, without the layer's offers and with what it needs itself, and destroying one.
+
+use crate::chain::{AnyCopies, Chain};
+use crate::device::{self, DEVICES, Device, DeviceFunctions};
+use crate::instance::Gpu;
+use crate::loader::{Below, NO_WAY_DOWN, Names, dispatch_key, functions};
+use crate::offers::Offer;
+use crate::swapchain::SWAPCHAINS;
+use ash::{ext, google, khr, vk};
+use std::ffi::CStr;
+use std::sync::Arc;
+use vpace_shim_runtime::{contain, lock};
+
+functions!(CreationFunctions {
+    create: vk::PFN_vkCreateDevice = c"vkCreateDevice",
+});
+
+type MaintenanceFeature<'a> = vk::PhysicalDeviceSwapchainMaintenance1FeaturesEXT<'a>;
+
+/// How the device differs from the one that the game asks for. The default is not at all.
+#[derive(Default)]
+struct Changes {
+    provides: Vec<Offer>,
+    hidden_features: Vec<vk::StructureType>,
+    game_switches_modes: bool,
+    add_maintenance: bool,
+    add_display_timing: bool,
+}
+
+impl Changes {
+    fn new(gpu: &Gpu, names: &Names, chain: Chain) -> Self {
+        let known = gpu.extensions();
+        let usable = |name| names.has(khr::swapchain::NAME) && known.driver_has(name);
+        // A game that names the feature has made its own choice, in a node that is not ours to change.
+        let feature = chain.find::<MaintenanceFeature>();
+        Self {
+            game_switches_modes: feature.is_some_and(|it| it.swapchain_maintenance1 != vk::FALSE)
+                && (names.has(ext::swapchain_maintenance1::NAME)
+                    || names.has(c"VK_KHR_swapchain_maintenance1")),
+            add_maintenance: gpu.instance.surface_maintenance
+                && feature.is_none()
+                && usable(ext::swapchain_maintenance1::NAME),
+            add_display_timing: usable(google::display_timing::NAME)
+                && !names.has(google::display_timing::NAME),
+            hidden_features: known.offered_features(),
+            provides: (known.offers.into_iter())
+                .filter(|it| names.has(it.name))
+                .collect(),
+        }
+    }
+}
+
+pub unsafe extern "system" fn create(
+    physical: vk::PhysicalDevice,
+    info: *const vk::DeviceCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    handle: *mut vk::Device,
+) -> vk::Result {
+    // SAFETY: the arguments are the loader's, and `changed` points to nothing that dies before it.
+    let created = || unsafe {
+        let (info, gpu) = (&*info, Gpu::find(physical)?);
+        let below = Below::find(info.p_next, vk::StructureType::LOADER_DEVICE_CREATE_INFO)?;
+        let find = |name: &CStr| {
+            ((*below.link).get_instance_proc_addr)(gpu.instance.handle, name.as_ptr())
+        };
+        let create = CreationFunctions::load(find).create?;
+        let get_proc_addr = (*below.link).get_device_proc_addr;
+
+        let names = || {
+            Names::new(
+                info.pp_enabled_extension_names,
+                info.enabled_extension_count,
+            )
+        };
+        let games = Chain::new(info.p_next);
+        let changes = contain(|| Changes::new(&gpu, &names(), games)).unwrap_or_default();
+        let adds = changes.add_maintenance || changes.add_display_timing;
+        let (result, added) = below.create(adds, |add| {
+            let (mut names, mut copies) = (names(), AnyCopies::default());
+            let mut chain = (games.without(&changes.hidden_features, &mut copies)).unwrap_or(games);
+            changes.provides.iter().for_each(|it| names.remove(it.name));
+            let mut feature = MaintenanceFeature::default().swapchain_maintenance1(true);
+            if add && changes.add_maintenance {
+                names.add(ext::swapchain_maintenance1::NAME);
+                chain = chain.with(&mut feature);
+            }
+            if add && changes.add_display_timing {
+                names.add(google::display_timing::NAME);
+            }
+            let mut changed = info.enabled_extension_names(&names.0);
+            changed.p_next = chain.as_ptr();
+            create(physical, &changed, allocator, handle)
+        });
+        if result == vk::Result::SUCCESS {
+            let below = DeviceFunctions::load(|name| get_proc_addr(*handle, name.as_ptr()));
+            let device = Device {
+                provides: changes.provides,
+                switches_modes: changes.game_switches_modes || (added && changes.add_maintenance),
+                display_timing: added && changes.add_display_timing,
+                ..Device::new(*handle, dispatch_key(*handle), gpu, get_proc_addr, below)
+            };
+            DEVICES.insert((device.key, 0), Arc::new(device));
+        }
+        Some(result)
+    };
+    created().unwrap_or(NO_WAY_DOWN)
+}
+
+pub unsafe extern "system" fn destroy(
+    handle: vk::Device,
+    allocator: *const vk::AllocationCallbacks,
+) {
+    // SAFETY: the arguments are the game's own, passed on. A game destroys a device only when all
+    // work on it is done, so the fences are no longer in flight.
+    contain(|| unsafe {
+        let device = DEVICES.remove((device::find(handle)?.key, 0))?;
+        for left_behind in SWAPCHAINS.remove_owned_by(device.key) {
+            contain(|| left_behind.close());
+            // Its display may be closed already.
+            std::mem::forget(left_behind);
+        }
+        let orphans = std::mem::take(&mut *lock(&device.orphaned_fences));
+        for fence in orphans {
+            device.below.destroy_fence?(handle, fence, std::ptr::null());
+        }
+        device.below.destroy?(handle, allocator);
+        Some(())
+    });
+}

@@ -1,0 +1,15 @@
+//! The Vulkan calls that the layer stands in for. Their arguments are the game's own, valid by
+//! Vulkan's rules, which is what each of their `unsafe` blocks relies on first.
+
+#![allow(unsafe_code)]
+
+pub mod acquire;
+pub mod device;
+pub mod instance;
+pub mod physical_device;
+pub mod present;
+pub mod present_wait;
+pub mod surface;
+pub mod swapchain;
+#[cfg(test)]
+mod tests;

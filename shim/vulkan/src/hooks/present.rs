@@ -1,0 +1,294 @@
+//! The present. Each of its swapchains is stepped up to the call down, which is made once, and then
+//! on to its return.
+
+use crate::chain::{Chain, KnownCopies, slice};
+use crate::loader::{NO_WAY_DOWN, dispatch_key};
+use crate::modes::{self, Wish};
+use crate::newer::{PresentId2, PresentTimingInfo, PresentTimingsInfo};
+use crate::swapchain::{self, Swapchain};
+use crate::{device, display_timing};
+use ash::vk::{self, TaggedStructure};
+use heapless::Vec;
+use std::cell::Cell;
+use std::sync::Arc;
+use std::task::Poll;
+use vpace_shim_core::{Call, Order, Outcome, Present};
+use vpace_shim_runtime::{Notice, gamescope_forces_fifo, thread_id};
+use vpace_uapi::os::now;
+
+/// The copies that a present needs live on the stack.
+const MAX_SWAPCHAINS: usize = 32;
+
+static TOO_MANY: Notice = Notice::new(
+    "a present with more than 32 swapchains keeps its modes, and is not aimed or logged",
+);
+
+type ModeInfo<'a> = vk::SwapchainPresentModeInfoEXT<'a>;
+
+thread_local! {
+    static INSIDE_PRESENT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this call comes from a layer below, such as a frame generator, in the game's present.
+pub fn inside_present() -> bool {
+    INSIDE_PRESENT.get()
+}
+
+/// The parts of a present info that the layer reads. Each array is empty unless it is chained.
+struct Request<'a> {
+    chain: Chain<'a>,
+    swapchains: &'a [vk::SwapchainKHR],
+    images: &'a [u32],
+    semaphores: &'a [vk::Semaphore],
+    modes: &'a [vk::PresentModeKHR],
+    ids: &'a [u64],
+    timings: &'a [PresentTimingInfo],
+}
+
+impl<'a> Request<'a> {
+    /// # Safety
+    /// `info` is valid.
+    #[inline(always)]
+    unsafe fn new(info: &'a vk::PresentInfoKHR) -> Self {
+        let count = info.swapchain_count;
+        // SAFETY: the caller's promise.
+        unsafe {
+            let chain = Chain::new(info.p_next);
+            let ids = (chain.find::<vk::PresentIdKHR>().map(|it| it.p_present_ids))
+                .or_else(|| chain.find::<PresentId2>().map(|it| it.p_present_ids));
+            let timings = chain.find::<PresentTimingsInfo>();
+            Self {
+                chain,
+                swapchains: slice(info.p_swapchains, count),
+                images: slice(info.p_image_indices, count),
+                semaphores: slice(info.p_wait_semaphores, info.wait_semaphore_count),
+                modes: (chain.find::<ModeInfo>())
+                    .map_or(&[], |it| slice(it.p_present_modes, count)),
+                ids: ids.map_or(&[], |ids| slice(ids, count)),
+                timings: timings.map_or(&[], |it| slice(it.p_timing_infos, count)),
+            }
+        }
+    }
+
+    fn id(&self, index: usize) -> Option<u64> {
+        self.ids.get(index).copied().filter(|&id| id != 0)
+    }
+}
+
+/// One swapchain's part in a present.
+struct Part {
+    /// Its place in the present's arrays.
+    index: usize,
+    swapchain: Arc<Swapchain>,
+    wish: Wish,
+    call: Call,
+    order: Option<Order>,
+}
+
+pub unsafe extern "system" fn present(
+    queue: vk::Queue,
+    info: *const vk::PresentInfoKHR,
+) -> vk::Result {
+    let nested = INSIDE_PRESENT.replace(true);
+    // SAFETY: the arguments are the game's own, and during its present the queue is ours to use.
+    let result = unsafe {
+        match (*info).swapchain_count as usize {
+            _ if nested => device::find(queue).and_then(|it| Some(it.below.present?(queue, info))),
+            1 => paced::<1>(queue, &*info),
+            ..=MAX_SWAPCHAINS => paced::<MAX_SWAPCHAINS>(queue, &*info),
+            _ => unpaced(queue, &*info),
+        }
+    };
+    INSIDE_PRESENT.set(nested);
+    result.unwrap_or(NO_WAY_DOWN)
+}
+
+/// `N` is room for the present's swapchains: the usual one needs no large stack frame.
+#[inline(never)]
+unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Result> {
+    // SAFETY: the caller's promise.
+    let (device_key, request) = unsafe { (dispatch_key(queue), Request::new(info)) };
+    let mut known = Vec::<_, N>::new();
+    for (index, &handle) in request.swapchains.iter().enumerate() {
+        let _ = swapchain::find(device_key, handle).map(|it| known.push((index, it)));
+    }
+    let Some((_, first)) = known.first() else {
+        // SAFETY: the caller's promise.
+        return unsafe { unpaced(queue, info) };
+    };
+    let below = first.device.below.present?;
+
+    let mut copies = KnownCopies::new();
+    let ours = [ModeInfo::STRUCTURE_TYPE, vk::PresentIdKHR::STRUCTURE_TYPE];
+    let stripped = (request.chain).without(&ours[..1 + usize::from(first.keeps_ids)], &mut copies);
+    // One node names the modes of all swapchains, so each must have a mode that may be named.
+    let all_listed = known
+        .iter()
+        .filter(|it| it.1.modes.listed.is_some())
+        .count()
+        == request.swapchains.len();
+    let nameable = stripped.is_some() && (all_listed || !request.modes.is_empty());
+    if stripped.is_none() && !request.modes.is_empty() {
+        first.runner.say(&modes::UNKNOWN_NODE);
+    }
+
+    let mut parts = Vec::<Part, N>::new();
+    for (index, swapchain) in known {
+        let _ = parts.push(Part::new(&request, index, swapchain, nameable));
+    }
+    let mut begun = [Poll::Pending; N];
+    for may_wait in [false, true].into_iter().skip(usize::from(N == 1)) {
+        for (part, begun) in parts
+            .iter_mut()
+            .zip(&mut begun)
+            .filter(|it| it.1.is_pending())
+        {
+            let (runner, call) = (&part.swapchain.runner, &mut part.call);
+            // SAFETY: the queue is ours to use, and the present is about to wait on the semaphores.
+            let fences = unsafe { part.swapchain.fences.in_present(queue, request.semaphores) };
+            *begun = match may_wait {
+                false => runner.without_waiting(call, &fences),
+                true => Poll::Ready(runner.before(call, &fences)),
+            };
+            if let Poll::Ready(order) = *begun {
+                part.order = order;
+            }
+        }
+    }
+
+    let count = request.swapchains.len();
+    let mut modes: [_; N] =
+        std::array::from_fn(|at| request.modes.get(at).copied().unwrap_or_default());
+    let mut times = [vk::PresentTimeGOOGLE::default(); N];
+    let (mut names_modes, mut numbers_frames) = (!request.modes.is_empty(), false);
+    for Part {
+        index,
+        swapchain,
+        wish,
+        order,
+        ..
+    } in &parts
+    {
+        let (mode, named) = swapchain.modes.choose(*wish, order.map(|it| it.mode));
+        (modes[*index], names_modes) = (mode, names_modes || named);
+        if let Some(order) = order.filter(|it| it.feedback && swapchain.display_timing) {
+            (times[*index].present_id, numbers_frames) = (display_timing::id_of(order.frame), true);
+        }
+    }
+    let mut mode_info = ModeInfo::default().present_modes(&modes[..count]);
+    let mut times_info = vk::PresentTimesInfoGOOGLE::default().times(&times[..count]);
+    let mut chain = stripped.unwrap_or(request.chain);
+    if names_modes && stripped.is_some() {
+        chain = chain.with(&mut mode_info);
+    }
+    if numbers_frames {
+        chain = chain.with(&mut times_info);
+    }
+    let mut declared = *info;
+    declared.p_next = chain.as_ptr();
+    // With several swapchains the overall result does not say which of them failed.
+    let mut own_results = [vk::Result::SUCCESS; N];
+    if N > 1 && declared.p_results.is_null() {
+        declared.p_results = own_results.as_mut_ptr();
+    }
+
+    // SAFETY: `declared` is the game's info, plus nodes and arrays that live to the end of this
+    // function. Where there is an array of results, it has one for each swapchain.
+    let (result, results) = unsafe {
+        let result = below(queue, &declared);
+        (result, slice(declared.p_results, declared.swapchain_count))
+    };
+    let outcome = |index| match own_result(result, results, index).as_raw() {
+        0.. => Outcome::Presented,
+        _ => Outcome::Failed,
+    };
+    for Part {
+        index,
+        swapchain,
+        call,
+        order,
+        ..
+    } in &mut parts
+    {
+        if let Some(id) = request.id(*index) {
+            (swapchain.commits).record(now(), id, *order, own_result(result, results, *index));
+        }
+        if N > 1 {
+            call.returned(outcome(*index));
+            let _ = swapchain.runner.without_waiting(call, &swapchain.fences);
+        }
+    }
+    for Part {
+        index,
+        swapchain,
+        call,
+        ..
+    } in &mut parts
+    {
+        (swapchain.runner).after(call, outcome(*index), &swapchain.fences);
+    }
+    Some(result)
+}
+
+impl Part {
+    fn new(request: &Request, index: usize, swapchain: Arc<Swapchain>, nameable: bool) -> Self {
+        let wish = Wish {
+            chained: request.modes.get(index).copied(),
+            nameable,
+            timed: (request.timings.get(index)).is_some_and(|it| it.target_time != 0),
+            fifo_forced: gamescope_forces_fifo(),
+        };
+        if wish
+            .chained
+            .is_some_and(|it| modes::from_vulkan(it).is_none())
+        {
+            swapchain.runner.say(&modes::UNKNOWN_MODE);
+        }
+        if wish.timed {
+            swapchain.runner.say(&modes::TIMED_PRESENTS);
+        }
+        let call = Call::present(Present {
+            thread: thread_id(),
+            image: request.images.get(index).copied().unwrap_or(0),
+            id: request.id(index),
+            requested: (wish.chained).map(|it| modes::meant_by(it, swapchain.modes.fifo_means)),
+            pinned: swapchain.modes.pinned(wish),
+        });
+        Self {
+            index,
+            swapchain,
+            wish,
+            call,
+            order: None,
+        }
+    }
+}
+
+/// The present as it is. Waits for it are still answered.
+#[cold]
+unsafe fn unpaced(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Result> {
+    // SAFETY: the caller's promise.
+    let (device, request, result) = unsafe {
+        let device = device::find(queue)?;
+        let result = device.below.present?(queue, info);
+        (device, Request::new(info), result)
+    };
+    for (index, &handle) in request.swapchains.iter().enumerate() {
+        if let Some(swapchain) = swapchain::find(device.key, handle) {
+            swapchain.runner.say(&TOO_MANY);
+            (request.id(index)).inspect(|&id| swapchain.commits.record(now(), id, None, result));
+        }
+    }
+    Some(result)
+}
+
+fn own_result(overall: vk::Result, results: &[vk::Result], index: usize) -> vk::Result {
+    match overall {
+        // These stop a present as a whole, and the array may then be left unwritten.
+        vk::Result::ERROR_OUT_OF_HOST_MEMORY
+        | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
+        | vk::Result::ERROR_DEVICE_LOST => overall,
+        _ if overall.as_raw() < 0 && results.len() > 1 => results[index],
+        _ => overall,
+    }
+}

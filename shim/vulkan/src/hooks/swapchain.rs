@@ -1,0 +1,133 @@
+//! Making a swapchain as it is planned, and destroying one.
+
+use crate::chain::KnownCopies;
+use crate::commits::{Answerer, Commits};
+use crate::device::{self, Device};
+use crate::display_timing::DisplayTiming;
+use crate::loader::NO_WAY_DOWN;
+use crate::plan::{Declaration, ModeList, declare};
+use crate::ready::Fences;
+use crate::surface::{SURFACES, Surface};
+use crate::swapchain::{self, SWAPCHAINS, Swapchain};
+use crate::{modes, offers};
+use ash::vk::{self, Handle};
+use std::sync::Arc;
+use vpace_shim_core::ModeSet;
+use vpace_shim_runtime::{Runner, Setup, Window, contain};
+use vpace_uapi::client::Api;
+
+pub unsafe extern "system" fn create(
+    device: vk::Device,
+    info: *const vk::SwapchainCreateInfoKHR,
+    allocator: *const vk::AllocationCallbacks,
+    handle: *mut vk::SwapchainKHR,
+) -> vk::Result {
+    // SAFETY: the arguments are the game's own. The rewritten info points only into those and
+    // into locals that outlive the call.
+    let created = || unsafe {
+        let (owner, info) = (device::find(device)?, &*info);
+        let surface = SURFACES.get((owner.gpu.instance.key, info.surface.as_raw()));
+        let on_wayland = surface.as_ref().is_some_and(|it| it.wayland.is_some());
+        let copies = &mut KnownCopies::new();
+        let declaration = contain(|| declare(&owner, info, on_wayland, copies));
+
+        let (mut declared, mut list) = (*info, ModeList::default());
+        if let Some(Declaration {
+            plan,
+            rewrite: Some(rewrite),
+            ..
+        }) = &declaration
+        {
+            declared.present_mode = modes::to_vulkan(plan.mode);
+            declared.min_image_count = plan.image_count;
+            list = list.present_modes(&rewrite.listed);
+            declared.p_next = match rewrite.listed.is_empty() {
+                true => rewrite.chain.as_ptr(),
+                false => rewrite.chain.with(&mut list).as_ptr(),
+            };
+        }
+        let old = swapchain::find(owner.key, info.old_swapchain);
+        if let Some(old) = &old {
+            old.runner.collect(&old.fences);
+            old.commits.retire();
+        }
+        let result = owner.below.create_swapchain?(device, &declared, allocator, handle);
+        if let (vk::Result::SUCCESS, Some(declaration)) = (result, declaration) {
+            contain(|| {
+                open(
+                    owner,
+                    *handle,
+                    surface.as_deref(),
+                    old.as_deref(),
+                    declaration,
+                )
+            });
+        }
+        Some(result)
+    };
+    created().unwrap_or(NO_WAY_DOWN)
+}
+
+fn open(
+    device: Arc<Device>,
+    handle: vk::SwapchainKHR,
+    surface: Option<&Surface>,
+    old: Option<&Swapchain>,
+    declaration: Declaration,
+) {
+    let Declaration {
+        requested,
+        plan,
+        modes,
+        ..
+    } = declaration;
+    let wayland = surface.and_then(|it| it.wayland.as_ref());
+    let display_timing = device.display_timing && wayland.is_none();
+    let runner = Runner::new(Setup {
+        api: Api::Vulkan,
+        engine: device.gpu.instance.engine,
+        window: surface.map_or(Window::OTHER, |it| it.window),
+        requested,
+        plan,
+        switchable: modes.listed.unwrap_or(ModeSet::only(plan.mode)),
+        feedback: match display_timing {
+            true => Some(Box::new(DisplayTiming::new(device.clone(), handle))),
+            false => wayland.map(|it| it.feedback()),
+        },
+        replaces: old.map(|old| &old.runner),
+    });
+    let answerer = if modes.fifo_means.is_some() {
+        Answerer::Commit
+    } else if device.provides.contains(&offers::PRESENT_WAIT) {
+        Answerer::Feedback
+    } else {
+        Answerer::Driver
+    };
+    let swapchain = Swapchain {
+        modes,
+        keeps_ids: device.provides.contains(&offers::PRESENT_ID),
+        display_timing,
+        runner,
+        fences: Fences::new(&device),
+        commits: Commits::new(answerer),
+        device,
+    };
+    SWAPCHAINS.insert((swapchain.device.key, handle.as_raw()), Arc::new(swapchain));
+}
+
+pub unsafe extern "system" fn destroy(
+    device: vk::Device,
+    handle: vk::SwapchainKHR,
+    allocator: *const vk::AllocationCallbacks,
+) {
+    // SAFETY: the arguments are the game's own, passed on.
+    contain(|| unsafe {
+        let owner = device::find(device)?;
+        if let Some(swapchain) = SWAPCHAINS.remove((owner.key, handle.as_raw())) {
+            swapchain.runner.collect(&swapchain.fences);
+            contain(move || swapchain.close());
+        }
+        owner.below.destroy_swapchain?(device, handle, allocator);
+        Some(())
+    });
+}

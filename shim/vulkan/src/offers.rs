@@ -1,0 +1,70 @@
+//! The device extensions that the layer offers where the driver lacks them: the one place that
+//! says which, and to whom.
+
+use ash::{khr, vk};
+use std::ffi::CStr;
+use vpace_shim_runtime::OPTIONS;
+use vpace_uapi::client::Engine;
+
+#[derive(PartialEq)]
+pub struct Offer {
+    pub name: &'static CStr,
+    revision: u32,
+    /// A node with one boolean, which the game queries and enables.
+    pub feature: Option<vk::StructureType>,
+}
+
+pub const PRESENT_ID: Offer = Offer {
+    name: khr::present_id::NAME,
+    revision: 1,
+    feature: Some(vk::StructureType::PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR),
+};
+pub const PRESENT_WAIT: Offer = Offer {
+    name: khr::present_wait::NAME,
+    revision: 1,
+    feature: Some(vk::StructureType::PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR),
+};
+
+/// One physical device's extensions.
+pub struct Extensions {
+    drivers: Vec<vk::ExtensionProperties>,
+    pub offers: Vec<Offer>,
+}
+
+impl Extensions {
+    pub fn new(drivers: Vec<vk::ExtensionProperties>, engine: Engine) -> Self {
+        let mut this = Self {
+            drivers,
+            offers: Vec::new(),
+        };
+        if OPTIONS.settings.observe || !this.driver_has(khr::swapchain::NAME) {
+            return this;
+        }
+        // A translator turns a late answer to its present wait into a later start for its game.
+        let translator = engine != Engine::Native;
+        for (offer, wanted) in [(PRESENT_ID, translator), (PRESENT_WAIT, translator)] {
+            if wanted && !this.driver_has(offer.name) {
+                this.offers.push(offer);
+            }
+        }
+        this
+    }
+
+    pub fn driver_has(&self, name: &CStr) -> bool {
+        (self.drivers.iter()).any(|it| it.extension_name_as_c_str() == Ok(name))
+    }
+
+    /// What the game is told.
+    pub fn all(self) -> Vec<vk::ExtensionProperties> {
+        let offered = self.offers.iter().flat_map(|offer| {
+            (vk::ExtensionProperties::default().spec_version(offer.revision))
+                .extension_name(offer.name)
+        });
+        self.drivers.into_iter().chain(offered).collect()
+    }
+
+    /// The feature nodes that the driver must not see.
+    pub fn offered_features(&self) -> Vec<vk::StructureType> {
+        self.offers.iter().flat_map(|offer| offer.feature).collect()
+    }
+}

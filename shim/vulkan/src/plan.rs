@@ -1,0 +1,140 @@
+//! How a swapchain is to be made: its mode, its images, and the modes that it may switch among.
+
+#![allow(unsafe_code)]
+
+use crate::chain::{Chain, KnownCopies, slice};
+use crate::device::Device;
+use crate::modes::{self, Modes};
+use crate::newer::PRESENT_TIMING_FLAG;
+use crate::surface::SurfaceQueries;
+use ash::vk;
+use vpace_shim_core::{ImageCounts, ModeSet, Plan};
+use vpace_shim_runtime::{Link, Notice, OPTIONS};
+use vpace_uapi::PresentMode::{self, Immediate, Mailbox};
+
+pub type ModeList<'a> = vk::SwapchainPresentModesCreateInfoEXT<'a>;
+
+/// One on screen, one latched, one waiting and one being drawn.
+const MAILBOX_IMAGES: u32 = 4;
+
+static BELOW_GAMESCOPE: Notice = Notice::new(
+    "vpace is below gamescope's layer, which hides the game's present mode; it is paced as mailbox",
+);
+
+pub struct Declaration<'a> {
+    pub requested: PresentMode,
+    pub plan: Plan,
+    pub modes: Modes,
+    /// `None` leaves the game's create info as it is.
+    pub rewrite: Option<Rewrite<'a>>,
+}
+
+pub struct Rewrite<'a> {
+    /// The game's chain without its own list of modes.
+    pub chain: Chain<'a>,
+    /// The modes to list instead; none where the device cannot switch.
+    pub listed: Vec<vk::PresentModeKHR>,
+}
+
+/// # Safety
+/// `info` is valid for `device`.
+pub unsafe fn declare<'a>(
+    device: &Device,
+    info: &'a vk::SwapchainCreateInfoKHR,
+    on_wayland: bool,
+    copies: &'a mut KnownCopies,
+) -> Declaration<'a> {
+    // SAFETY: the caller's promise.
+    let (surface, chain, games_list) = unsafe {
+        let chain = Chain::new(info.p_next);
+        let list = chain.find::<ModeList>();
+        (
+            SurfaceQueries::new(&device.gpu, info.surface),
+            chain,
+            list.map_or(&[][..], |it| {
+                slice(it.p_present_modes, it.present_mode_count)
+            }),
+        )
+    };
+    let (link, asked) = (Link::get(), info.present_mode);
+    let compatible =
+        |mode| (device.switches_modes.then(|| surface.compatible_with(mode))).flatten();
+    let chain = chain.without(
+        &[vk::StructureType::SWAPCHAIN_PRESENT_MODES_CREATE_INFO_EXT],
+        copies,
+    );
+    let obstacle = if modes::from_vulkan(asked).is_none() {
+        Some(&modes::UNKNOWN_MODE)
+    } else if chain.is_none() {
+        Some(&modes::UNKNOWN_NODE)
+    } else {
+        comes_from_gamescope(device, games_list).then_some(&BELOW_GAMESCOPE)
+    };
+    let mut offered = match obstacle {
+        _ if OPTIONS.settings.observe => Vec::new(),
+        Some(notice) => {
+            link.say(notice);
+            Vec::new()
+        }
+        None => surface.modes(),
+    };
+    if info.flags.contains(PRESENT_TIMING_FLAG) {
+        // Any present may carry a target time, and must then get the game's mode back.
+        offered.retain(|&it| it == asked || compatible(it).is_some_and(|to| to.0.contains(&asked)));
+    }
+    let count = info.min_image_count;
+    let Some((chain, mut images)) = chain
+        .filter(|_| !offered.is_empty())
+        .zip(surface.image_counts(count))
+    else {
+        let requested = modes::counted_as(asked);
+        let images = ImageCounts {
+            requested: count,
+            min: count,
+            max: Some(count),
+        };
+        return Declaration {
+            requested,
+            plan: link.plan_swapchain(requested, ModeSet::only(requested), images),
+            modes: Modes::new(asked, asked, None, None),
+            rewrite: None,
+        };
+    };
+
+    let offered = modes::known(&offered);
+    let forced_fifo = OPTIONS.forced_fifo.contains(&device.gpu.instance.engine);
+    let fifo_means =
+        ([Mailbox, Immediate].into_iter()).find(|&it| forced_fifo && offered.contains(it));
+    let requested = modes::meant_by(asked, fifo_means);
+    let more_images = !OPTIONS.settings.strict_image_count;
+    if more_images && requested != modes::counted_as(asked) {
+        images.requested = count.max(MAILBOX_IMAGES.min(images.max.unwrap_or(u32::MAX)));
+    }
+    let mut plan = link.plan_swapchain(requested, offered, images);
+    let mode = modes::to_vulkan(plan.mode);
+    let (mut listed, fewest_images) = compatible(mode).unwrap_or_default();
+    // There Mesa would add the images that the mode needs, but not to a swapchain with a list.
+    if more_images && on_wayland && (games_list.is_empty() || fifo_means.is_some()) {
+        plan.image_count = plan.image_count.max(fewest_images);
+    }
+    listed.retain(|mode| modes::from_vulkan(*mode).is_some() || games_list.contains(mode));
+    if listed.is_empty() && !games_list.is_empty() {
+        // The game will chain a mode to its presents, which only a swapchain with a list allows.
+        listed.push(mode);
+    }
+    let switchable = (!listed.is_empty()).then(|| modes::known(&listed));
+    Declaration {
+        requested,
+        plan,
+        modes: Modes::new(asked, mode, switchable, fifo_means),
+        rewrite: Some(Rewrite { chain, listed }),
+    }
+}
+
+/// gamescope's layer lists mailbox alone, and has the compositor do FIFO. A driver's FIFO would
+/// come on top of that.
+fn comes_from_gamescope(device: &Device, listed: &[vk::PresentModeKHR]) -> bool {
+    OPTIONS.settings.under_gamescope
+        && listed == [vk::PresentModeKHR::MAILBOX]
+        && !device.gpu.has_gamescope_below()
+}
