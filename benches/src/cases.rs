@@ -7,7 +7,10 @@ use std::thread::{self, JoinHandle};
 use vpace_rt_daemon::Level;
 use vpace_rt_daemon::fit::{Fit, Kind, Sample};
 use vpace_rt_daemon::internals::{Event, Locks, Message, Run, SourceKind, logger, ring};
-use vpace_shim::pacing::{Abilities, ImageCounts, ModeSet, Pacer, Settings, plan_swapchain};
+use vpace_shim_core::{
+    Abilities, Call, FrameLoop, ImageCounts, ModeSet, Outcome, Settings, Step, plan_swapchain,
+};
+use vpace_uapi::client::{Api, Engine};
 use vpace_uapi::latch::{Hold, Latch};
 use vpace_uapi::os::Mapping;
 use vpace_uapi::page::Writer;
@@ -146,13 +149,23 @@ pub fn booking() -> impl FnMut() {
     let abilities = Abilities {
         switchable: modes,
         feedback: false,
+        api: Api::Vulkan,
+        engine: Engine::Native,
     };
-    let mut pacer = Pacer::new(&settings, mode, plan, abilities);
+    let (mut frame_loop, page) = (
+        FrameLoop::new(&settings, mode, plan, abilities),
+        record.into(),
+    );
     move || {
-        while let Some(release) = pacer.admit(now, black_box(&record)) {
-            now = release;
+        let mut call = Call::acquire(0, Instant::NEVER);
+        loop {
+            match black_box(&mut frame_loop).step(now, black_box(&page), &mut call) {
+                Step::WaitUntil(release) => now = release,
+                Step::Acquire => call.returned(Outcome::Image(0)),
+                Step::Return => break,
+                _ => {}
+            }
         }
-        black_box(&mut pacer).granted(now, 0);
     }
 }
 

@@ -2,13 +2,17 @@
 
 #![no_main]
 
-use vpace_shim::pacing::{Abilities, ImageCounts, ModeSet, Pacer, Settings, plan_swapchain};
+use vpace_shim_core::{
+    Abilities, Call, FrameLoop, ImageCounts, ModeSet, Outcome, Present, Settings, Step,
+    plan_swapchain,
+};
+use vpace_uapi::client::{Api, Engine};
 use vpace_uapi::page::{Page, Writer};
 use vpace_uapi::{Instant, PresentMode, Record, Span};
 
 const PAGE_BYTES: usize = size_of::<Page>();
-/// The slowest cap is one frame a second.
-const LONGEST_HOLD: Span = Span::from_ms(2000);
+/// The slowest cap is one frame a second, and a present may be held before its late return.
+const LONGEST_CALL: Span = Span::from_ms(3000);
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let pages = bytes.as_chunks::<PAGE_BYTES>().0;
@@ -45,35 +49,35 @@ fn play(records: &[Record]) {
         max: None,
     };
     let plan = plan_swapchain(now, &records[0], &settings, asked, modes, images);
-    let mut pacer = Pacer::new(
-        &settings,
-        asked,
-        plan,
-        Abilities {
-            switchable: modes,
-            feedback: false,
-        },
-    );
+    let abilities = Abilities {
+        switchable: modes,
+        feedback: false,
+        api: Api::Vulkan,
+        engine: Engine::Native,
+    };
+    let mut frame_loop = FrameLoop::new(&settings, asked, plan, abilities);
     for record in records.iter().flat_map(|record| [record; 12]) {
-        now = wait(now, |now| pacer.admit(now, record));
-        pacer.granted(now, 0);
-        now = now + Span::from_ms(3);
-        let frame = pacer.begin_present(now, record, 0).frame;
-        pacer.ready(frame, now);
-        now = wait(now, |now| pacer.present_hold(now, record));
-        pacer.presented(now, true);
-        while pacer.take_finished(now).is_some() {}
+        let calls = [Call::acquire(0, Instant::NEVER), Call::present(Present::default())];
+        for call in calls {
+            now = run(&mut frame_loop, now + Span::from_ms(3), record, call);
+        }
     }
 }
 
-fn wait(since: Instant, mut hold: impl FnMut(Instant) -> Option<Instant>) -> Instant {
+fn run(frame_loop: &mut FrameLoop, since: Instant, record: &Record, mut call: Call) -> Instant {
     let mut now = since;
-    while let Some(until) = hold(now) {
-        assert!(
-            until > now && until - since <= LONGEST_HOLD,
-            "held from {since:?} until {until:?}"
-        );
-        now = until;
+    loop {
+        match frame_loop.step(now, &(*record).into(), &mut call) {
+            Step::WaitUntil(end) => {
+                assert!(end > now && end - since <= LONGEST_CALL, "{since:?} to {end:?}");
+                now = end;
+            }
+            Step::Collect => {}
+            Step::AskForFence(frame) => frame_loop.ready(frame, now),
+            Step::Acquire => call.returned(Outcome::Image(0)),
+            Step::Present(_) => call.returned(Outcome::Presented),
+            Step::Report => while frame_loop.take_finished(now).is_some() {},
+            Step::Return => return now,
+        }
     }
-    now
 }

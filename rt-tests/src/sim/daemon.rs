@@ -1,9 +1,10 @@
 //! The daemon's part: the shipping fit, lead and record, fed as a host would feed them.
 
-use super::Setup;
+use super::setup::Setup;
 use vpace_rt_daemon::fit::Sample;
 use vpace_rt_daemon::internals::{Activity, Composer, Event, Run, Settings, SourceKind};
-use vpace_uapi::{Instant, Record, Span};
+use vpace_uapi::client::{Display, Published};
+use vpace_uapi::{Instant, Span};
 
 const RUN: Run = Run {
     number: 1,
@@ -15,7 +16,7 @@ pub struct Daemon {
     pub composer: Composer,
     /// Added to the anchor that it publishes.
     pub push: Span,
-    pub record: Record,
+    pub page: Published,
 }
 
 impl Daemon {
@@ -30,12 +31,17 @@ impl Daemon {
             running: !setup.shim.late_daemon,
             composer: Composer::new(settings, setup.shim.lead),
             push: Span::ZERO,
-            record: Record::default(),
+            page: Published::default(),
         }
     }
 
-    pub fn vblank(&mut self, sample: Sample) {
+    pub fn vblank(&mut self, sample: Sample, _shown: bool) {
         if self.running {
+            self.page.display = if sample.nominal.is_some() {
+                Display::Fixed
+            } else {
+                Display::Variable
+            };
             self.composer.take(RUN, Event::Sample(sample), sample.at);
             self.publish(sample.at);
         }
@@ -43,8 +49,8 @@ impl Daemon {
 
     pub fn publish(&mut self, now: Instant) {
         if self.running {
-            self.record = self.composer.record(now);
-            if let Some(note) = &mut self.record.note {
+            self.page.record = self.composer.record(now);
+            if let Some(note) = &mut self.page.record.note {
                 note.vblanks = note.vblanks.shifted(self.push);
             }
         }

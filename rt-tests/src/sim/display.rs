@@ -1,16 +1,13 @@
 //! The compositor and its panel, around the shipping latch.
 
-use super::setup::stall;
-use super::{Screen, Setup};
+use super::setup::{Screen, Setup, stall};
+use super::trace::FrameIndex;
 use crate::latch_point::LatchPoint;
 use rand::{Rng, rngs::SmallRng};
 use std::collections::VecDeque;
 use vpace_rt_daemon::fit::Sample;
 use vpace_uapi::latch::Latch;
-use vpace_uapi::{Instant, PresentMode, Shown, Span};
-
-/// Frames go by their place in the trace.
-pub type FrameId = usize;
+use vpace_uapi::{Grid, Instant, PresentMode, Shown, Span};
 
 /// How far a vblank's timestamp can be off.
 const STAMP_NOISE_NS: i64 = 30_000;
@@ -19,23 +16,23 @@ const VARIABLE_STEP: Span = Span::from_us(250);
 
 pub enum Event {
     /// The image of the frame that was latched before is free again.
-    Latched(FrameId),
-    Discarded(FrameId),
-    Vblank(Sample, Option<(FrameId, Shown)>),
+    Latched(FrameIndex),
+    Discarded(FrameIndex),
+    Vblank(Sample, Option<(FrameIndex, Shown)>),
 }
 
 pub struct Display {
     pub period: Span,
     pub screen: Screen,
-    pub latch: Latch<FrameId>,
+    pub latch: Latch<FrameIndex>,
     points: LatchPoint,
     stalls: f64,
     random: SmallRng,
     /// Commits, each with the time by which it and all before it are ready.
-    incoming: VecDeque<(Instant, FrameId, PresentMode)>,
+    incoming: VecDeque<(Instant, FrameIndex, PresentMode)>,
     /// `None` once it has passed.
     next_paint: Option<Instant>,
-    painted: Option<FrameId>,
+    painted: Option<FrameIndex>,
     next_vblank: Instant,
     sequence: u64,
     last_sample: Instant,
@@ -62,9 +59,13 @@ impl Display {
         }
     }
 
-    pub fn commit(&mut self, ready: Instant, frame: FrameId, mode: PresentMode) {
+    pub fn commit(&mut self, ready: Instant, frame: FrameIndex, mode: PresentMode) {
         let after = self.incoming.back().map_or(ready, |&(at, ..)| at);
         self.incoming.push_back((ready.max(after), frame, mode));
+    }
+
+    pub fn grid(&self) -> Grid {
+        Grid::new(self.next_vblank, self.period).expect("a set-up's rate is one that a display has")
     }
 
     /// When [`Self::step`] has something to do.

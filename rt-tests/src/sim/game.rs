@@ -1,105 +1,199 @@
 //! The game: the same shapes as `vpace-guest`, with a GPU that works through frames in order.
 
-use super::layer::Layer;
-use super::setup::stall;
-use super::{Setup, Trace};
+use super::setup::{Limiter, Setup, stall};
+use super::threads::{Thread, Threads};
+use super::trace::{Frame, FrameIndex, Trace};
+use super::world::World;
 use crate::guest::Shape;
-use vpace_uapi::{Instant, Span};
+use rand::rngs::SmallRng;
+use std::cell::{Cell, RefCell};
+use vpace_uapi::{Instant, PresentMode, Span};
 
-/// How many frames a game may have begun and the GPU not finished, or its submit thread not taken.
+/// How many frames a pipelined game may have begun and the GPU not finished.
 const FRAMES_IN_FLIGHT: usize = 2;
+/// How many presents a translator lets be unfinished when its game begins a frame.
+const FRAME_LATENCY: usize = 2;
 const BLIT: Span = Span::from_us(200);
-/// Between tries of an acquire that timed out.
-const RETRY: Span = Span::from_us(100);
 
 struct Player<'a> {
-    setup: &'a Setup,
-    layer: Layer<'a>,
-    /// When the game thread, where there is one, finished its last frame.
-    simulated: Instant,
-    /// For each frame so far: when its present returned, and when the GPU finished it.
-    done: Vec<(Instant, Instant)>,
+    threads: Threads<'a>,
+    shape: Shape,
+    /// For costs, and for stalls.
+    random: RefCell<[SmallRng; 2]>,
+    /// When its own limiter last let a frame begin.
+    tick: Cell<Instant>,
+    gpu_free: Cell<Instant>,
+    /// A translator's frames: how many the game has handed over, how many the submit thread is
+    /// through with, and how many have been waited for.
+    handed_over: Cell<usize>,
+    presented: Cell<usize>,
+    submitted: Cell<usize>,
+    finished: Cell<usize>,
 }
 
 pub fn play(setup: &Setup) -> Trace {
-    let game = &setup.game;
-    let mut player = Player {
-        setup,
-        layer: Layer::new(setup),
-        simulated: Setup::EPOCH,
-        done: Vec::new(),
+    let player = Player {
+        threads: Threads::new(World::new(setup)),
+        shape: setup.game.shape,
+        random: [setup.random(2), setup.random(3)].into(),
+        tick: Instant::default().into(),
+        gpu_free: Setup::EPOCH.into(),
+        handed_over: 0.into(),
+        presented: 0.into(),
+        submitted: 0.into(),
+        finished: 0.into(),
     };
-    let (mut costs, mut stalls) = (setup.random(2), setup.random(3));
-    let mut tick = Setup::EPOCH;
-    let mut waits = Vec::new();
-    while player.layer.now < Setup::instant(setup.seconds) {
-        let frame = player.done.len();
-        if game
-            .remake_every
-            .is_some_and(|every| frame.is_multiple_of(every))
-        {
-            player.layer.remake_swapchain();
-        }
-        let cost = player.layer.work.cost(frame as u64, &mut costs)
-            + (game.hitch).map_or(Span::ZERO, |hitch| hitch.at(frame as u64))
-            + stall(setup.stalls, &mut stalls);
-        let (began, ready) = player.draw(cost);
-        let layer = &mut player.layer;
-        waits.push(layer.present(began, ready));
-        player.done.push((layer.now, ready));
-        if let (Shape::PresentWait, Some(awaited)) = (game.shape, frame.checked_sub(game.wait_lag))
-        {
-            layer.wait_for_present(awaited, waits[awaited]);
-        }
-        if let Some(fps) = game.pace_fps {
-            tick = layer.now.max(tick + Span::from_hz(fps));
-            layer.pass_until(tick);
-        }
-    }
-    player.layer.finish()
+    let threads: Vec<Thread> = match setup.game.shape {
+        Shape::Dxvk | Shape::Vkd3d => vec![
+            Box::pin(player.game_thread()),
+            Box::pin(player.submit_thread()),
+            Box::pin(player.present_wait_thread()),
+        ],
+        _ => vec![Box::pin(player.native())],
+    };
+    player.threads.run(threads, Setup::instant(setup.seconds));
+    player.threads.world.into_inner().finish()
 }
 
 impl Player<'_> {
-    /// Everything before the present. Gives when the frame began, and when it will be ready.
-    fn draw(&mut self, cost: Span) -> (Instant, Instant) {
-        let half = cost / 2;
-        let back = |frames: usize| {
-            let at = self.done.len().checked_sub(frames);
-            at.map_or((Setup::EPOCH, Setup::EPOCH), |at| self.done[at])
-        };
-        let (gpu_free, (oldest_presented, oldest_ready)) = (back(1).1, back(FRAMES_IN_FLIGHT));
-        match self.setup.game.shape {
-            Shape::Serial => {
-                let began = self.acquire();
-                self.layer.pass_until(began + cost);
-                (began, self.layer.now)
+    async fn native(&self) {
+        let threads = &self.threads;
+        for frame in 0usize.. {
+            let game = threads.world.borrow().game.clone();
+            if (game.remake_every).is_some_and(|every| frame.is_multiple_of(every)) {
+                threads.world.borrow_mut().remake_swapchain();
             }
-            Shape::Pipelined | Shape::PresentWait => {
-                self.layer.pass_until(oldest_ready);
-                let began = self.acquire();
-                self.layer.pass_until(began + half);
-                (began, self.layer.now.max(gpu_free) + half)
+            if let Some(oldest) = frame.checked_sub(FRAMES_IN_FLIGHT) {
+                threads.sleep_until(self.ready(oldest)).await;
             }
-            shape @ (Shape::Dxvk | Shape::Vkd3d) => {
-                let began = self.simulated.max(oldest_presented).max(oldest_ready);
-                self.simulated = began + half;
-                if shape == Shape::Dxvk {
-                    self.acquire();
+            self.limit(frame).await;
+            let [acquirer, presenter] = game.threads;
+            let image = match game.before_acquire {
+                Some(share) => {
+                    let cpu = self.begin(frame);
+                    threads.spend(cpu.scaled(share)).await;
+                    let image = threads.acquire(acquirer).await;
+                    threads.spend(cpu.scaled(1.0 - share)).await;
+                    image
                 }
-                self.layer.pass_until(self.simulated);
-                let drawn = self.layer.now.max(gpu_free) + half;
-                match shape {
-                    Shape::Dxvk => (began, drawn),
-                    _ => (began, self.acquire().max(drawn) + BLIT),
+                None => {
+                    let image = threads.acquire(acquirer).await;
+                    threads.spend(self.begin(frame)).await;
+                    image
                 }
+            };
+            self.draw(frame);
+            threads.present(presenter, frame, image).await;
+            if let (Shape::PresentWait, Some(it)) = (self.shape, frame.checked_sub(game.wait_lag)) {
+                threads.wait_for_present(it).await;
             }
         }
     }
 
-    fn acquire(&mut self) -> Instant {
-        while !self.layer.acquire(self.setup.game.timeout) {
-            self.layer.pass_until(self.layer.now + RETRY);
+    async fn game_thread(&self) {
+        let threads = &self.threads;
+        for frame in 0.. {
+            threads
+                .until(|_| self.finished.get() + FRAME_LATENCY >= frame)
+                .await;
+            self.limit(frame).await;
+            threads.spend(self.begin(frame)).await;
+            // DXVK's present needs the image that follows the last one.
+            (threads.until(|_| self.shape != Shape::Dxvk || self.submitted.get() > frame)).await;
+            self.handed_over.set(frame + 1);
         }
-        self.layer.now
+    }
+
+    async fn submit_thread(&self) {
+        let threads = &self.threads;
+        for frame in 0.. {
+            let mut image = None;
+            if self.shape == Shape::Dxvk {
+                image = Some(threads.acquire(1).await);
+                self.submitted.set(frame + 1);
+            }
+            threads.until(|_| self.handed_over.get() > frame).await;
+            self.draw(frame);
+            let image = match image {
+                Some(image) => image,
+                None => {
+                    let image = threads.acquire(1).await;
+                    self.gpu_free
+                        .set(self.gpu_free.get().max(threads.now()) + BLIT);
+                    threads.world.borrow_mut().trace.frames[frame].ready = self.gpu_free.get();
+                    image
+                }
+            };
+            threads.present(1, frame, image).await;
+            self.presented.set(frame + 1);
+        }
+    }
+
+    async fn present_wait_thread(&self) {
+        let threads = &self.threads;
+        for frame in 0.. {
+            threads.until(|_| self.presented.get() > frame).await;
+            let waits = {
+                let world = threads.world.borrow();
+                let told_fifo = world.setup.shim.levers && world.setup.cap != vpace_uapi::Cap::Off;
+                world.game.present_waits && (told_fifo || world.game.mode == PresentMode::Fifo)
+            };
+            if waits {
+                threads.wait_for_present(frame).await;
+            }
+            threads.sleep_until(self.ready(frame)).await;
+            self.finished.set(frame + 1);
+        }
+    }
+
+    /// What the game does of its own accord before it reads input.
+    async fn limit(&self, frame: FrameIndex) {
+        let threads = &self.threads;
+        let (now, last) = (threads.now(), self.tick.get());
+        let (limiter, markers) = {
+            let game = &threads.world.borrow().game;
+            (game.limiter, game.markers)
+        };
+        self.tick.set(match limiter {
+            Limiter::None => now,
+            Limiter::Clock(interval) => now.max(last + interval),
+            Limiter::Floor { vblanks, advance } => {
+                let grid = threads.world.borrow().display.grid().shifted(-advance);
+                grid.at_or_after(now.max(last + grid.period().scaled(f64::from(vblanks) - 0.5)))
+            }
+        });
+        threads.sleep_until(self.tick.get()).await;
+        if markers {
+            threads.latency_sleep(frame).await;
+        }
+    }
+
+    /// The game reads input. Gives the CPU's share of the frame's work.
+    fn begin(&self, frame: FrameIndex) -> Span {
+        let world = &mut *self.threads.world.borrow_mut();
+        let ([costs, stalls], game) = (&mut *self.random.borrow_mut(), &world.game);
+        let cost = game.work.cost(frame as u64, costs)
+            + (game.hitch).map_or(Span::ZERO, |hitch| hitch.at(frame as u64))
+            + stall(world.setup.stalls, stalls);
+        let gpu = match self.shape {
+            Shape::Serial => Span::ZERO,
+            _ => cost.scaled(game.gpu_share),
+        };
+        let interval = game.limiter.interval(world.display.period);
+        (world.trace.frames).push(Frame::new(world.now, gpu, interval));
+        cost - gpu
+    }
+
+    /// The frame's work goes to the GPU.
+    fn draw(&self, frame: FrameIndex) {
+        let world = &mut *self.threads.world.borrow_mut();
+        let frame = &mut world.trace.frames[frame];
+        let taken = self.gpu_free.get().max(world.now);
+        (frame.queued, frame.ready) = (taken - world.now, taken + frame.gpu);
+        self.gpu_free.set(frame.ready);
+    }
+
+    fn ready(&self, frame: FrameIndex) -> Instant {
+        self.threads.world.borrow().trace.frames[frame].ready
     }
 }

@@ -1,4 +1,4 @@
-//! `vpace-sim`: the shipping fit, rule, gate, aiming and latch, run on simulated time against a
+//! `vpace-sim`: the shipping fit, frame loop and latch, run on simulated time against a
 //! model of a game and a compositor. `docs/scenarios.md` describes the models.
 //!
 //! A run is a pure function of its [`Setup`].
@@ -7,12 +7,14 @@ pub mod command;
 mod daemon;
 mod display;
 mod game;
-mod layer;
 pub mod scenarios;
 mod setup;
+mod shim;
+mod threads;
 mod trace;
+mod world;
 
-pub use setup::{Change, Compositor, Feedback, Game, Screen, Setup, Shim};
+pub use setup::{Change, Compositor, Feedback, Game, Limiter, Screen, Setup, Shim};
 pub use trace::{Frame, Score, Trace};
 
 pub fn simulate(setup: &Setup) -> Trace {

@@ -1,6 +1,6 @@
 //! The set-ups of `docs/scenarios.md`.
 
-use super::{Change, Screen, Setup};
+use super::setup::{Change, Limiter, Screen, Setup};
 use crate::guest::{Shape, Work};
 use crate::latch_point::LatchModel;
 use rand::{Rng, SeedableRng, rngs::SmallRng};
@@ -54,7 +54,7 @@ fn hitch(stall: &str) -> impl Fn(&mut Setup) {
 }
 
 fn self_paced() -> Setup {
-    Setup::new(60.0, 59.98, normal(12.0, 1.0)).with(|it| it.game.pace_fps = Some(59.3))
+    Setup::new(60.0, 59.98, normal(12.0, 1.0)).with(|it| it.game.limiter = Limiter::at(59.3))
 }
 
 fn self_paced_and_pinned() -> Setup {

@@ -3,8 +3,9 @@
 use crate::guest::{Shape, Stall, Work};
 use crate::latch_point::LatchModel;
 use rand::{SeedableRng, rngs::SmallRng};
+use vpace_uapi::client::Prefer;
 use vpace_uapi::latch::Hold;
-use vpace_uapi::{Cap, Generation, Instant, PresentMode, Rate, Span};
+use vpace_uapi::{Cap, Generation, Instant, PresentMode, Rate, Span, even_divisor};
 
 #[derive(Clone, Debug)]
 pub struct Setup {
@@ -30,14 +31,51 @@ pub struct Game {
     pub hitch: Option<Stall>,
     pub mode: PresentMode,
     pub images: u32,
-    /// Its own limiter, which sleeps after each present, on its own clock.
-    pub pace_fps: Option<f64>,
+    pub limiter: Limiter,
+    /// Of each frame's cost, unless the game is serial.
+    pub gpu_share: f64,
+    /// A native game reads input as its present returns, and does this share of its CPU work before
+    /// the acquire. `None` reads input after the acquire.
+    pub before_acquire: Option<f64>,
+    /// The threads on which a native game acquires, and presents.
+    pub threads: [usize; 2],
+    /// A translator waits for presents while it believes in FIFO.
+    pub present_waits: bool,
+    /// It has Reflex on.
+    pub markers: bool,
     /// For [`Shape::PresentWait`]: how many presents back it waits for.
     pub wait_lag: usize,
     /// It retries an acquire that times out.
     pub timeout: Option<Span>,
     /// Frames between new swapchains.
     pub remake_every: Option<usize>,
+}
+
+/// The game's own, which sleeps before it reads input.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limiter {
+    None,
+    /// A plain one, on its own clock.
+    Clock(Span),
+    /// It knows the grid, and starts `advance` before every n-th vblank.
+    Floor {
+        vblanks: u32,
+        advance: Span,
+    },
+}
+
+impl Limiter {
+    pub fn at(fps: f64) -> Self {
+        Self::Clock(Span::from_hz(fps))
+    }
+
+    pub(super) fn interval(self, period: Span) -> Option<Span> {
+        match self {
+            Self::None => None,
+            Self::Clock(interval) => Some(interval),
+            Self::Floor { vblanks, .. } => Some(period * vblanks.into()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +93,9 @@ pub struct Compositor {
 #[derive(Clone, Copy, Debug)]
 pub struct Shim {
     pub aim: bool,
+    pub prefer: Prefer,
+    /// `vpace run` has made translators believe in FIFO.
+    pub levers: bool,
     /// The swapchain cannot change its mode.
     pub pinned: bool,
     pub container_mode: Option<PresentMode>,
@@ -96,6 +137,7 @@ pub enum Change {
     /// Moves the published anchor by this share of a period.
     PushAnchor(f64),
     Work(Work),
+    Habit(fn(&mut Game)),
     Feedback(Feedback),
     DaemonStarts,
     DaemonDies,
@@ -116,7 +158,12 @@ impl Setup {
                 hitch: None,
                 mode: PresentMode::Mailbox,
                 images: 4,
-                pace_fps: None,
+                limiter: Limiter::None,
+                gpu_share: 0.5,
+                before_acquire: None,
+                threads: [0; 2],
+                present_waits: true,
+                markers: false,
                 wait_lag: 0,
                 timeout: None,
                 remake_every: None,
@@ -130,6 +177,8 @@ impl Setup {
             },
             shim: Shim {
                 aim: true,
+                prefer: Prefer::Balanced,
+                levers: true,
                 pinned: false,
                 container_mode: None,
                 wakes_late: Span::from_us(20),
@@ -156,11 +205,21 @@ impl Setup {
         let beat_hz = (self.refresh_hz - (self.refresh_hz / fps).round() * fps).abs();
         let beats = ((self.seconds - self.warm_up) * beat_hz).round();
         Some(self.clone().with(|peer| {
-            (peer.cap, peer.game.pace_fps) = (Cap::Off, Some(fps));
+            (peer.cap, peer.game.limiter) = (Cap::Off, Limiter::at(fps));
             if beats >= 1.0 {
                 peer.seconds = peer.warm_up + beats / beat_hz;
             }
         }))
+    }
+
+    /// The same game, told the grid and how its costs are spread. `None` unless the cap divides the
+    /// display's rate.
+    pub fn floor(&self) -> Option<Self> {
+        let period = self.period();
+        let vblanks = even_divisor(self.cap.interval(Some(period))?, period, None)?;
+        let advance = self.compositor.latch.longest_lead(period) + self.game.work.allowance();
+        let limiter = Limiter::Floor { vblanks, advance };
+        Some((self.clone()).with(|it| (it.cap, it.game.limiter) = (Cap::Off, limiter)))
     }
 
     pub fn period(&self) -> Span {

@@ -1,40 +1,57 @@
 //! What happened in a run, and its score.
 
-use super::Setup;
-use super::display::FrameId;
+use super::setup::Setup;
 use serde::Serialize;
 use std::ops::Range;
+use vpace_shim_core::{Finished, FrameId, WaitRule};
 use vpace_uapi::cadence::Cadence;
 use vpace_uapi::census::{Counters, Pacing};
+use vpace_uapi::client::GatePoint;
 use vpace_uapi::latch::HoldCounters;
 use vpace_uapi::{Fate, Instant, Shown, Span};
 
+/// Frames go by their place in the trace.
+pub(super) type FrameIndex = usize;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Frame {
-    /// When the game began work on it, which some shapes do before they acquire.
-    pub began: Instant,
-    /// When the game got its image.
+    /// When the game read its input.
     pub started: Instant,
-    /// How long its present was held.
+    /// How long its present was held, and how long its work waited for the GPU.
     pub held: Span,
+    pub queued: Span,
+    /// As of its present.
     pub aimed: bool,
-    /// The census as of its present.
+    pub gate_point: GatePoint,
     pub pacing: Option<Pacing>,
     /// What the display really did with it.
     pub fate: Fate,
+    /// That of vpace's cap, else of the game's own.
+    pub(super) interval: Option<Span>,
+    pub(super) gpu: Span,
+    pub(super) ready: Instant,
     pub(super) image: u32,
+    pub(super) wait: Option<WaitRule>,
+    /// Set if the shim asked for its fate.
+    pub(super) feedback_id: Option<FrameId>,
 }
 
 impl Frame {
-    pub(super) fn new(started: Instant, image: u32, aimed: bool) -> Self {
+    pub(super) fn new(started: Instant, gpu: Span, interval: Option<Span>) -> Self {
         Self {
-            began: started,
             started,
             held: Span::ZERO,
-            aimed,
+            queued: Span::ZERO,
+            aimed: false,
+            gate_point: GatePoint::Acquire,
             pacing: None,
             fate: Fate::Unknown,
-            image,
+            interval,
+            gpu,
+            ready: Instant::NEVER,
+            image: 0,
+            wait: None,
+            feedback_id: None,
         }
     }
 
@@ -54,6 +71,9 @@ impl Frame {
 #[derive(Clone, Debug)]
 pub struct Trace {
     pub frames: Vec<Frame>,
+    /// What the shim would have logged.
+    pub log: Vec<Finished>,
+    pub longest_acquire: Span,
     pub counters: Option<Counters>,
     pub hold: HoldCounters,
     scored: Range<f64>,
@@ -67,7 +87,9 @@ pub struct Score {
     /// The share of shown intervals that are off the cap's [`Cadence`].
     pub off_cadence_percent: f64,
     pub discarded: usize,
-    /// From when the game began a frame to its vblank, on average.
+    /// The standard deviation of shown intervals.
+    pub deviation_ms: f64,
+    /// From when the game read a frame's input to its vblank, on average.
     pub latency_ms: f64,
 }
 
@@ -75,6 +97,8 @@ impl Trace {
     pub(super) fn new(setup: &Setup) -> Self {
         Self {
             frames: Vec::new(),
+            log: Vec::new(),
+            longest_acquire: Span::ZERO,
             counters: None,
             hold: HoldCounters::default(),
             scored: setup.warm_up..setup.seconds,
@@ -84,7 +108,7 @@ impl Trace {
     /// The frames that started in these seconds of the run.
     pub fn during(&self, seconds: Range<f64>) -> &[Frame] {
         let first_from =
-            |from: f64| -> FrameId { self.frames.partition_point(|it| it.seconds() < from) };
+            |from: f64| -> FrameIndex { self.frames.partition_point(|it| it.seconds() < from) };
         &self.frames[first_from(seconds.start)..first_from(seconds.end.max(seconds.start))]
     }
 
@@ -102,11 +126,15 @@ impl Score {
         let off = (shown.windows(2))
             .filter(|pair| off_cadence(pair[1].0, pair[1].1, pair[0].1))
             .count();
-        let latency = (shown.iter()).map(|(frame, shown)| (shown.at - frame.began).as_ms_f64());
+        let latency = (shown.iter()).map(|(frame, shown)| (shown.at - frame.started).as_ms_f64());
+        let shown_fps = rate(shown.iter().map(|(_, shown)| shown.at));
+        let squares = (shown.windows(2))
+            .map(|pair| ((pair[1].1.at - pair[0].1.at).as_ms_f64() - 1e3 / shown_fps).powi(2));
         Self {
+            deviation_ms: (squares.sum::<f64>() / (shown.len().max(2) - 1) as f64).sqrt(),
             frames: frames.len(),
             start_fps: rate(frames.iter().map(|frame| frame.started)),
-            shown_fps: rate(shown.iter().map(|(_, shown)| shown.at)),
+            shown_fps,
             off_cadence_percent: 100.0 * off as f64 / (shown.len().max(2) - 1) as f64,
             discarded: (frames.iter().filter(|it| it.fate == Fate::Discarded)).count(),
             latency_ms: latency.sum::<f64>() / shown.len().max(1) as f64,
@@ -122,6 +150,5 @@ fn rate(mut times: impl ExactSizeIterator<Item = Instant>) -> f64 {
 
 /// With no cap there is no cadence to be off.
 fn off_cadence(frame: &Frame, shown: Shown, before: Shown) -> bool {
-    let cap = frame.pacing.and_then(|pacing| pacing.cap);
-    cap.is_some_and(|cap| Cadence::new(cap.interval(), shown.refresh).is_off(shown.at - before.at))
+    (frame.interval).is_some_and(|it| Cadence::new(it, shown.refresh).is_off(shown.at - before.at))
 }

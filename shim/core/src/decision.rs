@@ -1,11 +1,13 @@
 //! Joins the mode table with what one swapchain can really do, so that the cap always binds.
 
-use super::gate::Cadence;
-use super::overrun::Overrun;
-use super::rule::{Choice, Ruling, Target, waits_for_vblank};
-use super::{ModeSet, Plan, Settings};
+use crate::gate::Cadence;
+use crate::overrun::Overrun;
+use crate::plan::{ModeSet, Plan};
+use crate::rule::{Choice, Row, Ruling, Target, waits_for_vblank};
+use crate::settings::Settings;
 use vpace_uapi::census::{GateKind, Pacing};
-use vpace_uapi::{Grid, Instant, PresentMode, Record, Span};
+use vpace_uapi::client::{Display, Prefer, Published};
+use vpace_uapi::{Grid, Instant, PresentMode, Span};
 
 const BACKSTOP: Span = Span::from_ms(100);
 
@@ -18,25 +20,30 @@ pub enum WaitRule {
     Backstop(Span),
 }
 
-/// One reading of the record.
+/// One reading of the page.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Decision {
+pub(crate) struct Decision {
     pub pacing: Pacing,
     pub target: Option<Target>,
     /// `None` with the gate off.
     pub cadence: Option<Cadence>,
+    /// The slots at which frames could be aimed. They stand in for `cadence` once they are.
+    pub aimable: Option<Cadence>,
     pub vblanks: Option<Grid>,
+    pub prefer: Prefer,
     /// The compositor has the mailbox hold.
     pub carries: bool,
     pub wait: WaitRule,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Decider {
+pub(crate) struct Decider {
     pub settings: Settings,
     pub requested: PresentMode,
     /// Forced by something below the layer, for now.
     pub pinned: Option<PresentMode>,
+    /// The game's own cap, where it gives the shim one.
+    pub games_cap: Option<Span>,
     pub overrun: Overrun,
     /// Forced by the driver, for good.
     forced: Option<PresentMode>,
@@ -50,6 +57,7 @@ impl Decider {
             settings: *settings,
             requested,
             pinned: None,
+            games_cap: None,
             overrun: Overrun::default(),
             forced: plan.forced.then_some(plan.mode),
             switchable: modes,
@@ -60,8 +68,9 @@ impl Decider {
         }
     }
 
-    pub fn decide(&mut self, now: Instant, record: &Record, before: Option<Target>) -> Decision {
-        let ruling = Ruling::new(now, record, &self.settings, self.requested, before);
+    pub fn decide(&mut self, now: Instant, page: &Published, before: Option<Target>) -> Decision {
+        let (record, settings) = (&page.record, &self.settings);
+        let ruling = Ruling::new(now, page, settings, self.requested, self.games_cap, before);
         let choice = self.choose(&ruling);
         let relies_on_fifo = ruling.relies_on_fifo(choice.mode);
         let overran = self.overrun.seen_in(ruling.row);
@@ -69,6 +78,15 @@ impl Decider {
         let gate = match relies_on_fifo && !fifo_overran {
             true => GateKind::Off,
             false => ruling.gate(),
+        };
+        let cadence = cadence(&ruling, gate);
+        let aimable = match gate {
+            GateKind::Off => every_vblank(&ruling),
+            GateKind::Clock => cadence.filter(|_| {
+                (page.display, ruling.row) == (Display::Variable, Row::NoGrid)
+                    && ruling.target.is_some_and(|target| !target.above_display)
+            }),
+            GateKind::Vsync => cadence,
         };
         Decision {
             pacing: Pacing {
@@ -79,12 +97,14 @@ impl Decider {
                 cap: ruling.target.and_then(|target| target.rate),
                 gate,
                 generation: record.generation,
-                row: ruling.row,
+                row: ruling.row as u8,
                 pinned: choice.mode != ruling.wanted.mode,
                 fifo_overran,
             },
             target: ruling.target,
-            cadence: cadence(&ruling, gate),
+            cadence,
+            aimable: aimable.filter(|_| self.settings.aim),
+            prefer: page.prefer.unwrap_or(self.settings.prefer),
             vblanks: ruling.note.map(|note| note.vblanks),
             carries: record.hold,
             wait: self.wait_rule(choice.mode, ruling.target),
@@ -122,6 +142,17 @@ impl Decider {
             WaitRule::AtCommit
         }
     }
+}
+
+/// The slots that keep FIFO's queue empty, where it is FIFO that holds the cap.
+fn every_vblank(ruling: &Ruling) -> Option<Cadence> {
+    let note = (ruling.note).filter(|_| ruling.target.is_some_and(|it| it.fills_every_vblank()))?;
+    Some(Cadence::vsync(
+        note.vblanks,
+        note.vblanks.period(),
+        Some(1),
+        note.stamp_lead?,
+    ))
 }
 
 fn cadence(ruling: &Ruling, gate: GateKind) -> Option<Cadence> {

@@ -1,10 +1,10 @@
-//! The schedule of frame starts. Each image granted books one slot.
+//! The schedule of frame starts. Each frame books one slot.
 
 use vpace_uapi::{Grid, Instant, Span};
 
 /// Where slots fall.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Cadence {
+pub(crate) struct Cadence {
     /// The mean time between slots.
     step: Span,
     vblanks: Option<Grid>,
@@ -12,8 +12,8 @@ pub(super) struct Cadence {
     even: bool,
     /// How long before its slot a frame is released.
     advance: Span,
-    /// A slot is the vblank to be shown at, not the one to start by.
-    aimed: bool,
+    /// Set if a slot is when to be shown, not when to start: how long a usual frame takes to that.
+    aimed: Option<Span>,
 }
 
 impl Cadence {
@@ -23,7 +23,7 @@ impl Cadence {
             vblanks: None,
             even: false,
             advance: Span::ZERO,
-            aimed: false,
+            aimed: None,
         }
     }
 
@@ -33,21 +33,26 @@ impl Cadence {
             vblanks: Some(vblanks),
             even: divisor.is_some(),
             advance: stamp_lead,
-            aimed: false,
+            aimed: None,
         }
     }
 
-    /// Makes each slot the vblank to be shown at, released `advance` before it.
-    pub fn aimed(self, advance: Span) -> Self {
+    /// Makes each slot the time to be shown at, released `advance` before it. A frame can start as
+    /// little as `usual` before it, and still be expected to make it.
+    pub fn aimed(self, advance: Span, usual: Span) -> Self {
         Self {
             advance,
-            aimed: true,
+            aimed: Some(usual.min(advance)),
             ..self
         }
     }
 
     pub fn is_aimed(&self) -> bool {
-        self.aimed
+        self.aimed.is_some()
+    }
+
+    pub fn vblanks(&self) -> Option<Grid> {
+        self.vblanks
     }
 
     pub fn step(&self) -> Span {
@@ -57,7 +62,7 @@ impl Cadence {
     /// Slots of the one can be stepped from slots of the other.
     fn shares_slots_with(&self, other: &Self) -> bool {
         self.vblanks.is_some() == other.vblanks.is_some()
-            && self.aimed == other.aimed
+            && self.is_aimed() == other.is_aimed()
             && (self.step - other.step).abs() < self.step / 50
     }
 
@@ -91,13 +96,15 @@ impl Cadence {
     }
 
     /// The last slot, from `first` on, that has opened by `now`, and how many it passes over.
+    /// A budget that grows passes over none.
     fn last_opened(&self, first: Slot, now: Instant) -> (Slot, u64) {
-        let behind = (now - self.release(first)).as_ns() / self.step.as_ns();
+        let opens = |slot: Slot| slot.at - self.aimed.unwrap_or(self.advance);
+        let behind = (now - opens(first)).as_ns() / self.step.as_ns();
         // Rounding to vblanks moves a slot by less than a step either way.
         ((behind - 1).max(1)..=behind + 1)
             .rev()
             .map(|steps| (self.slot_after(first, steps), steps as u64))
-            .find(|&(slot, _)| self.release(slot) <= now)
+            .find(|&(slot, _)| opens(slot) <= now)
             .unwrap_or((first, 0))
     }
 }
@@ -117,7 +124,7 @@ impl Slot {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Booking {
+pub(crate) struct Booking {
     pub release: Instant,
     pub aimed_at: Option<Instant>,
     /// Slots passed over because the frame came late.
@@ -125,7 +132,7 @@ pub(super) struct Booking {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Gate {
+pub(crate) struct Gate {
     /// Kept while the gate is off too, so that the cap binds from the first frame after it is set.
     started: Option<Instant>,
     booked: Option<(Cadence, Slot)>,
@@ -155,6 +162,13 @@ impl Gate {
         }
     }
 
+    /// Moves every later slot by a whole number of vblanks.
+    pub fn postpone(&mut self, by: Span) {
+        if let Some((_, slot)) = &mut self.booked {
+            (slot.ideal, slot.at) = (slot.ideal + by, slot.at + by);
+        }
+    }
+
     /// A frame starts with the gate off.
     pub fn pass(&mut self, now: Instant) {
         self.started = Some(now);
@@ -173,7 +187,7 @@ impl Gate {
         self.booked = Some((*cadence, slot));
         Booking {
             release: cadence.release(slot).min(now),
-            aimed_at: cadence.aimed.then_some(slot.at),
+            aimed_at: cadence.aimed.map(|_| slot.at),
             skipped,
         }
     }

@@ -1,8 +1,9 @@
 //! What is decided once, when a swapchain is made.
 
-use super::Settings;
-use super::rule::{Choice, Ruling};
+use crate::rule::{Choice, Ruling};
+use crate::settings::Settings;
 use vpace_uapi::census::ModeSource;
+use vpace_uapi::client::{Api, Engine};
 use vpace_uapi::{Instant, PresentMode, Record};
 
 /// One on screen, one latched, one waiting and one being drawn.
@@ -27,6 +28,17 @@ impl FromIterator<PresentMode> for ModeSet {
     }
 }
 
+/// What the swapchain turned out to be able to do, and who uses it.
+#[derive(Clone, Copy, Debug)]
+pub struct Abilities {
+    /// The modes that the swapchain can take live, the planned one included.
+    pub switchable: ModeSet,
+    /// Fates may come.
+    pub feedback: bool,
+    pub api: Api,
+    pub engine: Engine,
+}
+
 /// The game's wish, and the surface's limits.
 #[derive(Clone, Copy, Debug)]
 pub struct ImageCounts {
@@ -39,9 +51,9 @@ pub struct ImageCounts {
 pub struct Plan {
     pub mode: PresentMode,
     pub image_count: u32,
-    pub(super) source: ModeSource,
+    pub(crate) source: ModeSource,
     /// The driver will use `mode` whatever it is told.
-    pub(super) forced: bool,
+    pub(crate) forced: bool,
 }
 
 pub fn plan_swapchain(
@@ -52,7 +64,7 @@ pub fn plan_swapchain(
     surface_modes: ModeSet,
     images: ImageCounts,
 ) -> Plan {
-    let ruling = Ruling::new(now, record, settings, requested, None);
+    let ruling = Ruling::new(now, &(*record).into(), settings, requested, None, None);
     // Mesa ignores its variable where the surface lacks the mode.
     let forced = (settings.driver_mode).filter(|&mode| surface_modes.contains(mode));
     let Choice { mode, source } = match forced {

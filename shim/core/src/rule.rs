@@ -1,15 +1,31 @@
 //! The mode table: which present mode is declared, and what holds the cap.
 
-use super::Settings;
+use crate::settings::Settings;
 use vpace_uapi::census::{GateKind, ModeSource, Route};
+use vpace_uapi::client::{Display, Published};
 use vpace_uapi::{
     Cap, Instant, Limiter, PresentMode, Rate, Record, Span, VsyncNote, even_divisor,
     limiter_divisor,
 };
 
+/// The rows of the table in `docs/census.md`, under their numbers there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Row {
+    Observing = 0,
+    Generation = 1,
+    GamesVsync = 2,
+    Uncapped = 3,
+    FifoGivesCap = 4,
+    LimiterUntilGrid = 5,
+    NoGrid = 6,
+    AtDisplayRate = 7,
+    OnGrid = 8,
+    AboveDisplayRate = 9,
+}
+
 /// A present mode, and who chose it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Choice {
+pub(crate) struct Choice {
     pub mode: PresentMode,
     pub source: ModeSource,
 }
@@ -22,27 +38,26 @@ impl Choice {
 }
 
 /// Whether the display's vblanks hold back a swapchain in this mode.
-pub(super) fn waits_for_vblank(mode: PresentMode) -> bool {
+pub(crate) fn waits_for_vblank(mode: PresentMode) -> bool {
     matches!(mode, PresentMode::Fifo | PresentMode::Relaxed)
 }
 
 /// The rate to hold, and how it stands to the display's.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Target {
+pub(crate) struct Target {
     /// What the census prints; `None` where only frame generation sets the rate.
     pub rate: Option<Rate>,
     pub interval: Span,
     /// The cap is every n-th vblank.
     pub divisor: Option<u32>,
-    above_display: bool,
+    pub above_display: bool,
     /// Vblanks between FIFO commits; `None` while the display's rate is unknown.
     fifo_divisor: Option<u32>,
 }
 
 impl Target {
-    fn new(record: &Record, settings: &Settings, before: Option<Self>) -> Option<Self> {
+    fn new(record: &Record, cap: Cap, before: Option<Self>) -> Option<Self> {
         let period = record.period();
-        let cap = record.cap.or(settings.cap).unwrap_or(Cap::Off);
         let capped = record.interval_of(cap);
         let interval = capped.or_else(|| {
             let multiplier = record.generation.multiplier()?;
@@ -62,10 +77,33 @@ impl Target {
         })
     }
 
+    /// Whether FIFO holds the cap by letting one frame through at every vblank.
+    pub fn fills_every_vblank(&self) -> bool {
+        self.held_by_fifo() && self.fifo_divisor == Some(1)
+    }
+
     fn held_by_fifo(&self) -> bool {
         self.above_display
             || self.divisor == Some(1)
             || (self.divisor.is_some() && self.divisor == self.fifo_divisor)
+    }
+}
+
+/// The lower of the player's cap and the game's own, kept inside a variable display's range.
+fn binding_cap(page: &Published, players: Cap, games: Option<Span>) -> Cap {
+    let interval = |cap| page.record.interval_of(cap);
+    let cap = match games {
+        Some(games) if Some(games) > interval(players) => Cap::Rate(Rate::nearest(games)),
+        _ => players,
+    };
+    match (page.display, page.record.nominal_period, interval(cap)) {
+        (Display::Variable, Some(period), Some(it))
+            if even_divisor(it, period, None) == Some(1) =>
+        {
+            let hz = period.as_hz();
+            Cap::Rate(Rate::nearest(Span::from_hz(hz - hz * hz / 3600.0)))
+        }
+        _ => cap,
     }
 }
 
@@ -81,9 +119,8 @@ fn printed_rate(cap: Cap, interval: Span, before: Option<Rate>) -> Rate {
 
 /// The row that fits, before it is known whether the swapchain can take its mode.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Ruling {
-    /// From 1 to 9; 0 while only observing.
-    pub row: u8,
+pub(crate) struct Ruling {
+    pub row: Row,
     pub wanted: Choice,
     /// The container's mode, else the game's.
     pub usual: Choice,
@@ -96,13 +133,14 @@ pub(super) struct Ruling {
 impl Ruling {
     pub fn new(
         now: Instant,
-        record: &Record,
+        page: &Published,
         settings: &Settings,
         requested: PresentMode,
+        games_cap: Option<Span>,
         before: Option<Target>,
     ) -> Self {
         use PresentMode::{Fifo, Mailbox};
-        let guest = Choice::guest(requested);
+        let (record, guest) = (&page.record, Choice::guest(requested));
         let container = (record.container_mode.or(settings.container_mode))
             .or(settings.driver_mode)
             .filter(|_| !settings.observe);
@@ -115,24 +153,32 @@ impl Ruling {
             Limiter::Absent => Route::Direct,
             Limiter::Idle | Limiter::Engaged { .. } => Route::Gamescope,
         };
-        let target = Target::new(record, settings, before).filter(|_| !settings.observe);
+        let players_cap = record.cap.or(settings.cap).unwrap_or(Cap::Off);
+        let cap = binding_cap(page, players_cap, games_cap);
+        let target = Target::new(record, cap, before).filter(|_| !settings.observe);
         let note = record.note_at(now).filter(|note| note.stamp_lead.is_some());
         let (row, wanted) = match target {
-            None if settings.observe => (0, guest),
-            _ if record.generation.multiplier().is_some() => (1, choice(Mailbox, usual.source)),
-            None if container != Some(Fifo) && waits_for_vblank(requested) => (2, guest),
-            None => (3, usual),
-            Some(target) if usual.mode == Fifo && target.held_by_fifo() => (4, usual),
+            None if settings.observe => (Row::Observing, guest),
+            _ if record.generation.multiplier().is_some() => {
+                (Row::Generation, choice(Mailbox, usual.source))
+            }
+            None if container != Some(Fifo) && waits_for_vblank(requested) => {
+                (Row::GamesVsync, guest)
+            }
+            None => (Row::Uncapped, usual),
+            Some(target) if usual.mode == Fifo && target.held_by_fifo() => {
+                (Row::FifoGivesCap, usual)
+            }
             Some(_) if note.is_none() => match route {
-                Route::Gamescope if usual.mode == Fifo => (5, usual),
-                Route::Gamescope => (5, choice(Fifo, ModeSource::CapCompat)),
-                Route::Direct => (6, usual),
+                Route::Gamescope if usual.mode == Fifo => (Row::LimiterUntilGrid, usual),
+                Route::Gamescope => (Row::LimiterUntilGrid, choice(Fifo, ModeSource::CapCompat)),
+                Route::Direct => (Row::NoGrid, usual),
             },
             Some(target) if target.divisor == Some(1) && !record.hold => {
-                (7, choice(Fifo, ModeSource::CapRate))
+                (Row::AtDisplayRate, choice(Fifo, ModeSource::CapRate))
             }
-            Some(target) if !target.above_display => (8, usual),
-            Some(_) => (9, usual),
+            Some(target) if !target.above_display => (Row::OnGrid, usual),
+            Some(_) => (Row::AboveDisplayRate, usual),
         };
         Self {
             row,
@@ -155,12 +201,13 @@ impl Ruling {
             .find(|choice| available(choice.mode))
     }
 
-    /// Whether back-pressure is left to hold the cap when `declared` is really in force. A gate
-    /// stacked on it would cost frames.
+    /// Whether back-pressure is left to hold the cap when `declared` is really in force. An
+    /// unaimed gate stacked on it would cost frames.
     pub fn relies_on_fifo(&self, declared: PresentMode) -> bool {
-        self.row != 1
+        self.row != Row::Generation
             && declared == PresentMode::Fifo
-            && (self.target).is_some_and(|target| self.row == 5 || target.held_by_fifo())
+            && (self.target)
+                .is_some_and(|target| self.row == Row::LimiterUntilGrid || target.held_by_fifo())
     }
 
     /// Whether FIFO is known to let frames through faster than the cap, as when a limiter rounds 45
@@ -177,7 +224,9 @@ impl Ruling {
     pub fn gate(&self) -> GateKind {
         match self.target {
             None => GateKind::Off,
-            Some(target) if self.row == 1 || self.note.is_none() || target.above_display => {
+            Some(target)
+                if self.row == Row::Generation || self.note.is_none() || target.above_display =>
+            {
                 GateKind::Clock
             }
             Some(_) => GateKind::Vsync,

@@ -5,8 +5,6 @@
 use heapless::{HistoryBuf, Vec};
 use vpace_uapi::Span;
 
-/// How far beyond the evidence an edge is put.
-const GUARD: Span = Span::from_us(1_500);
 /// Evidence must weigh this much to move an edge: two fresh frames that little speaks against.
 const PROOF: f32 = 1.7;
 /// What is left of a frame's weight after another has behaved the opposite way.
@@ -22,23 +20,32 @@ pub struct Edges {
 }
 
 impl Edges {
-    /// A red zone of 1.65 ms, plus a draw of up to 3 ms.
-    pub const GAMESCOPE: Self = Self {
-        early: Span::from_us(4_700),
-        late: Span::from_us(1_650),
-    };
+    /// gamescope's: a red zone of 1.65 ms, plus a draw of up to 3 ms. A compositor with a shorter
+    /// period than that has only the period.
+    pub fn usual(period: Span) -> Self {
+        let early = Span::from_us(4_700).min(period);
+        Self {
+            early,
+            late: early.scaled(1.65 / 4.7),
+        }
+    }
 
     /// For a compositor that could latch anywhere.
-    pub fn blind(period: Span) -> Self {
+    pub fn unknown(period: Span) -> Self {
         Self {
             early: period,
-            ..Self::GAMESCOPE
+            ..Self::usual(period)
         }
+    }
+
+    pub fn width(self) -> Span {
+        self.early - self.late
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Band {
+    pub period: Span,
     /// Misses that push the early edge out.
     early: Exceptions,
     /// Hits that push the late edge out, with their leads negated.
@@ -46,13 +53,22 @@ pub struct Band {
 }
 
 impl Band {
+    pub fn new(period: Span) -> Self {
+        Self {
+            period,
+            ..Self::default()
+        }
+    }
+
     pub fn edges(&self) -> Edges {
-        let usual = Edges::GAMESCOPE;
-        let early = self.early.proven.map_or(usual.early, |lead| lead + GUARD);
-        let late = early - (usual.early - usual.late);
+        let usual = Edges::usual(self.period);
+        // An edge is put half a band beyond the evidence.
+        let guard = usual.width() / 2;
+        let early = self.early.proven.map_or(usual.early, |lead| lead + guard);
+        let late = early - usual.width();
         Edges {
             early,
-            late: (self.late.proven).map_or(late, |lead| late.min((-lead - GUARD).max(Span::ZERO))),
+            late: (self.late.proven).map_or(late, |lead| late.min((-lead - guard).max(Span::ZERO))),
         }
     }
 
@@ -65,7 +81,7 @@ impl Band {
 
     pub fn miss(&mut self, lead: Span) {
         self.late.contradict(-lead);
-        if lead > Edges::GAMESCOPE.early {
+        if lead > Edges::usual(self.period).early {
             self.early.add(lead);
         }
     }

@@ -4,88 +4,78 @@ mod band;
 mod budget;
 mod trust;
 
-pub use trust::Sighting;
-
-use super::frames::Frame;
+use crate::decision::Decision;
+use crate::frame::{Frame, FrameId, Scanout};
+use crate::gate::Cadence;
 use band::{Band, Edges};
-use budget::{Budget, Estimate};
+use budget::{Budget, Estimate, Goal};
 use trust::Trust;
 use vpace_uapi::{Fate, Grid, Instant, PresentMode, Shown, Span};
 
-/// After this many presents in a row have waited for the frame before, one is let go. That costs a
-/// frame, and sheds a vblank of delay that would otherwise stay.
-const LONGEST_QUEUE: u32 = 32;
-
-/// Where the band comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sight {
-    Feedback,
-    Gamescope,
-    Blind,
-}
+/// This many frames in a row that are shown late will not catch up by themselves.
+const LATE_FRAMES: u32 = 16;
 
 /// What has been learnt about the game and the compositor.
 #[derive(Clone, Debug, Default)]
 pub struct Aim {
+    /// Fates are asked for.
+    pub feedback: bool,
+    pub under_gamescope: bool,
     budget: Budget,
     band: Band,
-    /// The period of the display that `band` describes.
-    band_period: Span,
     trust: Trust,
-    /// What the game does between a present and its next acquire, peak-held.
-    pause: Span,
-    queued_in_a_row: u32,
+    /// How many frames in a row were shown late, and the least by which.
+    late: Option<(u32, Span)>,
+    /// Frames up to this one were booked before the schedule last moved.
+    pub postponed_after: FrameId,
 }
 
 impl Aim {
     /// `None` while there is too little to go by.
-    pub fn take(&self, now: Instant, sight: Sight, vblanks: Grid, step: Span) -> Option<Aiming> {
-        let edges = match sight {
-            Sight::Feedback => self.trust.holds(now).then(|| self.band.edges())?,
-            Sight::Gamescope => Edges::GAMESCOPE,
-            Sight::Blind => Edges::blind(vblanks.period()),
-        };
+    pub fn take(&self, now: Instant, decision: &Decision) -> Option<Aiming> {
+        let cadence = decision.aimable?;
+        let step = cadence.step();
         let mut costs = self.budget.estimate()?;
         costs.budget = costs.budget.min(step * 2);
+        let heard = self.feedback && !self.trust.never_reports(now);
+        let latch = match cadence.vblanks() {
+            None => None,
+            Some(grid) if heard => Some((grid, self.trust.stands(now).then(|| self.band.edges())?)),
+            // Only feedback shows whether a FIFO that holds the cap has filled its queue.
+            Some(_) if decision.cadence.is_none() => return None,
+            Some(grid) if self.under_gamescope => Some((grid, Edges::usual(grid.period()))),
+            Some(grid) => Some((grid, Edges::unknown(grid.period()))),
+        };
+        let early = latch.map_or(Span::ZERO, |(_, edges)| edges.early);
         Some(Aiming {
-            vblanks,
-            edges,
+            cadence: cadence.aimed(early + costs.budget, early + costs.usual),
+            latch,
             costs,
-            pause: self.pause,
-            // With a free vblank between slots, a queue only turns one uneven frame into three.
-            queues: sight != Sight::Blind
-                && step < vblanks.period() * 2
-                && costs.median < step
-                && self.queued_in_a_row < LONGEST_QUEUE,
+            queues: (heard || self.under_gamescope) && !decision.carries,
         })
-    }
-
-    /// Where the band comes from, for a swapchain on which `feedback` was asked for or not.
-    pub fn sight(&self, now: Instant, feedback: bool, under_gamescope: bool) -> Sight {
-        match (feedback && !self.trust.is_mute(now), under_gamescope) {
-            (true, _) => Sight::Feedback,
-            (false, true) => Sight::Gamescope,
-            (false, false) => Sight::Blind,
-        }
     }
 
     pub fn heard(&mut self, fate: Fate) {
         self.trust.has_heard |= fate != Fate::Unknown;
     }
 
-    pub fn paused(&mut self, pause: Span, interval: Span) {
-        self.pause = pause.min(interval).max(self.pause / 2);
+    pub fn committed(&mut self, now: Instant) {
+        self.trust.expect_report(now);
     }
 
-    pub fn committed(&mut self, now: Instant, queued: bool) {
-        self.trust.expect_word(now);
-        self.queued_in_a_row = if queued { self.queued_in_a_row + 1 } else { 0 };
-    }
-
-    pub fn learn_cost(&mut self, frame: &Frame, interval: Span) {
-        if let Some(cost) = frame.cost() {
-            self.budget.learn(frame.start.at, cost, interval);
-        }
+    pub fn learn_cost(&mut self, frame: &Frame, decision: &Decision) {
+        let (Some(cost), Some(target)) = (frame.cost(), decision.target) else {
+            return;
+        };
+        let interval = decision.aimable.map_or(target.interval, |it| it.step());
+        let period = decision.vblanks.map(Grid::period);
+        let goal = Goal {
+            prefer: decision.prefer,
+            interval,
+            period,
+            reach: interval + period.map_or(Span::ZERO, |it| it - Edges::usual(it).width()),
+        };
+        self.budget.learn(frame.start.at, cost, goal);
     }
 
     pub fn judge(
@@ -95,9 +85,9 @@ impl Aim {
         shown: Shown,
         vblanks: Grid,
         interval: Span,
-    ) -> Option<Sighting> {
-        if (vblanks.period() - self.band_period).abs() > vblanks.period() / 50 {
-            (self.band, self.band_period) = (Band::default(), vblanks.period());
+    ) -> Option<Scanout> {
+        if (vblanks.period() - self.band.period).abs() > vblanks.period() / 50 {
+            self.band = Band::new(vblanks.period());
         }
         self.trust.judge(now, sent, shown, vblanks, interval)
     }
@@ -105,62 +95,70 @@ impl Aim {
     /// `before` is the frame presented just before `frame`; `carries` says that the compositor has
     /// the mailbox hold.
     pub fn learn_band(&mut self, frame: &Frame, before: Option<&Frame>, carries: bool) {
-        let Some((sighting, arrived)) = frame.sighting.zip(frame.arrived()) else {
+        let Some((scanout, arrived)) = frame.scanout.zip(frame.arrived()) else {
             return;
         };
-        if frame.mode == PresentMode::Immediate {
-            return;
-        }
-        let period = self.band_period;
-        self.band.hit(sighting.vblank - arrived);
+        let period = self.band.period;
+        self.band.hit(scanout.vblank - arrived);
         // A frame that waited its turn behind another says nothing about the latch.
-        if sighting.follows_directly && (carries || frame.mode != PresentMode::Mailbox) {
+        if scanout.follows_directly && (carries || frame.mode != PresentMode::Mailbox) {
             return;
         }
         let first_there = (before.filter(|before| before.fate == Fate::Discarded))
             .and_then(Frame::arrived)
             .map_or(arrived, |earlier| earlier.min(arrived));
-        let missed_by = sighting.vblank - period - first_there;
+        let missed_by = scanout.vblank - period - first_there;
         // No compositor latches this early on purpose.
         if missed_by < period * 2 {
             self.band.miss(missed_by);
         }
+    }
+
+    /// Takes how much later than aimed a frame was shown. Gives how far to move the schedule, once
+    /// frames stand in a queue, or come from a game that cannot start them sooner.
+    pub fn shown_late(&mut self, frame: FrameId, by: Span, period: Span) -> Option<Span> {
+        let (frames, least) = self.late.take().unwrap_or((0, by));
+        if by < period / 2 || frame <= self.postponed_after {
+            return None;
+        }
+        let least = least.min(by);
+        self.late = (frames + 1 < LATE_FRAMES).then_some((frames + 1, least));
+        (self.late.is_none()).then(|| period * (least.ratio(period) + 0.5) as i64)
     }
 }
 
 /// The figures by which frames are aimed right now.
 #[derive(Clone, Copy, Debug)]
 pub struct Aiming {
-    vblanks: Grid,
-    edges: Edges,
+    pub cadence: Cadence,
+    /// `None` under variable refresh, where a frame is shown when it arrives.
+    latch: Option<(Grid, Edges)>,
     costs: Estimate,
-    pause: Span,
+    /// It is known when a frame is latched, and nothing else keeps the next from replacing it.
     queues: bool,
 }
 
 impl Aiming {
-    /// How long before its vblank a frame is released.
-    pub fn advance(&self) -> Span {
-        self.edges.early + self.costs.budget
-    }
-
-    /// Until when to hold a present so that it cannot show before `vblank`. It leaves the game the
-    /// time to be back for `next_release`.
-    pub fn hold_for_vblank(&self, vblank: Instant, next_release: Instant) -> Instant {
-        (vblank - self.vblanks.period() - self.edges.late)
-            .min(vblank - self.edges.early)
-            .min(next_release - self.pause)
+    /// Until when to hold a present so that it cannot show before `slot`.
+    pub fn hold_for_slot(&self, slot: Instant) -> Instant {
+        (self.latch).map_or(slot, |(vblanks, edges)| {
+            slot - (vblanks.period() + edges.late).max(edges.early)
+        })
     }
 
     /// Until when to hold the present of `frame` so that it cannot replace `before`.
     pub fn hold_behind(&self, frame: &Frame, before: &Frame) -> Option<Instant> {
-        if !self.queues || before.fate != Fate::Unknown {
+        let (vblanks, edges) = self.latch?;
+        let step = self.cadence.step();
+        // With a free vblank between slots, a queue only turns one uneven frame into three.
+        let adjacent = step < vblanks.period() * 2 && self.costs.usual < step;
+        let replaces = frame.mode == PresentMode::Mailbox && before.fate == Fate::Unknown;
+        if !(self.queues && adjacent && replaces) {
             return None;
         }
-        let arrived = (before.arrived()).or(before
-            .presented
-            .max(Some(before.start.at + self.costs.median)))?;
-        let latched = self.vblanks.at_or_after(arrived + self.edges.early) - self.edges.late;
+        let expected = before.start.at + self.costs.usual;
+        let arrived = before.arrived().or(before.presented.max(Some(expected)))?;
+        let latched = vblanks.at_or_after(arrived + edges.early) - edges.late;
         // The GPU may keep the frame that long anyway.
         (frame.start.at + self.costs.least < latched).then_some(latched)
     }

@@ -59,7 +59,7 @@ fn mesas_variable_and_a_pin_from_below_win() {
 
     let mut game = Game::switchable(record("30", 60.0), Mailbox);
     for (pin, declared) in [(Some(Fifo), Fifo), (None, Mailbox)] {
-        game.pacer.pin(pin);
+        game.present.pinned = pin;
         assert_eq!(game.pacing().declared, declared);
     }
 }
@@ -95,8 +95,11 @@ fn an_honest_fifo_may_fill_its_queue_after_every_stall() {
 fn a_burst_of_new_swapchains_does_not_gate_an_honest_fifo_for_good() {
     let mut game = Game::switchable(record("60", 60.0), Fifo);
     for _ in 0..4 {
-        let earlier = std::mem::replace(&mut game.pacer, Game::switchable(game.record, Fifo).pacer);
-        game.pacer.inherit(&earlier);
+        let earlier = std::mem::replace(
+            &mut game.frame_loop,
+            Game::switchable(game.record, Fifo).frame_loop,
+        );
+        game.frame_loop.inherit(&earlier);
         (0..IMAGES.requested).for_each(|_| _ = game.frame(Span::ZERO));
     }
     assert_eq!(game.pacing().gate, GateKind::Vsync);
@@ -171,7 +174,7 @@ fn observing_changes_nothing() {
     let present = game.frame(ms(1));
     assert_eq!(game.now, START + ms(2));
     assert_eq!((present.mode, present.wait), (Fifo, WaitRule::PassThrough));
-    assert!(present.measure_ready);
+    assert!(game.steps.contains(&Step::AskForFence(2)));
     assert_eq!(game.pacing().row, 0);
 }
 

@@ -12,16 +12,16 @@ fn capped() -> Game {
 #[test]
 fn the_line_gives_a_windows_counters() {
     let mut game = capped();
-    assert_eq!(game.pacer.census(), None);
+    assert_eq!(game.frame_loop.census(), None);
     game.frame(Span::from_ms(5));
-    let then = game.pacer.census().unwrap().counters;
+    let then = game.frame_loop.census().unwrap().counters;
     // The third makes the fourth start 25 ms late, in the second slot after its own.
     for work_ms in [5, 5, 45, 5] {
         let present = game.frame(Span::from_ms(work_ms));
-        game.pacer.ready(present.frame, game.now);
+        game.frame_loop.ready(present.frame, game.now);
     }
-    game.pacer.backstop_fired(2);
-    let now = game.pacer.census().unwrap();
+    game.frame_loop.backstop_fired(2);
+    let now = game.frame_loop.census().unwrap();
     let fields = "present mode: declared=mailbox requested=mailbox source=guest route=direct \
                   cap=50 gate=clock lsfg=0";
     assert_eq!(census_line(&now.pacing, None).to_string(), fields);
@@ -49,11 +49,11 @@ fn frames_finish_in_order_with_their_own_images_times() {
     let mut game = capped();
     let starts = [game.acquire(0), game.acquire(1)];
     let [first, second] = [game.present(1).frame, game.present(0).frame];
-    game.pacer.ready(second, game.now);
-    assert_eq!(game.pacer.take_finished(game.now), None);
-    game.pacer.ready(first, game.now);
+    game.frame_loop.ready(second, game.now);
+    assert_eq!(game.frame_loop.take_finished(game.now), None);
+    game.frame_loop.ready(first, game.now);
     for (number, started) in [(first, starts[1]), (second, starts[0])] {
-        let times = game.pacer.take_finished(game.now).unwrap().times;
+        let times = game.frame_loop.take_finished(game.now).unwrap().times;
         assert_eq!((times.number, times.started), (number, started));
         assert_eq!((times.due, times.ready), (Some(started), Some(game.now)));
     }
@@ -66,7 +66,7 @@ fn a_frame_that_nobody_tells_of_is_given_up_and_none_is_lost() {
     let mut taken = Vec::new();
     for now in (0..200).map(|_| None).chain([Some(Instant::NEVER)]) {
         game.frame(Span::ZERO);
-        let finished = || game.pacer.take_finished(now.unwrap_or(game.now));
+        let finished = || game.frame_loop.take_finished(now.unwrap_or(game.now));
         taken.extend(std::iter::from_fn(finished).map(|it| it.times.number));
     }
     assert!(taken.into_iter().eq(1..=201));
@@ -77,8 +77,8 @@ fn a_fate_counts_once_and_only_for_a_real_frame() {
     let mut game = capped();
     let frame = game.frame(Span::ZERO).frame;
     for number in [frame, frame, frame + 1] {
-        game.pacer.fate(game.now, number, Fate::Discarded);
+        game.frame_loop.fate(game.now, number, Fate::Discarded);
     }
-    let counters = game.pacer.census().unwrap().counters;
+    let counters = game.frame_loop.census().unwrap().counters;
     assert_eq!((counters.feedback, counters.discarded), (Some(1), Some(1)));
 }

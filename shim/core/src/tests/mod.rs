@@ -1,11 +1,13 @@
 mod binding;
 mod census;
+mod gate_points;
 mod properties;
 mod table;
 
 use super::*;
 use vpace_uapi::census::Pacing;
-use vpace_uapi::{Grid, Instant, Record, Span, VsyncNote};
+use vpace_uapi::client::{Api, Engine};
+use vpace_uapi::{Cap, Grid, Instant, PresentMode, Record, Span, VsyncNote};
 
 const START: Instant = Instant::from_ns(1_000_000_000_000);
 const IMAGES: ImageCounts = ImageCounts {
@@ -37,28 +39,51 @@ fn record(cap: &str, hz: f64) -> Record {
     }
 }
 
-/// A game on a driver that never blocks.
+fn frame_loop(
+    record: &Record,
+    settings: &Settings,
+    requested: PresentMode,
+    live: bool,
+) -> FrameLoop {
+    let plan = plan_swapchain(START, record, settings, requested, all_modes(), IMAGES);
+    FrameLoop::new(settings, requested, plan, abilities(plan.mode, live))
+}
+
+fn abilities(planned: PresentMode, live: bool) -> Abilities {
+    Abilities {
+        switchable: if live {
+            all_modes()
+        } else {
+            ModeSet::only(planned)
+        },
+        feedback: false,
+        api: Api::Vulkan,
+        engine: Engine::Native,
+    }
+}
+
+/// A game on a driver that never blocks. It presents on another thread than it acquires on, unless
+/// `present` says otherwise, and so waits in the acquire.
 struct Game {
-    pacer: Pacer,
+    frame_loop: FrameLoop,
     record: Record,
     now: Instant,
+    present: Present,
+    /// Of the last call.
+    steps: Vec<Step>,
 }
 
 impl Game {
     fn new(record: Record, settings: Settings, requested: PresentMode, live: bool) -> Self {
-        let plan = plan_swapchain(START, &record, &settings, requested, all_modes(), IMAGES);
-        let abilities = Abilities {
-            switchable: if live {
-                all_modes()
-            } else {
-                ModeSet::only(plan.mode)
-            },
-            feedback: false,
-        };
         Self {
-            pacer: Pacer::new(&settings, requested, plan, abilities),
+            frame_loop: frame_loop(&record, &settings, requested, live),
             record,
             now: START,
+            present: Present {
+                thread: 1,
+                ..Present::default()
+            },
+            steps: Vec::new(),
         }
     }
 
@@ -66,24 +91,41 @@ impl Game {
         Self::new(record, Settings::default(), requested, true)
     }
 
+    /// Gives when the call returns.
+    fn run(&mut self, mut call: Call, outcome: Outcome) -> Instant {
+        self.steps.clear();
+        loop {
+            let step = (self.frame_loop).step(self.now, &self.record.into(), &mut call);
+            self.steps.push(step);
+            match step {
+                Step::WaitUntil(end) => self.now = end,
+                Step::Acquire | Step::Present(_) => call.returned(outcome),
+                Step::Return => return self.now,
+                _ => {}
+            }
+        }
+    }
+
     fn acquire(&mut self, image: u32) -> Instant {
-        while let Some(release) = self.pacer.admit(self.now, &self.record) {
-            self.now = release;
-        }
-        self.pacer.granted(self.now, image);
-        self.now
+        self.run(Call::acquire(0, Instant::NEVER), Outcome::Image(image))
     }
 
-    fn present(&mut self, image: u32) -> Present {
-        let present = self.pacer.begin_present(self.now, &self.record, image);
-        while let Some(until) = self.pacer.present_hold(self.now, &self.record) {
-            self.now = until;
-        }
-        self.pacer.presented(self.now, true);
-        present
+    fn present(&mut self, image: u32) -> Order {
+        self.run(
+            Call::present(Present {
+                image,
+                ..self.present
+            }),
+            Outcome::Presented,
+        );
+        let order = |step: &Step| match *step {
+            Step::Present(order) => Some(order),
+            _ => None,
+        };
+        self.steps.iter().find_map(order).unwrap()
     }
 
-    fn frame(&mut self, work: Span) -> Present {
+    fn frame(&mut self, work: Span) -> Order {
         self.acquire(0);
         self.now += work;
         self.present(0)
@@ -92,6 +134,6 @@ impl Game {
     /// The census after one more frame.
     fn pacing(&mut self) -> Pacing {
         self.frame(Span::from_ms(1));
-        self.pacer.census().unwrap().pacing
+        self.frame_loop.census().unwrap().pacing
     }
 }

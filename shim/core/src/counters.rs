@@ -1,21 +1,24 @@
 //! The census's counters.
 
-use super::gate::Booking;
+use crate::call::Wait;
+use crate::gate::Booking;
 use vpace_uapi::census::Counters;
 use vpace_uapi::{Fate, Instant, PresentMode, Span};
 
 /// A delay below this is the cost of waking up and calling the driver.
-pub(super) const ON_TIME: Span = Span::from_us(500);
+const ON_TIME: Span = Span::from_us(500);
 /// The upper ends of the `spacing` buckets, as shares of the cap's interval.
 const SPACING: [f64; 4] = [0.9, 0.97, 1.03, 1.2];
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tally {
+pub(crate) struct Counting {
     pub counters: Counters,
     last_commit: Option<Instant>,
+    /// One bit for each start, newest lowest: set if the gate delayed it.
+    gated: u64,
 }
 
-impl Tally {
+impl Counting {
     /// Where feedback is `expected`, its counters print 0 rather than `n/a`.
     pub fn with_feedback(mut self, expected: bool) -> Self {
         let counters = &mut self.counters;
@@ -27,16 +30,29 @@ impl Tally {
         self
     }
 
-    pub fn release(&mut self, now: Instant, booking: &Booking, held: bool, admitted: Instant) {
+    pub fn gated_percent(&self) -> u8 {
+        (self.gated.count_ones() * 100 / u64::BITS) as u8
+    }
+
+    pub fn start(&mut self, now: Instant, booking: Option<&Booking>, wait: Wait) {
+        self.gated = self.gated << 1 | u64::from(wait.slept);
+        let Some(booking) = booking else { return };
         let counters = &mut self.counters;
         counters.releases += 1;
-        counters.gate_holds += u64::from(held);
+        counters.gate_holds += u64::from(wait.slept);
         counters.gate_late += u64::from(now - booking.release > ON_TIME);
         counters.skipped += booking.skipped;
-        counters.slot_waits += u64::from(now - admitted > ON_TIME);
+        self.waited_for_image(now - wait.ended);
+    }
+
+    pub fn waited_for_image(&mut self, length: Span) {
+        self.counters.slot_waits += u64::from(length > ON_TIME);
     }
 
     pub fn commit(&mut self, now: Instant, declared: PresentMode, interval: Option<Span>) {
+        if interval.is_none() {
+            self.gated = 0;
+        }
         let counters = &mut self.counters;
         counters.commits += 1;
         match declared {

@@ -1,0 +1,145 @@
+//! What each step of the frame loop decides and remembers.
+
+mod present;
+mod start;
+
+use crate::aim::{Aim, Aiming};
+use crate::counters::Counting;
+use crate::decision::{Decider, Decision};
+use crate::frame::FrameId;
+use crate::frames::Frames;
+use crate::gate::Gate;
+use crate::gpu_queue::GpuQueue;
+use crate::habits::Habits;
+use crate::plan::{Abilities, Plan};
+use crate::settings::Settings;
+use crate::starts::Starts;
+use vpace_uapi::census::{Census, GateKind, Pacing};
+use vpace_uapi::client::{Api, Details, GatePoint, Prefer, Published};
+use vpace_uapi::{Instant, PresentMode, Span};
+
+pub(crate) enum Admission {
+    Now,
+    At(Instant),
+    /// The call cannot wait that long, so the frame waits at the backstop.
+    AfterDeadline,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pacer {
+    pub decider: Decider,
+    pub counting: Counting,
+    pub frames: Frames,
+    /// The game has Reflex or Anti-Lag on.
+    pub low_latency: bool,
+    decision: Option<Decision>,
+    /// As of the last present.
+    pacing: Option<Pacing>,
+    habits: Habits,
+    gate: Gate,
+    starts: Starts,
+    aim: Aim,
+    gpu_queue: GpuQueue,
+    images: u32,
+    acquired: Option<Instant>,
+    presents: FrameId,
+    /// The present in progress is of a frame that has passed no gate.
+    unbooked: bool,
+    /// The highest id whose present wait has started a frame.
+    answered: u64,
+    /// The game ties each sleep to a present with an input marker.
+    marks_input: bool,
+}
+
+impl Pacer {
+    pub fn new(
+        settings: &Settings,
+        requested: PresentMode,
+        plan: Plan,
+        abilities: Abilities,
+    ) -> Self {
+        let mut aim = Aim::default();
+        (aim.feedback, aim.under_gamescope) = (abilities.feedback, settings.under_gamescope);
+        Self {
+            decider: Decider::new(settings, requested, plan, abilities.switchable),
+            counting: Counting::default().with_feedback(abilities.feedback),
+            frames: Frames::default(),
+            low_latency: false,
+            decision: None,
+            pacing: None,
+            habits: Habits::new(abilities.api, abilities.engine),
+            gate: Gate::default(),
+            starts: Starts::default(),
+            aim,
+            gpu_queue: GpuQueue::default(),
+            images: plan.image_count,
+            acquired: None,
+            presents: 0,
+            unbooked: false,
+            answered: 0,
+            marks_input: false,
+        }
+    }
+
+    pub fn inherit(&mut self, earlier: &Self) {
+        if self.acquired.is_some() || self.presents > 0 {
+            return;
+        }
+        let feedback = self.aim.feedback;
+        self.decision = earlier.decision;
+        self.decider.overrun = earlier.decider.overrun.for_successor();
+        self.habits = earlier.habits.for_successor();
+        (self.gate, self.gpu_queue) = (earlier.gate, earlier.gpu_queue);
+        self.starts.clone_from(&earlier.starts);
+        self.starts.forget_images(|_| true);
+        self.aim.clone_from(&earlier.aim);
+        (self.aim.feedback, self.aim.postponed_after) = (feedback, 0);
+        self.counting = earlier.counting.with_feedback(feedback);
+    }
+
+    pub fn census(&self) -> Option<Census> {
+        let counters = self.counting.counters;
+        self.pacing.map(|pacing| Census { pacing, counters })
+    }
+
+    pub fn details(&self) -> Details {
+        let mut details = Details::new(self.habits.api, self.habits.engine, self.gate_point());
+        details.gated_percent = self.counting.gated_percent();
+        details.own_limiter = self.habits.rhythm.is_steadied();
+        details
+    }
+
+    pub fn is_aiming(&self) -> bool {
+        (self.decision.and_then(|decision| decision.cadence)).is_some_and(|it| it.is_aimed())
+    }
+
+    /// With nothing to wait for, a frame counts from its image unless the game says better.
+    fn gate_point(&self) -> GatePoint {
+        let waits = self.interval().is_some() || self.empties_gpu_queue();
+        match waits || self.habits.sleeps() || self.habits.api == Api::OpenGl {
+            true => self.habits.gate_point(),
+            false => GatePoint::Acquire,
+        }
+    }
+
+    fn empties_gpu_queue(&self) -> bool {
+        let preferred = self.decision.is_some_and(|it| it.prefer == Prefer::Latency);
+        (self.low_latency || preferred) && !self.decider.settings.observe
+    }
+
+    fn interval(&self) -> Option<Span> {
+        Some(self.decision?.target?.interval)
+    }
+
+    fn decide(&mut self, now: Instant, page: &Published) -> (Decision, Option<Aiming>) {
+        let before = self.decision.and_then(|decision| decision.target);
+        let mut decision = self.decider.decide(now, page, before);
+        let aiming = self.aim.take(now, &decision);
+        if let Some(aiming) = aiming
+            && decision.cadence.replace(aiming.cadence).is_none()
+        {
+            decision.pacing.gate = GateKind::Vsync;
+        }
+        (*self.decision.insert(decision), aiming)
+    }
+}

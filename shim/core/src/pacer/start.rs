@@ -1,0 +1,139 @@
+//! A frame's start: which call it waits in, until when, and the slot that it books.
+
+use super::{Admission, Pacer};
+use crate::call::{Call, Stage};
+use crate::frame::Start;
+use vpace_uapi::client::{GatePoint, Published};
+use vpace_uapi::{Instant, Span};
+
+/// An engine's game thread runs at most this many frames ahead of its presents.
+const MOST_SLEEPS_AHEAD: usize = 3;
+/// How soon a call looks again, when an earlier frame is about to take the next slot.
+const GIVE_WAY: Span = Span::from_us(500);
+
+impl Pacer {
+    pub fn acquire_starts_frame(&mut self, now: Instant) -> bool {
+        self.habits.rhythm.asks_for_image(now);
+        !self.starts_on_another_thread() && self.starts.without_image().is_none()
+    }
+
+    pub fn return_starts_frame(&mut self) -> Option<GatePoint> {
+        Some(self.gate_point())
+            .filter(|point| matches!(point, GatePoint::Present | GatePoint::Swap))
+            .filter(|_| self.starts.all().is_empty())
+    }
+
+    pub fn present_returns(&mut self, now: Instant) {
+        self.habits.rhythm.present_returns(now);
+    }
+
+    /// A translator lets its game start one frame for each answer. While the game has some in hand,
+    /// its frames come unbooked and take the slots, until it has none.
+    pub fn present_wait_starts_frame(&mut self, id: u64) -> bool {
+        self.habits.waited_for_present();
+        id > self.answered && self.gate_point() == GatePoint::PresentWait
+    }
+
+    /// A sleep that repeats one for the same frame starts none.
+    pub fn sleep_starts_frame(&mut self) -> bool {
+        self.habits.slept();
+        let ahead = self.starts.all();
+        let unmarked = |start: &Start| start.point == GatePoint::Marker && start.input.is_none();
+        ahead.len() < MOST_SLEEPS_AHEAD && !(self.marks_input && ahead.last().is_some_and(unmarked))
+    }
+
+    pub fn mark_input(&mut self, now: Instant, present_id: u64) {
+        self.marks_input = true;
+        self.starts.mark_input(now, present_id);
+    }
+
+    fn starts_on_another_thread(&self) -> bool {
+        matches!(
+            self.gate_point(),
+            GatePoint::Marker | GatePoint::PresentWait
+        )
+    }
+
+    pub fn admit(&mut self, now: Instant, page: &Published, call: &mut Call) -> Admission {
+        let cadence = (self.decide(now, page).0.cadence)
+            .filter(|cadence| call.wait.slept || !self.gate.is_outlasted(now, cadence));
+        let mut release = cadence.and_then(|cadence| self.gate.next_release(&cadence));
+        let in_present = matches!(call.stage, Stage::Present(_));
+        if self.unbooked && !in_present && call.stage != Stage::LatencySleep {
+            release = release.map(|release| release.max(now) + GIVE_WAY);
+        }
+        if self.empties_gpu_queue() && !self.unbooked {
+            let presented = self.frames.newest_first().rev();
+            release = release.max(Some(
+                self.gpu_queue.next_start(presented, self.starts.all()),
+            ));
+        }
+        match release.filter(|&release| release > now) {
+            Some(release) if release >= call.deadline => Admission::AfterDeadline,
+            Some(release) => {
+                call.wait.slept = true;
+                Admission::At(release)
+            }
+            None => {
+                call.wait.ended = now;
+                Admission::Now
+            }
+        }
+    }
+
+    /// A frame leaves the gate.
+    pub fn start(&mut self, now: Instant, point: GatePoint, call: &Call) {
+        if let Stage::PresentWait { id } = call.stage {
+            self.answered = id;
+        }
+        let start = self.book(now, point, call);
+        self.starts.push(start);
+    }
+
+    pub fn acquired(&mut self, now: Instant, image: u32, books: bool, call: &Call) {
+        self.acquired = Some(now);
+        self.images = self.images.max(image.saturating_add(1));
+        self.counting.counters.acquires += 1;
+        self.habits.acquired(call.present.thread);
+        self.starts.forget_images(|held| held == image);
+        let in_driver = now - call.wait.ended;
+        if books {
+            let start = self.book(now, GatePoint::Acquire, call);
+            let image = Some(image);
+            self.starts.push(Start { image, ..start });
+        } else if !self.starts_on_another_thread()
+            && let Some(start) = self.starts.without_image()
+        {
+            // A wait for an image is the display's doing, and would end if frames started later.
+            start.correction = start.correction.map(|correction| correction - in_driver);
+            start.image = Some(image);
+            self.counting.waited_for_image(in_driver);
+        }
+    }
+
+    /// The only place where a slot is booked.
+    pub(super) fn book(&mut self, now: Instant, point: GatePoint, call: &Call) -> Start {
+        let mut start = Start::ungated(now);
+        (start.point, start.correction) = (point, Some(Span::ZERO));
+        if let Some(decision) = self.decision {
+            (start.cap, start.gate) = (decision.pacing.cap, decision.pacing.gate);
+        }
+        let cadence = self.decision.and_then(|decision| decision.cadence);
+        let booking = cadence.map(|cadence| self.gate.book(now, &cadence));
+        self.counting.start(now, booking.as_ref(), call.wait);
+        self.habits.rhythm.started(call.wait.slept);
+        if let Some(booking) = booking {
+            self.decider.overrun.count_gated_start(now);
+            (start.due, start.aimed_at) = (Some(booking.release), booking.aimed_at);
+            if call.wait.slept && !self.empties_gpu_queue() {
+                start.correction = Some((call.wait.ended - booking.release).max(Span::ZERO));
+            }
+        } else {
+            self.gate.pass(now);
+            if let Some(interval) = self.interval() {
+                self.decider.overrun.count_start(now, interval, self.images);
+            }
+        }
+        start
+    }
+}

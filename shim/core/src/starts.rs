@@ -1,0 +1,59 @@
+//! The frames that have passed the gate and are not yet presented, oldest first.
+
+use crate::frame::Start;
+use heapless::Vec;
+use vpace_uapi::Instant;
+
+/// More than any swapchain has images, or any translator lets a game run ahead.
+const CAPACITY: usize = 16;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Starts(Vec<Start, CAPACITY>);
+
+impl Starts {
+    pub fn push(&mut self, start: Start) {
+        if let Err(start) = self.0.push(start) {
+            self.0.remove(0);
+            self.push(start);
+        }
+    }
+
+    pub fn all(&self) -> &[Start] {
+        &self.0
+    }
+
+    /// The oldest frame that has yet to get its image.
+    pub fn without_image(&mut self) -> Option<&mut Start> {
+        self.0.iter_mut().find(|start| start.image.is_none())
+    }
+
+    /// A game can give an image back unpresented, and all go with their swapchain.
+    pub fn forget_images(&mut self, gone: impl Fn(u32) -> bool) {
+        self.0.retain(|start| !start.image.is_some_and(&gone));
+    }
+
+    /// Keeps the first marker of the newest frame.
+    pub fn mark_input(&mut self, at: Instant, present_id: u64) {
+        if let Some(start) = self.0.last_mut() {
+            start.input.get_or_insert((at, present_id));
+        }
+    }
+
+    pub fn take_oldest(&mut self) -> Option<Start> {
+        (!self.0.is_empty()).then(|| self.0.remove(0))
+    }
+
+    /// The frame that is being presented: by its image, else by the id in its input marker, else
+    /// the oldest.
+    pub fn take(&mut self, image: u32, present_id: Option<u64>) -> Option<Start> {
+        if let Some(at) = self.0.iter().position(|start| start.image == Some(image)) {
+            return Some(self.0.remove(at));
+        }
+        let marked = |start: &Start| start.input.is_some_and(|(_, id)| Some(id) == present_id);
+        // Those before it were never presented.
+        let unpresented = self.0.iter().position(marked).unwrap_or(0);
+        self.0.drain(..unpresented);
+        let at = self.0.iter().position(|start| start.image.is_none())?;
+        Some(self.0.remove(at))
+    }
+}
