@@ -5,6 +5,7 @@ pub const ENABLE: &str = "VPACE";
 /// Keeps the layer out, whatever else is set.
 pub const DISABLE: &str = "VPACE_DISABLE";
 pub const CAP: &str = "VPACE_CAP";
+pub const PREFER: &str = "VPACE_PREFER";
 pub const SESSION: &str = "VPACE_SESSION";
 pub const SOCKET: &str = "VPACE_SOCKET";
 /// The container mode, where Mesa cannot see it.

@@ -1,4 +1,4 @@
-//! Vulkan that `ash` does not know: the second present wait, and an extension that nobody does.
+//! Vulkan that `ash` does not know: the second present wait, present timing, and an extension that nobody does.
 
 use ash::vk;
 use std::ffi::{CStr, c_void};
@@ -25,6 +25,57 @@ pub struct PresentWait2Info {
 
 pub type WaitForPresent2 =
     unsafe extern "system" fn(vk::Device, vk::SwapchainKHR, *const PresentWait2Info) -> vk::Result;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PresentTiming {
+    pub s_type: vk::StructureType,
+    pub p_next: *const c_void,
+    pub flags: u32,
+    pub target_time: u64,
+    pub time_domain_id: u64,
+    pub stage_queries: u32,
+    pub target_stage: u32,
+}
+
+impl PresentTiming {
+    /// A target of 0 is none.
+    pub fn at(target_time: u64) -> Self {
+        Self {
+            s_type: vk::StructureType::from_raw(1_000_208_004),
+            p_next: std::ptr::null(),
+            flags: 0,
+            target_time,
+            time_domain_id: 0,
+            stage_queries: 0,
+            target_stage: 0,
+        }
+    }
+}
+
+#[repr(C)]
+pub struct PresentTimings {
+    s_type: vk::StructureType,
+    p_next: *const c_void,
+    swapchain_count: u32,
+    pub timings: *const PresentTiming,
+}
+
+impl PresentTimings {
+    pub const TYPE: vk::StructureType = vk::StructureType::from_raw(1_000_208_003);
+
+    pub fn new(timings: &[PresentTiming]) -> Self {
+        Self {
+            s_type: Self::TYPE,
+            p_next: std::ptr::null(),
+            swapchain_count: timings.len() as u32,
+            timings: timings.as_ptr(),
+        }
+    }
+}
+
+// SAFETY: it starts as every Vulkan structure does.
+unsafe impl vk::ExtendsPresentInfoKHR for PresentTimings {}
 
 /// The played driver takes it for mailbox.
 pub const UNKNOWN_MODE: vk::PresentModeKHR = vk::PresentModeKHR::from_raw(1_000_999_000);

@@ -139,9 +139,10 @@ pub struct Options {
     /// Ask for a present mode from that extension, which only the test driver takes
     #[arg(long, conflicts_with = "mode")]
     pub unknown_mode: bool,
-    /// Make the swapchain for VK_EXT_present_timing, which only the test driver takes
-    #[arg(long)]
-    pub timed_presents: bool,
+    /// Make the swapchain for VK_EXT_present_timing, which only the test driver takes, and give
+    /// presents a target time from frame N on
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "0")]
+    pub timed_presents: Option<u64>,
 }
 
 impl Options {

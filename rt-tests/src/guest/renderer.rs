@@ -15,7 +15,7 @@ use super::window::Window;
 use anyhow::{Result, bail, ensure};
 use ash::{prelude::VkResult, vk};
 use std::{sync::Arc, time::Duration};
-use vpace_test_layers::extensions::{self, UnknownNode};
+use vpace_test_layers::extensions::{self, PresentTiming, PresentTimings, UnknownNode};
 use vpace_uapi::{Instant, PresentMode, os};
 
 /// Between tries of an acquire that hardly waits, so that polling does not take a core.
@@ -194,6 +194,15 @@ impl<'a> Renderer<'a> {
         let mut timed = vk::PresentTimesInfoGOOGLE::default().times(&times);
         if self.device.display_timing.is_some() {
             info = info.push_next(&mut timed);
+        }
+        let has_target = self
+            .options
+            .timed_presents
+            .is_some_and(|from| number >= from);
+        let targets = vec![PresentTiming::at(has_target.into()); count];
+        let mut targeted = PresentTimings::new(&targets);
+        if self.options.timed_presents.is_some() {
+            info = info.push_next(&mut targeted);
         }
         let mut unknown = UnknownNode::default();
         if self.options.unknown_node.contains(&Call::Present) {

@@ -156,7 +156,7 @@ impl Swapchain {
             .present_mode(mode)
             .clipped(true)
             .old_swapchain(old);
-        if options.timed_presents {
+        if options.timed_presents.is_some() {
             info.flags |= PRESENT_TIMING_FLAG;
         }
         if options.unknown_mode {

@@ -4,7 +4,7 @@ use super::Distribution;
 use anyhow::Result;
 use nix::time::ClockId;
 use std::time::Duration;
-use vpace_shim::sleeper::Sleeper;
+use vpace_shim_runtime::sleeper::Sleeper;
 use vpace_uapi::Span;
 use vpace_uapi::os::{now, sleep_until};
 

@@ -21,8 +21,8 @@ fn assert_said_once_and_capped(game: &Game, texts: &[&str]) {
 fn bad_variables() {
     let bed = Bed::new().xvfb(60);
     let _daemon = bed.daemon("--source virtual:120 --cap 60");
-    let variables =
-        "VPACE_CAP=fast VPACE_PRESENT_MODE=vsync VPACE_AIM=2 VPACE_STRICT_IMAGE_COUNT=x";
+    let variables = "VPACE_CAP=fast VPACE_PRESENT_MODE=vsync VPACE_AIM=2 VPACE_STRICT_IMAGE_COUNT=x \
+        VPACE_PREFER=speed VPACE_LOG=cenus VPACE_OBSERVE=maybe VPACE_FORCED_FIFO=wine";
     let game = bed.guest(variables, &format!("{SHORT} --rounds 2"));
     assert_said_once_and_capped(
         &game,
@@ -30,6 +30,10 @@ fn bad_variables() {
             "\"fast\"",
             "\"vsync\"",
             "VPACE_AIM",
+            "latency, balanced or smooth",
+            "\"cenus\" in VPACE_LOG",
+            "VPACE_OBSERVE",
+            "\"wine\" in VPACE_FORCED_FIFO",
             "VPACE_STRICT_IMAGE_COUNT",
         ],
     );
@@ -64,11 +68,21 @@ fn a_present_mode_that_the_layer_does_not_know() {
 }
 
 #[test]
-fn a_game_that_times_its_presents_keeps_fifo() {
-    let bed = Bed::new().xvfb(60).lavapipe_25().driver(Driver::default());
-    let arguments = format!("{SHORT} --shape dxvk --timed-presents");
-    let game = bed.guest("VPACE_CAP=60 VPACE_PRESENT_MODE=mailbox", &arguments);
-    assert_said_once_and_capped(&game, &["times its own presents"]);
+fn only_a_present_with_a_target_time_keeps_the_games_fifo() {
+    for shape in ["serial", "dxvk"] {
+        let bed = Bed::new().xvfb(60).lavapipe_25().driver(Driver::default());
+        let arguments = format!("{SHORT} --shape {shape} --timed-presents 15");
+        let game = bed.guest("VPACE_CAP=60 VPACE_PRESENT_MODE=mailbox", &arguments);
+        assert_said_once_and_capped(&game, &["times its own presents"]);
+        assert_eq!(
+            present_modes(&bed),
+            [["mailbox"; 15], ["fifo"; 15]].concat()
+        );
+    }
+    // A swapchain that could not go back to FIFO never leaves it.
+    let bed = Bed::new().xvfb(60).driver(Driver::default());
+    let arguments = format!("{SHORT} --timed-presents 15");
+    (bed.guest("VPACE_CAP=60 VPACE_PRESENT_MODE=mailbox", &arguments)).finish();
     assert_eq!(present_modes(&bed), ["fifo"; 30]);
 }
 

@@ -3,10 +3,9 @@
 use crate::{panel, timeouts_ms};
 use nix::sys::prctl::set_timerslack;
 use std::{thread::sleep, time::Duration};
-use vpace_rt_tests::guest::Frame;
 use vpace_rt_tests::harness::{
-    Bed, Call, Driver, Game, assert_rate, eventually, gaps, grants_ms, median, quantile,
-    typical_rate,
+    Bed, Call, Driver, Game, assert_rate, assert_rate_of, eventually, gaps, grants_ms, median,
+    quantile, typical_rate,
 };
 use vpace_uapi::os::now;
 
@@ -145,26 +144,35 @@ fn g9_a_new_cap_ends_a_long_hold_without_a_burst() {
 }
 
 #[test]
-fn g10_a_game_that_retries_short_timeouts_gets_its_cap() {
-    let bed = Bed::new().xvfb(60);
+fn g10_the_gates_wait_never_runs_a_timeout_out() {
+    let bed = Bed::new().xvfb(60).driver(Driver::default());
     let _daemon = bed.daemon("--source virtual:60 --cap 30");
-    for call in ["", "--acquire2"] {
-        // The guest itself fails on a result that its timeout does not allow.
-        let arguments = format!("--mode mailbox --timeout 0,60,1000000 --frames 36 {call}");
+    for habit in ["", "--acquire2", "--shape pipelined"] {
+        let arguments = format!("--mode mailbox --timeout 0,60,1000000 --frames 36 {habit}");
+        let before = acquires_so_far(&bed);
         let frames = bed.run("", &arguments).finish();
-        assert_rate(&frames, 30.0);
-        let typical = |turn, count: fn(&Frame) -> u32| {
-            median(
-                frames
-                    .iter()
-                    .skip(turn)
-                    .step_by(3)
-                    .map(|frame| count(frame).into()),
-            )
-        };
-        assert!(typical(0, |frame| frame.not_ready) > 3.0);
-        assert!(typical(1, |frame| frame.timeouts) > 3.0);
-        assert!((3.0..34.0).contains(&typical(2, |frame| frame.timeouts)));
+        let presents = Vec::from_iter(frames.iter().map(|it| it.presented_ns as f64 / 1e6));
+        assert_rate_of(&presents, 30.0);
+        // Each acquire went down, so any that ran out did so in the driver.
+        let tries = frames.iter().map(|it| 1 + it.not_ready + it.timeouts);
+        assert_eq!(
+            acquires_so_far(&bed) - before,
+            tries.sum::<u32>() as usize,
+            "{habit}"
+        );
+        assert_eq!(
+            median(frames.iter().map(|it| (it.not_ready + it.timeouts).into())),
+            0.0
+        );
+    }
+}
+
+fn acquires_so_far(bed: &Bed) -> usize {
+    let recorded = bed.path("driver.jsonl").exists();
+    if recorded {
+        timeouts_ms(bed, Call::Acquire).len()
+    } else {
+        0
     }
 }
 
@@ -172,11 +180,10 @@ fn g10_a_game_that_retries_short_timeouts_gets_its_cap() {
 fn time_held_comes_off_the_timeout_that_the_driver_gets() {
     for call in ["", "--acquire2"] {
         let bed = Bed::new().xvfb(60).driver(Driver::default());
-        bed.guest(
-            "VPACE_CAP=20",
-            &format!("--mode mailbox --timeout 1000000000 --frames 9 {call}"),
-        )
-        .finish();
+        // A translator with no present wait is held in its acquire.
+        let game = "--shape vkd3d --mode mailbox --timeout 1000000000 --frames 9";
+        bed.guest("VPACE_CAP=20", &format!("{game} {call}"))
+            .finish();
         let timeouts = timeouts_ms(&bed, Call::Acquire);
         assert_eq!(timeouts.len(), 9);
         assert!(

@@ -15,6 +15,8 @@ pub struct Row {
     pub ready_ms: Option<f64>,
     pub shown_ms: Option<f64>,
     pub discarded: Option<u8>,
+    pub gate_point: String,
+    pub engine: String,
 }
 
 pub fn rows(bed: &Bed) -> Vec<Row> {
@@ -32,12 +34,16 @@ fn it_has_a_true_row_for_every_frame() {
     let (frames, rows) = (game.finish(), rows(&bed));
     assert_rate(&frames, 60.0);
     assert_eq!(rows.len(), frames.len());
+    let mut last = frames[0];
     for (row, frame) in rows.iter().zip(&frames) {
         let between = |from: u64, to: u64| from as f64 / 1e6 - 0.002..=to as f64 / 1e6;
-        assert!(
-            between(frame.asked_ns, frame.acquired_ns).contains(&row.started_ms),
-            "{row:?}"
-        );
+        // A frame starts in its acquire, or as the present before it returns.
+        let start = match &*row.gate_point {
+            "acquire" => between(frame.asked_ns, frame.acquired_ns),
+            _ => between(last.submitted_ns, last.presented_ns),
+        };
+        assert!(start.contains(&row.started_ms), "{row:?}");
+        last = *frame;
         assert!(
             between(frame.submitted_ns, frame.presented_ns).contains(&row.presented_ms),
             "{row:?}"
@@ -52,7 +58,11 @@ fn it_has_a_true_row_for_every_frame() {
         );
         assert_eq!((row.shown_ms, row.discarded), (None, None));
     }
-    assert_eq!(rows.last().unwrap().gate, "vsync");
+    let last = rows.last().unwrap();
+    assert_eq!(
+        [&last.gate, &last.gate_point, &last.engine],
+        ["vsync", "present", "native"]
+    );
     assert!(rows.iter().filter(|row| row.ready_ms.is_some()).count() > 45);
     let late_ms = median(rows.iter().map(|row| row.started_ms - row.due_ms.unwrap()));
     assert!((0.0..8.0).contains(&late_ms), "{late_ms}");

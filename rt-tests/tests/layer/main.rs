@@ -12,6 +12,7 @@ mod modes;
 mod present_wait;
 mod programs;
 mod resources;
+mod translators;
 mod validation;
 
 use vpace_rt_daemon::Client;

@@ -1,6 +1,6 @@
 //! The played driver's swapchain calls.
 
-use super::{DEVICES, SETTINGS, fault, record, state, vblanks};
+use super::state::{DEVICES, SETTINGS, fault, record, state, vblanks};
 use crate::chain::Chain;
 use crate::display::Screen;
 use crate::extensions::{

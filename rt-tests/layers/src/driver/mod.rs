@@ -1,18 +1,15 @@
-//! The played driver: its state, its record, and what it offers.
+//! The played driver: what it offers.
 
 mod frames;
+mod state;
 
 use crate::chain::Chain;
-use crate::display::Screen;
 use crate::extensions::{ID_2_FEATURES_TYPE, PRESENT_ID_2, PRESENT_WAIT_2, WAIT_2_FEATURES_TYPE};
 use crate::link::{Layer, Negotiation, NextDevice, NextInstance, Table, hand_out};
-use crate::settings::{self, Call, Driver, Event, Loss};
+use crate::settings::{Driver, Event};
 use ash::{google, khr, vk};
-use std::collections::BTreeMap;
+use state::{DEVICES, INSTANCES, SETTINGS, record, state};
 use std::ffi::{CStr, c_char};
-use std::io::Write;
-use std::sync::{LazyLock, Mutex, MutexGuard};
-use vpace_uapi::{Grid, Instant, Span};
 
 const WAIT_FEATURES: [vk::StructureType; 4] = [
     vk::StructureType::PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR,
@@ -20,58 +17,6 @@ const WAIT_FEATURES: [vk::StructureType; 4] = [
     ID_2_FEATURES_TYPE,
     WAIT_2_FEATURES_TYPE,
 ];
-
-static SETTINGS: LazyLock<Driver> = LazyLock::new(|| settings::from_env(Driver::VARIABLE));
-static INSTANCES: Table<NextInstance> = Table::new();
-static DEVICES: Table<NextDevice> = Table::new();
-
-struct State {
-    screens: BTreeMap<vk::SwapchainKHR, Screen>,
-    /// So far, for each kind of [`Call`].
-    calls: [u64; 3],
-    /// Until the game makes another.
-    device_lost: bool,
-}
-
-fn state() -> MutexGuard<'static, State> {
-    static STATE: Mutex<State> = Mutex::new(State {
-        screens: BTreeMap::new(),
-        calls: [0; 3],
-        device_lost: false,
-    });
-    STATE.lock().unwrap()
-}
-
-/// Counts a call, and gives the error that it is to return.
-fn fault(call: Call) -> Option<vk::Result> {
-    let mut state = state();
-    let nth = state.calls[call as usize];
-    state.calls[call as usize] += 1;
-    let due = (SETTINGS.faults.iter()).find(|fault| fault.call == call && fault.nth == nth);
-    let loss = (state.device_lost.then_some(Loss::Device)).or(due.map(|fault| fault.loss))?;
-    state.device_lost = loss == Loss::Device;
-    Some(match loss {
-        Loss::OutOfDate => vk::Result::ERROR_OUT_OF_DATE_KHR,
-        Loss::Surface => vk::Result::ERROR_SURFACE_LOST_KHR,
-        Loss::Device => vk::Result::ERROR_DEVICE_LOST,
-    })
-}
-
-fn record(event: Event) {
-    let Some(path) = &SETTINGS.record else { return };
-    let line = format!("{}\n", serde_json::json!(event));
-    (std::fs::File::options()
-        .append(true)
-        .create(true)
-        .open(path))
-    .and_then(|mut file| file.write_all(line.as_bytes()))
-    .expect("the record is writable");
-}
-
-fn vblanks() -> Grid {
-    let period = Span::from_hz(SETTINGS.refresh_hz.unwrap_or(60.0));
-    Grid::new(Instant::default(), period).expect("the test names a real refresh rate")
-}
 
 #[unsafe(no_mangle)]
 extern "system" fn vpace_test_driver(negotiation: &mut Negotiation) -> vk::Result {

@@ -1,0 +1,84 @@
+//! DXVK and vkd3d-proton, on a driver with no present wait of its own.
+
+use crate::{census, log::rows, panel, present_modes, swapchains};
+use vpace_rt_tests::guest::Frame;
+use vpace_rt_tests::harness::{Bed, Driver, Event, assert_rate_of, median};
+
+const SHAPES: [&str; 2] = ["dxvk", "vkd3d"];
+
+fn starts_ms(frames: &[Frame]) -> Vec<f64> {
+    Vec::from_iter(frames.iter().map(|frame| frame.start_ns as f64 / 1e6))
+}
+
+fn typical_wait_ms(frames: &[Frame]) -> f64 {
+    median((frames.iter()).map(|it| (it.waited_ns.unwrap() - it.presented_ns) as f64 / 1e6))
+}
+
+#[test]
+fn they_get_a_present_wait_that_the_driver_never_hears_of_and_are_held_in_it() {
+    for shape in SHAPES {
+        let bed = Bed::new().xvfb(60).driver(Driver::default());
+        let arguments = format!("--shape {shape} --mode fifo --work 4");
+        let game = bed.run("--source virtual:120 --cap 40 --log log.csv", &arguments);
+        game.next_frames(1);
+        let client = census(&bed, 40);
+        let frames = game.quit();
+        assert_rate_of(&starts_ms(&frames[10..]), 40.0);
+        assert!(typical_wait_ms(&frames) > 10.0, "{shape}");
+
+        let last = rows(&bed).swap_remove(35);
+        assert_eq!([last.gate_point, last.engine], ["present_wait", shape]);
+        let told = serde_json::to_value(client).unwrap();
+        assert_eq!(
+            [&told["gate_point"], &told["engine"]],
+            ["present_wait", shape]
+        );
+        for event in bed.driver_events() {
+            if let Event::Device { extensions, .. } = event {
+                assert!(!extensions.iter().any(|it| it.contains("KHR_present_")));
+            }
+        }
+    }
+}
+
+#[test]
+fn under_fifo_the_layers_wait_ends_only_when_a_paced_frame_is_shown() {
+    let panel = panel(60.0);
+    let bed = Bed::new().panel(&panel);
+    // On the clock, so that the gate does not know when frames are shown.
+    let arguments = "--shape dxvk --frame-latency 1 --mode fifo --work 2 --frames 40";
+    let frames = bed.guest("VPACE_CAP=200", arguments).finish();
+    let commits = panel.finish();
+    let after_vblank_ms = (frames.iter().zip(&commits)).filter_map(|(frame, commit)| {
+        Some((frame.waited_ns? as f64 - commit.shown?.at.as_ns() as f64) / 1e6)
+    });
+    let typical = median(after_vblank_ms);
+    assert!((0.0..8.0).contains(&typical), "{typical}");
+}
+
+#[test]
+fn the_offer_holds_no_uncapped_game_back() {
+    let panel = panel(30.0);
+    let bed = Bed::new().panel(&panel);
+    let frames = (bed.guest("", "--shape dxvk --mode fifo --frames 15")).finish();
+    assert!(typical_wait_ms(&frames) < 8.0);
+}
+
+#[test]
+fn fifo_that_the_launcher_forced_is_mailbox_to_the_driver() {
+    for (shape, newer_driver) in [("dxvk", true), ("dxvk", false), ("vkd3d", true)] {
+        let panel = panel(30.0);
+        let bed = Bed::new().panel(&panel).driver(Driver::default());
+        let bed = if newer_driver { bed.lavapipe_25() } else { bed };
+        let arguments = format!("--shape {shape} --mode fifo --work 2 --frames 40");
+        let frames = (bed.guest("VPACE_FORCED_FIFO=dxvk,vkd3d", &arguments)).finish();
+        assert!(matches!(&swapchains(&bed)[..], [(mode, 4..)] if mode == "mailbox"));
+        assert_eq!(present_modes(&bed), ["mailbox"; 40]);
+        assert!(typical_wait_ms(&frames) < 8.0, "{shape}");
+    }
+    let bed = Bed::new().xvfb(60).driver(Driver::default());
+    for arguments in ["--shape vkd3d", "--shape serial"] {
+        (bed.guest("VPACE_FORCED_FIFO=dxvk", &format!("{arguments} --frames 2"))).finish();
+    }
+    assert_eq!(present_modes(&bed), ["fifo"; 4]);
+}
