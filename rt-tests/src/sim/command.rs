@@ -1,18 +1,19 @@
 //! `vpace-sim`'s command line and output.
 
+use super::game::simulate;
 use super::scenarios::{self, Case, IDS};
-use super::{Score, simulate};
+use super::trace::Score;
 use crate::guest::{Shape, Work};
 use anyhow::{Context, Result};
 use clap::Parser;
 use serde::Serialize;
 use std::{io::Write, ops::RangeInclusive, path::PathBuf};
-use vpace_uapi::Cap;
+use vpace_uapi::{Cap, client::Prefer};
 
 /// A scenario with more cases is a sweep, which its worst case stands for.
 const FEW: usize = 8;
 
-/// Runs vpace's own fit, mode rule, gate and latch on simulated time, and scores what is shown.
+/// Runs vpace's own fit, frame loop and latch on simulated time, and scores what is shown.
 ///
 /// The same arguments always give the same figures. docs/scenarios.md describes the scenarios.
 #[derive(Debug, Parser)]
@@ -20,7 +21,7 @@ const FEW: usize = 8;
 #[command(after_help = "Examples:\n  vpace-sim\n  vpace-sim R2 --json\n  \
     vpace-sim A3 --refresh 144 --cap 72 --work 9+-1 --shape dxvk")]
 pub struct Options {
-    /// R1 to R7, G1 to G14 or A1 to A6 [default: all, with each sweep's worst case]
+    /// R1 to R7, G1 to G14, A1 to A6, E1 to E5, W1 to W7 or D1 to D5 [default: all, with each sweep's worst case]
     scenario: Option<String>,
     #[arg(long)]
     json: bool,
@@ -40,6 +41,9 @@ pub struct Options {
     shape: Option<Shape>,
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// latency, balanced or smooth
+    #[arg(long)]
+    prefer: Option<Prefer>,
     /// Turn aiming off, as VPACE_AIM=0 does
     #[arg(long)]
     unaimed: bool,
@@ -89,7 +93,7 @@ impl Options {
     fn outcome(&self, id: &str, replay: Option<&Work>) -> Result<Outcome> {
         let scenario = id.to_ascii_uppercase();
         let cases = scenarios::cases(&scenario).with_context(|| {
-            format!("there is no scenario {id:?}: they are R1 to R7, G1 to G14 and A1 to A6")
+            format!("there is no scenario {id:?}: they are R1 to R7, G1 to G14, A1 to A6, E1 to E5, W1 to W7 and D1 to D5")
         })?;
         let cases: Vec<_> = (cases.into_iter())
             .map(|case| self.row(&scenario, case, replay))
@@ -113,6 +117,7 @@ impl Options {
         setup.refresh_hz = self.refresh.unwrap_or(setup.refresh_hz);
         setup.cap = self.cap.unwrap_or(setup.cap);
         setup.game.shape = self.shape.unwrap_or(setup.game.shape);
+        setup.shim.prefer = self.prefer.unwrap_or(setup.shim.prefer);
         setup.shim.aim &= !self.unaimed;
         (setup.seed, setup.stalls) = (self.seed, self.stalls / 100.0);
         let score = simulate(&setup).score();

@@ -3,13 +3,8 @@
 use super::setup::Setup;
 use vpace_rt_daemon::fit::Sample;
 use vpace_rt_daemon::internals::{Activity, Composer, Event, Run, Settings, SourceKind};
-use vpace_uapi::client::{Display, Published};
+use vpace_uapi::client::Published;
 use vpace_uapi::{Instant, Span};
-
-const RUN: Run = Run {
-    number: 1,
-    activity: Activity::Following(SourceKind::Host),
-};
 
 pub struct Daemon {
     pub running: bool,
@@ -17,6 +12,8 @@ pub struct Daemon {
     /// Added to the anchor that it publishes.
     pub push: Span,
     pub page: Published,
+    /// Set if it follows the game's feedback, whose sequence counts frames: how many so far.
+    frames_shown: Option<u64>,
 }
 
 impl Daemon {
@@ -32,24 +29,36 @@ impl Daemon {
             composer: Composer::new(settings, setup.shim.lead),
             push: Span::ZERO,
             page: Published::default(),
+            frames_shown: setup.compositor.counts_frames.then_some(0),
         }
     }
 
-    pub fn vblank(&mut self, sample: Sample, _shown: bool) {
-        if self.running {
-            self.page.display = if sample.nominal.is_some() {
-                Display::Fixed
-            } else {
-                Display::Variable
-            };
-            self.composer.take(RUN, Event::Sample(sample), sample.at);
-            self.publish(sample.at);
-        }
+    pub fn vblank(&mut self, mut sample: Sample, shows_frame: bool) {
+        let source = match &mut self.frames_shown {
+            _ if !self.running => return,
+            None => SourceKind::Host,
+            Some(_) if !shows_frame => return,
+            Some(frames) => {
+                *frames += 1;
+                sample.sequence = Some(*frames);
+                SourceKind::Feedback
+            }
+        };
+        let activity = Activity::Following(source);
+        (self.composer).take(
+            Run {
+                number: 1,
+                activity,
+            },
+            Event::Sample(sample),
+            sample.at,
+        );
+        self.publish(sample.at);
     }
 
     pub fn publish(&mut self, now: Instant) {
         if self.running {
-            self.page.record = self.composer.record(now);
+            self.page = self.composer.published(now);
             if let Some(note) = &mut self.page.record.note {
                 note.vblanks = note.vblanks.shifted(self.push);
             }

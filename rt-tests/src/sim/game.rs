@@ -31,7 +31,7 @@ struct Player<'a> {
     finished: Cell<usize>,
 }
 
-pub fn play(setup: &Setup) -> Trace {
+pub fn simulate(setup: &Setup) -> Trace {
     let player = Player {
         threads: Threads::new(World::new(setup)),
         shape: setup.game.shape,
@@ -83,6 +83,10 @@ impl Player<'_> {
                 }
             };
             self.draw(frame);
+            if let Limiter::Early(interval) = game.limiter {
+                self.tick.set(threads.now().max(self.tick.get() + interval));
+                threads.sleep_until(self.tick.get()).await;
+            }
             threads.present(presenter, frame, image).await;
             if let (Shape::PresentWait, Some(it)) = (self.shape, frame.checked_sub(game.wait_lag)) {
                 threads.wait_for_present(it).await;
@@ -155,7 +159,7 @@ impl Player<'_> {
             (game.limiter, game.markers)
         };
         self.tick.set(match limiter {
-            Limiter::None => now,
+            Limiter::None | Limiter::Early(_) => last,
             Limiter::Clock(interval) => now.max(last + interval),
             Limiter::Floor { vblanks, advance } => {
                 let grid = threads.world.borrow().display.grid().shifted(-advance);

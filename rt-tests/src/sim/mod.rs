@@ -14,9 +14,6 @@ mod threads;
 mod trace;
 mod world;
 
+pub use game::simulate;
 pub use setup::{Change, Compositor, Feedback, Game, Limiter, Screen, Setup, Shim};
 pub use trace::{Frame, Score, Trace};
-
-pub fn simulate(setup: &Setup) -> Trace {
-    game::play(setup)
-}

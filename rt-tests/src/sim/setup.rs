@@ -51,12 +51,14 @@ pub struct Game {
     pub remake_every: Option<usize>,
 }
 
-/// The game's own, which sleeps before it reads input.
+/// The game's own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Limiter {
     None,
-    /// A plain one, on its own clock.
+    /// A plain one, which sleeps before the game reads input, on its own clock.
     Clock(Span),
+    /// The same in a native game, but it sleeps before the present, as MangoHud's `early` does.
+    Early(Span),
     /// It knows the grid, and starts `advance` before every n-th vblank.
     Floor {
         vblanks: u32,
@@ -72,7 +74,7 @@ impl Limiter {
     pub(super) fn interval(self, period: Span) -> Option<Span> {
         match self {
             Self::None => None,
-            Self::Clock(interval) => Some(interval),
+            Self::Clock(interval) | Self::Early(interval) => Some(interval),
             Self::Floor { vblanks, .. } => Some(period * vblanks.into()),
         }
     }
@@ -86,6 +88,8 @@ pub struct Compositor {
     /// This needs the limiter.
     pub hold: Hold,
     pub feedback: Feedback,
+    /// The daemon has only that feedback, whose sequence number counts frames, not vblanks.
+    pub counts_frames: bool,
     /// A third of acquires wait up to this long for an image, even if one is free.
     pub image_wait: Span,
 }
@@ -173,6 +177,7 @@ impl Setup {
                 limiter: false,
                 hold: Hold::OFF,
                 feedback: Feedback::Honest,
+                counts_frames: false,
                 image_wait: Span::ZERO,
             },
             shim: Shim {

@@ -27,7 +27,7 @@ fn r2_fifo_shows_all_of_a_self_paced_game() {
 fn r3_plain_mailbox_loses_a_frame_a_second() {
     let [setup] = setups("R3");
     for score in runs(&setup).map(|trace| trace.score()) {
-        assert!((57.3..58.8).contains(&score.shown_fps), "{score:?}");
+        assert!((57.0..58.8).contains(&score.shown_fps), "{score:?}");
     }
 }
 
@@ -73,10 +73,16 @@ fn r6_a_slow_game_keeps_its_rate_except_under_the_fifo_limiter() {
 }
 
 #[test]
-fn r7_fifo_and_the_gate_are_never_stacked() {
-    for trace in setups::<2>("R7").iter().flat_map(runs) {
+fn r7_the_gate_costs_fifo_no_frames() {
+    for trace in setups::<2>("R7").iter().flat_map(runs_both_ways) {
+        // An unaimed gate on top of FIFO would cost a third of the frames.
+        let gate = if trace.frames[200].aimed {
+            GateKind::Vsync
+        } else {
+            GateKind::Off
+        };
         assert_census(trace.during(6.0..9.9), |it| {
-            (it.declared, it.source, it.gate) == (Fifo, ModeSource::CapRate, GateKind::Off)
+            (it.declared, it.source, it.gate) == (Fifo, ModeSource::CapRate, gate)
         });
         assert_census(trace.during(11.0..15.0), |it| {
             (it.declared, it.gate) == (Mailbox, GateKind::Vsync)

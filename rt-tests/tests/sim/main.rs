@@ -2,8 +2,11 @@
 
 mod aiming;
 mod command;
+mod displays;
+mod engines;
 mod gate;
 mod handheld;
+mod plain_limiter;
 
 use clap::ValueEnum;
 use vpace_rt_tests::guest::Shape;
@@ -41,6 +44,35 @@ fn runs_both_ways(setup: &Setup) -> Vec<Trace> {
 
 fn mean(setup: &Setup, figure: impl Fn(Score) -> f64) -> f64 {
     runs(setup).map(|trace| figure(trace.score())).sum::<f64>() / SEEDS as f64
+}
+
+/// The mean of each figure over the seeds: shown fps, percent off cadence, and latency in ms.
+fn means(setup: &Setup) -> [f64; 3] {
+    means_of(setup, SEEDS)
+}
+
+fn means_of(setup: &Setup, seeds: u64) -> [f64; 3] {
+    runs(setup)
+        .take(seeds as usize)
+        .map(|trace| trace.score())
+        .fold([0.0; 3], |sum, score| {
+            let figures = [score.shown_fps, score.off_cadence_percent, score.latency_ms];
+            std::array::from_fn(|at| sum[at] + figures[at] / seeds as f64)
+        })
+}
+
+#[track_caller]
+fn assert_even_and_near_the_floor(label: &str, setup: &Setup, within_ms: f64) {
+    let ([_, off, latency], [_, floors_off, floor]) =
+        (means(setup), means(&setup.floor().unwrap()));
+    let label = format!(
+        "{label}, {:?}: {off} %, {latency} ms, floor {floors_off} %, {floor} ms",
+        setup.game.shape
+    );
+    assert!(
+        off <= floors_off + 0.5 && latency <= floor + within_ms,
+        "{label}"
+    );
 }
 
 /// The time between starts, in ms.

@@ -103,8 +103,15 @@ pub(crate) enum Presenting {
 /// One call's time at the gate.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Wait {
-    pub slept: bool,
+    /// To when it last meant to sleep.
+    pub until: Option<Instant>,
     pub ended: Instant,
+}
+
+impl Wait {
+    pub fn slept(&self) -> bool {
+        self.until.is_some()
+    }
 }
 
 impl Call {

@@ -35,11 +35,11 @@ impl Counting {
     }
 
     pub fn start(&mut self, now: Instant, booking: Option<&Booking>, wait: Wait) {
-        self.gated = self.gated << 1 | u64::from(wait.slept);
+        self.gated = self.gated << 1 | u64::from(wait.slept());
         let Some(booking) = booking else { return };
         let counters = &mut self.counters;
         counters.releases += 1;
-        counters.gate_holds += u64::from(wait.slept);
+        counters.gate_holds += u64::from(wait.slept());
         counters.gate_late += u64::from(now - booking.release > ON_TIME);
         counters.skipped += booking.skipped;
         self.waited_for_image(now - wait.ended);

@@ -70,7 +70,14 @@ impl Decider {
 
     pub fn decide(&mut self, now: Instant, page: &Published, before: Option<Target>) -> Decision {
         let (record, settings) = (&page.record, &self.settings);
-        let ruling = Ruling::new(now, page, settings, self.requested, self.games_cap, before);
+        let ruling = Ruling::new(
+            now,
+            record,
+            settings,
+            self.requested,
+            self.games_cap,
+            before,
+        );
         let choice = self.choose(&ruling);
         let relies_on_fifo = ruling.relies_on_fifo(choice.mode);
         let overran = self.overrun.seen_in(ruling.row);

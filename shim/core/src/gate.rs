@@ -14,6 +14,8 @@ pub(crate) struct Cadence {
     advance: Span,
     /// Set if a slot is when to be shown, not when to start: how long a usual frame takes to that.
     aimed: Option<Span>,
+    /// Releases keep to the cap's own timeline, not to the vblanks nearest it.
+    steady: bool,
 }
 
 impl Cadence {
@@ -24,6 +26,7 @@ impl Cadence {
             even: false,
             advance: Span::ZERO,
             aimed: None,
+            steady: false,
         }
     }
 
@@ -34,6 +37,7 @@ impl Cadence {
             even: divisor.is_some(),
             advance: stamp_lead,
             aimed: None,
+            steady: false,
         }
     }
 
@@ -45,6 +49,12 @@ impl Cadence {
             aimed: Some(usual.min(advance)),
             ..self
         }
+    }
+
+    /// For frames that cannot be held until their vblanks: uneven releases would only add to their
+    /// own unevenness.
+    pub fn steady(self, steady: bool) -> Self {
+        Self { steady, ..self }
     }
 
     pub fn is_aimed(&self) -> bool {
@@ -92,7 +102,7 @@ impl Cadence {
     }
 
     fn release(&self, slot: Slot) -> Instant {
-        slot.at - self.advance
+        (if self.steady { slot.ideal } else { slot.at }) - self.advance
     }
 
     /// The last slot, from `first` on, that has opened by `now`, and how many it passes over.

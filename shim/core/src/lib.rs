@@ -19,6 +19,7 @@ mod frames;
 mod gate;
 mod gpu_queue;
 mod habits;
+mod lateness;
 mod line;
 mod overrun;
 mod pacer;

@@ -64,7 +64,7 @@ pub fn plan_swapchain(
     surface_modes: ModeSet,
     images: ImageCounts,
 ) -> Plan {
-    let ruling = Ruling::new(now, &(*record).into(), settings, requested, None, None);
+    let ruling = Ruling::new(now, record, settings, requested, None, None);
     // Mesa ignores its variable where the surface lacks the mode.
     let forced = (settings.driver_mode).filter(|&mode| surface_modes.contains(mode));
     let Choice { mode, source } = match forced {

@@ -2,7 +2,6 @@
 
 use crate::settings::Settings;
 use vpace_uapi::census::{GateKind, ModeSource, Route};
-use vpace_uapi::client::{Display, Published};
 use vpace_uapi::{
     Cap, Instant, Limiter, PresentMode, Rate, Record, Span, VsyncNote, even_divisor,
     limiter_divisor,
@@ -89,22 +88,10 @@ impl Target {
     }
 }
 
-/// The lower of the player's cap and the game's own, kept inside a variable display's range.
-fn binding_cap(page: &Published, players: Cap, games: Option<Span>) -> Cap {
-    let interval = |cap| page.record.interval_of(cap);
-    let cap = match games {
-        Some(games) if Some(games) > interval(players) => Cap::Rate(Rate::nearest(games)),
-        _ => players,
-    };
-    match (page.display, page.record.nominal_period, interval(cap)) {
-        (Display::Variable, Some(period), Some(it))
-            if even_divisor(it, period, None) == Some(1) =>
-        {
-            let hz = period.as_hz();
-            Cap::Rate(Rate::nearest(Span::from_hz(hz - hz * hz / 3600.0)))
-        }
-        _ => cap,
-    }
+/// The lower of the player's cap and the game's own.
+fn binding_cap(record: &Record, players: Cap, games: Option<Span>) -> Cap {
+    (games.filter(|&games| Some(games) > record.interval_of(players)))
+        .map_or(players, |games| Cap::Rate(Rate::nearest(games)))
 }
 
 /// A cap that follows the display would print a new census line at each refinement of the fit.
@@ -133,14 +120,14 @@ pub(crate) struct Ruling {
 impl Ruling {
     pub fn new(
         now: Instant,
-        page: &Published,
+        record: &Record,
         settings: &Settings,
         requested: PresentMode,
         games_cap: Option<Span>,
         before: Option<Target>,
     ) -> Self {
         use PresentMode::{Fifo, Mailbox};
-        let (record, guest) = (&page.record, Choice::guest(requested));
+        let guest = Choice::guest(requested);
         let container = (record.container_mode.or(settings.container_mode))
             .or(settings.driver_mode)
             .filter(|_| !settings.observe);
@@ -154,7 +141,7 @@ impl Ruling {
             Limiter::Idle | Limiter::Engaged { .. } => Route::Gamescope,
         };
         let players_cap = record.cap.or(settings.cap).unwrap_or(Cap::Off);
-        let cap = binding_cap(page, players_cap, games_cap);
+        let cap = binding_cap(record, players_cap, games_cap);
         let target = Target::new(record, cap, before).filter(|_| !settings.observe);
         let note = record.note_at(now).filter(|note| note.stamp_lead.is_some());
         let (row, wanted) = match target {

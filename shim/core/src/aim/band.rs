@@ -66,9 +66,19 @@ impl Band {
         let guard = usual.width() / 2;
         let early = self.early.proven.map_or(usual.early, |lead| lead + guard);
         let late = early - usual.width();
-        Edges {
-            early,
-            late: (self.late.proven).map_or(late, |lead| late.min((-lead - guard).max(Span::ZERO))),
+        let late =
+            (self.late.proven).map_or(late, |lead| late.min((-lead - guard).max(Span::ZERO)));
+        // Each vblank needs a stretch in which a frame is sure to get it.
+        let widest = self.period.scaled(0.8);
+        match self.early.proven {
+            Some(_) => Edges {
+                early,
+                late: late.max(early - widest),
+            },
+            None => Edges {
+                early: early.min(late + widest),
+                late,
+            },
         }
     }
 

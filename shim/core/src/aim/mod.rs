@@ -5,15 +5,12 @@ mod budget;
 mod trust;
 
 use crate::decision::Decision;
-use crate::frame::{Frame, FrameId, Scanout};
+use crate::frame::{Frame, Scanout};
 use crate::gate::Cadence;
 use band::{Band, Edges};
 use budget::{Budget, Estimate, Goal};
 use trust::Trust;
 use vpace_uapi::{Fate, Grid, Instant, PresentMode, Shown, Span};
-
-/// This many frames in a row that are shown late will not catch up by themselves.
-const LATE_FRAMES: u32 = 16;
 
 /// What has been learnt about the game and the compositor.
 #[derive(Clone, Debug, Default)]
@@ -24,10 +21,6 @@ pub struct Aim {
     budget: Budget,
     band: Band,
     trust: Trust,
-    /// How many frames in a row were shown late, and the least by which.
-    late: Option<(u32, Span)>,
-    /// Frames up to this one were booked before the schedule last moved.
-    pub postponed_after: FrameId,
 }
 
 impl Aim {
@@ -48,11 +41,17 @@ impl Aim {
         };
         let early = latch.map_or(Span::ZERO, |(_, edges)| edges.early);
         Some(Aiming {
-            cadence: cadence.aimed(early + costs.budget, early + costs.usual),
+            cadence: (cadence.aimed(early + costs.budget, early + costs.usual))
+                .steady(!costs.holdable),
             latch,
             costs,
             queues: (heard || self.under_gamescope) && !decision.carries,
         })
+    }
+
+    /// Whether frames are about to be aimed by feedback, once a few have been timed.
+    pub fn is_warming_up(&self) -> bool {
+        self.feedback && self.budget.estimate().is_none()
     }
 
     pub fn heard(&mut self, fate: Fate) {
@@ -73,7 +72,7 @@ impl Aim {
             prefer: decision.prefer,
             interval,
             period,
-            reach: interval + period.map_or(Span::ZERO, |it| it - Edges::usual(it).width()),
+            window: period.map_or(Span::ZERO, |it| it - Edges::usual(it).width()),
         };
         self.budget.learn(frame.start.at, cost, goal);
     }
@@ -113,18 +112,6 @@ impl Aim {
             self.band.miss(missed_by);
         }
     }
-
-    /// Takes how much later than aimed a frame was shown. Gives how far to move the schedule, once
-    /// frames stand in a queue, or come from a game that cannot start them sooner.
-    pub fn shown_late(&mut self, frame: FrameId, by: Span, period: Span) -> Option<Span> {
-        let (frames, least) = self.late.take().unwrap_or((0, by));
-        if by < period / 2 || frame <= self.postponed_after {
-            return None;
-        }
-        let least = least.min(by);
-        self.late = (frames + 1 < LATE_FRAMES).then_some((frames + 1, least));
-        (self.late.is_none()).then(|| period * (least.ratio(period) + 0.5) as i64)
-    }
 }
 
 /// The figures by which frames are aimed right now.
@@ -139,6 +126,12 @@ pub struct Aiming {
 }
 
 impl Aiming {
+    /// The first vblank that a frame starting now can make, if it is like the spike before it.
+    pub fn after_spike(&self, now: Instant) -> Option<Instant> {
+        let (vblanks, edges) = self.latch?;
+        Some(vblanks.at_or_after(now + self.costs.spike? + edges.late))
+    }
+
     /// Until when to hold a present so that it cannot show before `slot`.
     pub fn hold_for_slot(&self, slot: Instant) -> Instant {
         (self.latch).map_or(slot, |(vblanks, edges)| {
@@ -147,11 +140,11 @@ impl Aiming {
     }
 
     /// Until when to hold the present of `frame` so that it cannot replace `before`.
-    pub fn hold_behind(&self, frame: &Frame, before: &Frame) -> Option<Instant> {
+    pub fn hold_behind(&self, frame: &Frame, before: &Frame, blocks_game: bool) -> Option<Instant> {
         let (vblanks, edges) = self.latch?;
         let step = self.cadence.step();
         // With a free vblank between slots, a queue only turns one uneven frame into three.
-        let adjacent = step < vblanks.period() * 2 && self.costs.usual < step;
+        let adjacent = step < vblanks.period() * 2;
         let replaces = frame.mode == PresentMode::Mailbox && before.fate == Fate::Unknown;
         if !(self.queues && adjacent && replaces) {
             return None;
@@ -159,7 +152,8 @@ impl Aiming {
         let expected = before.start.at + self.costs.usual;
         let arrived = before.arrived().or(before.presented.max(Some(expected)))?;
         let latched = vblanks.at_or_after(arrived + edges.early) - edges.late;
-        // The GPU may keep the frame that long anyway.
-        (frame.start.at + self.costs.least < latched).then_some(latched)
+        // A busy game needs the time, and the GPU may keep the frame that long anyway.
+        let affordable = self.costs.usual < step && frame.start.at + self.costs.least < latched;
+        (affordable || !blocks_game).then_some(latched)
     }
 }

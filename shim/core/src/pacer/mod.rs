@@ -11,6 +11,7 @@ use crate::frames::Frames;
 use crate::gate::Gate;
 use crate::gpu_queue::GpuQueue;
 use crate::habits::Habits;
+use crate::lateness::Lateness;
 use crate::plan::{Abilities, Plan};
 use crate::settings::Settings;
 use crate::starts::Starts;
@@ -39,6 +40,7 @@ pub(crate) struct Pacer {
     gate: Gate,
     starts: Starts,
     aim: Aim,
+    lateness: Lateness,
     gpu_queue: GpuQueue,
     images: u32,
     acquired: Option<Instant>,
@@ -47,6 +49,8 @@ pub(crate) struct Pacer {
     unbooked: bool,
     /// The highest id whose present wait has started a frame.
     answered: u64,
+    /// Starts in a row that waited for their slot, although the frame before was not yet presented.
+    overlaps: u32,
     /// The game ties each sleep to a present with an input marker.
     marks_input: bool,
 }
@@ -71,12 +75,14 @@ impl Pacer {
             gate: Gate::default(),
             starts: Starts::default(),
             aim,
+            lateness: Lateness::default(),
             gpu_queue: GpuQueue::default(),
             images: plan.image_count,
             acquired: None,
             presents: 0,
             unbooked: false,
             answered: 0,
+            overlaps: 0,
             marks_input: false,
         }
     }
@@ -93,7 +99,7 @@ impl Pacer {
         self.starts.clone_from(&earlier.starts);
         self.starts.forget_images(|_| true);
         self.aim.clone_from(&earlier.aim);
-        (self.aim.feedback, self.aim.postponed_after) = (feedback, 0);
+        self.aim.feedback = feedback;
         self.counting = earlier.counting.with_feedback(feedback);
     }
 
@@ -135,8 +141,10 @@ impl Pacer {
         let before = self.decision.and_then(|decision| decision.target);
         let mut decision = self.decider.decide(now, page, before);
         let aiming = self.aim.take(now, &decision);
-        if let Some(aiming) = aiming
-            && decision.cadence.replace(aiming.cadence).is_none()
+        // A queue that FIFO filled meanwhile would count as the cost of a translator's frames.
+        let warm_up = decision.aimable.filter(|_| self.aim.is_warming_up());
+        if let Some(cadence) = aiming.map(|aiming| aiming.cadence).or(warm_up)
+            && decision.cadence.replace(cadence).is_none()
         {
             decision.pacing.gate = GateKind::Vsync;
         }

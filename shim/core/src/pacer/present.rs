@@ -72,8 +72,9 @@ impl Pacer {
         let (decision, aiming) = self.decide(now, page);
         let (aiming, (frame, before)) = aiming.zip(self.frames.with_previous(self.presents))?;
         let step = aiming.cadence.step();
-        // A game that is no faster than the cap has no time to spare.
-        if frame.offered - frame.start.at >= step {
+        // A game that is no faster than the cap has no time to spare, on the thread that starts frames.
+        let blocks_game = !self.starts_on_another_thread();
+        if blocks_game && frame.offered - frame.start.at >= step {
             return None;
         }
         let pause = match self.gate_point() {
@@ -83,7 +84,7 @@ impl Pacer {
         let started = self.starts.all().first().map(|next| next.at);
         let next_start = started.or(self.gate.next_release(&aiming.cadence))? - pause;
         let for_slot = aiming.hold_for_slot(slot).min(next_start);
-        let behind = (before.and_then(|before| aiming.hold_behind(frame, before)))
+        let behind = (before.and_then(|before| aiming.hold_behind(frame, before, blocks_game)))
             .filter(|&until| until > now.max(for_slot));
         let longest = frame.offered + step.min(decision.target?.interval);
         self.frames.presenting()?.queued |= behind.is_some();
@@ -104,8 +105,8 @@ impl Pacer {
         self.aim.committed(now);
         // With no feedback, a frame that had to queue is the only one known to be late.
         if !frame.awaits_fate {
-            let vblanks = i64::from(frame.queued);
-            self.shown_late(self.presents, |period| period * vblanks);
+            let late = frame.queued;
+            self.shown(self.presents, late);
         }
         self.arrived(self.presents);
     }
@@ -160,20 +161,21 @@ impl Pacer {
         if let (Fate::Shown(shown), Some((vblanks, target))) = (fate, view) {
             frame.scanout = (self.aim).judge(now, frame.sent, shown, vblanks, target.interval);
             if let Some((scanout, slot)) = frame.scanout.zip(frame.start.aimed_at) {
-                self.shown_late(id, |_| scanout.vblank - slot);
+                self.shown(id, scanout.vblank - slot > vblanks.period() / 2);
             }
             self.learn_band(id);
         }
     }
 
-    fn shown_late(&mut self, id: FrameId, by: impl Fn(Span) -> Span) {
+    fn shown(&mut self, id: FrameId, late: bool) {
         // A compositor with the hold ends its own queue.
         let vblanks = (self.decision.filter(|it| !it.carries)).and_then(|it| it.vblanks);
         if let Some(period) = vblanks.map(|vblanks| vblanks.period())
-            && let Some(delay) = self.aim.shown_late(id, by(period), period)
+            && let Some(frame) = self.frames.get(id)
+            && self.lateness.shown(frame, late, period)
         {
-            self.gate.postpone(delay);
-            self.aim.postponed_after = self.presents + self.starts.all().len() as u64;
+            self.gate.postpone(period);
+            self.lateness.ignores_until = self.presents + self.starts.all().len() as u64;
         }
     }
 

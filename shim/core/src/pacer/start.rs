@@ -8,6 +8,8 @@ use vpace_uapi::{Instant, Span};
 
 /// An engine's game thread runs at most this many frames ahead of its presents.
 const MOST_SLEEPS_AHEAD: usize = 3;
+/// This many overlapping starts in a row show that one has no frame.
+const SURPLUS_AFTER: u32 = 6;
 /// How soon a call looks again, when an earlier frame is about to take the next slot.
 const GIVE_WAY: Span = Span::from_us(500);
 
@@ -47,7 +49,7 @@ impl Pacer {
         self.starts.mark_input(now, present_id);
     }
 
-    fn starts_on_another_thread(&self) -> bool {
+    pub(super) fn starts_on_another_thread(&self) -> bool {
         matches!(
             self.gate_point(),
             GatePoint::Marker | GatePoint::PresentWait
@@ -56,7 +58,7 @@ impl Pacer {
 
     pub fn admit(&mut self, now: Instant, page: &Published, call: &mut Call) -> Admission {
         let cadence = (self.decide(now, page).0.cadence)
-            .filter(|cadence| call.wait.slept || !self.gate.is_outlasted(now, cadence));
+            .filter(|cadence| call.wait.slept() || !self.gate.is_outlasted(now, cadence));
         let mut release = cadence.and_then(|cadence| self.gate.next_release(&cadence));
         let in_present = matches!(call.stage, Stage::Present(_));
         if self.unbooked && !in_present && call.stage != Stage::LatencySleep {
@@ -71,7 +73,7 @@ impl Pacer {
         match release.filter(|&release| release > now) {
             Some(release) if release >= call.deadline => Admission::AfterDeadline,
             Some(release) => {
-                call.wait.slept = true;
+                call.wait.until = Some(release);
                 Admission::At(release)
             }
             None => {
@@ -85,6 +87,19 @@ impl Pacer {
     pub fn start(&mut self, now: Instant, point: GatePoint, call: &Call) {
         if let Stage::PresentWait { id } = call.stage {
             self.answered = id;
+        }
+        // Where only their order ties starts to presents, one start too many would for ever add an
+        // interval to every cost. One too few mends itself at the backstop.
+        let overlaps = call.wait.slept()
+            && self
+                .starts
+                .all()
+                .first()
+                .is_some_and(|it| it.input.is_none());
+        self.overlaps = if overlaps { self.overlaps + 1 } else { 0 };
+        if self.overlaps == SURPLUS_AFTER {
+            self.overlaps = 0;
+            self.starts.take_oldest();
         }
         let start = self.book(now, point, call);
         self.starts.push(start);
@@ -111,23 +126,39 @@ impl Pacer {
         }
     }
 
+    /// Moves the schedule on by a vblank if a heavier scene has just begun, and `slot` is too soon.
+    fn within_reach(&mut self, now: Instant, slot: Instant) -> Instant {
+        let aiming = self
+            .decision
+            .and_then(|decision| self.aim.take(now, &decision));
+        if let Some(aiming) = aiming
+            && let Some((first, vblanks)) = aiming.after_spike(now).zip(aiming.cadence.vblanks())
+            && first - slot > vblanks.period() / 2
+            && aiming.cadence.step() >= vblanks.period() * 2
+            && self.lateness.spares_vblank(now, vblanks.period())
+        {
+            self.gate.postpone(vblanks.period());
+            return slot + vblanks.period();
+        }
+        slot
+    }
+
     /// The only place where a slot is booked.
     pub(super) fn book(&mut self, now: Instant, point: GatePoint, call: &Call) -> Start {
         let mut start = Start::ungated(now);
-        (start.point, start.correction) = (point, Some(Span::ZERO));
+        let overslept = (call.wait.until).map_or(Span::ZERO, |until| call.wait.ended - until);
+        (start.point, start.correction) = (point, Some(overslept.max(Span::ZERO)));
         if let Some(decision) = self.decision {
             (start.cap, start.gate) = (decision.pacing.cap, decision.pacing.gate);
         }
         let cadence = self.decision.and_then(|decision| decision.cadence);
         let booking = cadence.map(|cadence| self.gate.book(now, &cadence));
         self.counting.start(now, booking.as_ref(), call.wait);
-        self.habits.rhythm.started(call.wait.slept);
+        self.habits.rhythm.started(call.wait.slept());
         if let Some(booking) = booking {
             self.decider.overrun.count_gated_start(now);
-            (start.due, start.aimed_at) = (Some(booking.release), booking.aimed_at);
-            if call.wait.slept && !self.empties_gpu_queue() {
-                start.correction = Some((call.wait.ended - booking.release).max(Span::ZERO));
-            }
+            start.due = Some(booking.release);
+            start.aimed_at = booking.aimed_at.map(|slot| self.within_reach(now, slot));
         } else {
             self.gate.pass(now);
             if let Some(interval) = self.interval() {

@@ -1,45 +1,13 @@
-//! The set-ups of `docs/scenarios.md`.
+//! The handheld's measurements, the gate, and aiming.
 
-use super::setup::{Change, Limiter, Screen, Setup};
+use super::parts::{Case, cap, case, light, normal, scripted};
 use crate::guest::{Shape, Work};
 use crate::latch_point::LatchModel;
+use crate::sim::setup::{Change, Limiter, Screen, Setup};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use vpace_uapi::PresentMode::{Fifo, Mailbox};
 use vpace_uapi::latch::Hold;
-use vpace_uapi::{Cap, Generation, Rate, Span};
-
-pub const IDS: [&str; 27] = [
-    "R1", "R2", "R3", "R4", "R5", "R6", "R7", "G1", "G2", "G3", "G4", "G5", "G6", "G7", "G8", "G9",
-    "G10", "G11", "G12", "G13", "G14", "A1", "A2", "A3", "A4", "A5", "A6",
-];
-
-/// A label, and what to run.
-pub type Case = (String, Setup);
-
-/// A scenario's cases, the main one first; `None` for an unknown id.
-pub fn cases(id: &str) -> Option<Vec<Case>> {
-    handheld(id).or_else(|| gate(id)).or_else(|| aiming(id))
-}
-
-pub fn normal(mean: f64, deviation: f64) -> Work {
-    Work::Normal { mean, deviation }
-}
-
-pub fn cap(fps: f64) -> Change {
-    Change::Cap(Rate::from_hz(fps).map_or(Cap::Off, Cap::Rate))
-}
-
-fn case(label: impl ToString, setup: Setup) -> Case {
-    (label.to_string(), setup)
-}
-
-fn light(cap_fps: f64, refresh_hz: f64) -> Setup {
-    Setup::new(cap_fps, refresh_hz, normal(6.0, 0.4))
-}
-
-fn scripted(setup: Setup, seconds: f64, script: impl IntoIterator<Item = (f64, Change)>) -> Setup {
-    setup.with(|it| (it.seconds, it.script) = (seconds, script.into_iter().collect()))
-}
+use vpace_uapi::{Generation, Span};
 
 fn unaimed(setup: &mut Setup) {
     setup.shim.aim = false;
@@ -65,7 +33,7 @@ fn below_the_cap() -> Setup {
     Setup::new(60.0, 120.127, normal(30.6, 1.2))
 }
 
-fn handheld(id: &str) -> Option<Vec<Case>> {
+pub fn handheld(id: &str) -> Option<Vec<Case>> {
     let fifo = |setup: &mut Setup| setup.game.mode = Fifo;
     Some(match id {
         "R1" => vec![case("VSync on", light(60.0, 59.98).with(fifo))],
@@ -135,7 +103,7 @@ fn close_to_the_cap() -> Setup {
     )
 }
 
-fn gate(id: &str) -> Option<Vec<Case>> {
+pub fn gate(id: &str) -> Option<Vec<Case>> {
     let doubled = || Change::Generation(Generation::from_code(2).unwrap_or_default());
     let single = || Change::Generation(Generation::OFF);
     Some(match id {
@@ -305,7 +273,7 @@ pub fn replayed(work: Work) -> Setup {
     Setup::new(40.0, 120.0, work.clone()).with(|it| (it.warm_up, it.seconds) = span)
 }
 
-fn aiming(id: &str) -> Option<Vec<Case>> {
+pub fn aiming(id: &str) -> Option<Vec<Case>> {
     Some(match id {
         "A1" => sweep("", LatchModel::Moving, 2.0).collect(),
         "A2" => vec![case("R3, aimed", self_paced_and_pinned())],

@@ -1,0 +1,129 @@
+//! Games that read input before they acquire, or on a thread that a shim never sees.
+
+use super::*;
+use vpace_rt_tests::sim::Limiter;
+use vpace_uapi::client::{GatePoint, Prefer};
+use vpace_uapi::{Cap, Span};
+
+#[track_caller]
+fn assert_waits_at(frames: &[Frame], point: GatePoint) {
+    assert!(frames.len() > 10);
+    assert_eq!(
+        frames
+            .iter()
+            .find(|it| it.gate_point != point)
+            .map(Frame::seconds),
+        None,
+        "{point}"
+    );
+}
+
+#[test]
+fn e1_work_before_the_acquire_costs_no_latency() {
+    for (label, setup) in scenarios::cases("E1").unwrap() {
+        assert_even_and_near_the_floor(&label, &setup, 1.5);
+        assert_waits_at(simulate(&setup).during(1.0..20.0), GatePoint::Present);
+    }
+}
+
+#[test]
+fn e2_a_translator_waits_in_its_present_wait() {
+    for (label, setup) in scenarios::cases("E2").unwrap() {
+        assert_even_and_near_the_floor(&label, &setup, 1.5);
+        assert_waits_at(simulate(&setup).during(1.0..20.0), GatePoint::PresentWait);
+    }
+}
+
+#[test]
+fn e2_a_translator_that_never_waits_is_still_even() {
+    for (label, setup) in scenarios::cases("E2").unwrap() {
+        let setup = setup.with(|it| it.game.present_waits = false);
+        assert!(means(&setup)[1] <= 0.5, "{label}");
+        assert_waits_at(&simulate(&setup).frames, GatePoint::Acquire);
+    }
+}
+
+#[test]
+fn the_log_counts_from_when_the_game_read_input() {
+    for (label, setup) in ["E1", "E2"]
+        .iter()
+        .flat_map(|id| scenarios::cases(id).unwrap())
+    {
+        let trace = simulate(&setup);
+        assert!(trace.log.len() > 500);
+        for (logged, frame) in trace.log.iter().zip(&trace.frames).skip(100) {
+            assert_eq!(logged.times.started, frame.started, "{label}");
+        }
+    }
+}
+
+#[test]
+fn e3_the_lower_cap_binds_and_a_sleep_is_not_work() {
+    for (setup, rate) in setups::<3>("E3").iter().zip([29.985, 29.985, 25.0]) {
+        for setup in shaped(setup) {
+            let [fps, off, latency] = means(&setup);
+            assert_near(fps / rate, 1.0, 0.005);
+            // Where the game's own limiter binds, that alone is the best there is.
+            let best = match rate < 29.0 {
+                true => setup.clone().with(|it| it.cap = Cap::Off),
+                false => setup.floor().unwrap(),
+            };
+            let label = format!("{:?}: {off} %, {latency} ms", setup.game);
+            assert!(
+                latency <= means(&best)[2] + 1.5 && (rate < 29.0 || off <= 0.5),
+                "{label}"
+            );
+        }
+    }
+}
+
+#[test]
+fn e3_a_game_that_its_own_limiter_holds_is_logged_from_after_its_sleep() {
+    let [.., slower] = setups::<3>("E3");
+    let trace = simulate(&slower.with(|it| it.game.before_acquire = Some(0.0)));
+    for (logged, frame) in trace.log.iter().zip(&trace.frames).skip(100) {
+        assert_eq!(logged.times.started, frame.started);
+    }
+}
+
+#[test]
+fn e4_the_wait_follows_a_change_of_habit_within_a_second() {
+    use GatePoint::*;
+    let points = [
+        [Present; 2],
+        [Present, Acquire],
+        [PresentWait, Acquire],
+        [PresentWait, Marker],
+    ];
+    for (setup, [usual, meanwhile]) in setups::<4>("E4").iter().zip(points) {
+        for trace in runs(setup) {
+            assert_waits_at(trace.during(1.0..3.9), usual);
+            assert_waits_at(trace.during(5.0..7.9), meanwhile);
+            assert_waits_at(trace.during(9.0..14.0), usual);
+            assert_near(trace.score().shown_fps, 29.985, 0.3);
+            let latency = |seconds| Score::of(trace.during(seconds)).latency_ms;
+            assert_near(latency(10.0..14.0), latency(2.0..3.9), 2.0);
+        }
+    }
+}
+
+#[test]
+fn e5_a_busy_gpu_keeps_its_rate_with_an_empty_queue() {
+    let queued_ms = |setup: &Setup| {
+        let queued = runs(setup).flat_map(|trace| trace.during(2.0..12.0).to_vec());
+        let (sum, count) = queued.fold((Span::ZERO, 0), |(sum, n), it| (sum + it.queued, n + 1));
+        (sum / count).as_ms_f64()
+    };
+    for setup in setups::<4>("E5") {
+        let unpaced = (setup.clone()).with(|it| {
+            (it.cap, it.shim.prefer) = (Cap::Off, Prefer::Balanced);
+            (it.game.markers, it.game.limiter) = (false, Limiter::None);
+        });
+        assert!(queued_ms(&unpaced) > 10.0);
+        for shape in [Shape::Pipelined, Shape::Dxvk] {
+            let setup = setup.clone().with(|it| it.game.shape = shape);
+            assert!(means(&setup)[0] >= means(&unpaced)[0] * 0.95, "{setup:?}");
+            assert!(queued_ms(&setup) < 3.0, "{setup:?}");
+        }
+    }
+}
