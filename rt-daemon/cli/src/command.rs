@@ -45,10 +45,10 @@ pub fn main() -> ExitCode {
         match args.command {
             Command::Run(args) => return run::run(args),
             Command::Doctor(args) => return doctor::run(args),
+            Command::Report(args) => return report::run(args),
             Command::Cap(args) => control::cap(args),
             Command::Generation(args) => control::generation(args),
             Command::Status(args) => status::run(args),
-            Command::Report(args) => report::run(args),
             Command::Install => install::install(),
             Command::Uninstall => install::uninstall(),
         }

@@ -46,7 +46,7 @@ fn files_come_side_by_side_with_a_plot_and_their_warnings() {
     );
     assert!(text(&output.stderr).contains("before.csv: line 4: the log is cut short"));
     let svg = fs::read_to_string(folder.path().join("both.svg")).unwrap();
-    assert_eq!(svg.matches("% of frames").count(), 4);
+    assert_eq!(svg.matches("% of frames").count(), 5);
 }
 
 #[test]
@@ -78,11 +78,36 @@ fn refusals_name_the_file_and_lose_nothing() {
 }
 
 #[test]
+fn a_summary_is_passed_over_and_an_unreadable_file_spoils_only_the_status() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in [
+        ("log.csv", LOG),
+        (
+            "log_summary.csv",
+            "0.1% Min FPS,1% Min FPS,Average FPS\n20,25,30\n",
+        ),
+        ("notes.csv", "name,age\n"),
+    ] {
+        fs::write(folder.path().join(name), content).unwrap();
+    }
+    let alone = report(folder.path(), &["log.csv"]).stdout;
+    for (other, code, words) in [
+        ("log_summary.csv", 0, "log_summary.csv: passed over"),
+        ("notes.csv", 1, "notes.csv: this is no frame log"),
+    ] {
+        let output = report(folder.path(), &[other, "log.csv"]);
+        assert_eq!((output.status.code(), &output.stdout), (Some(code), &alone));
+        assert!(text(&output.stderr).contains(words), "{output:?}");
+        assert_eq!(report(folder.path(), &[other]).status.code(), Some(1));
+    }
+}
+
+#[test]
 fn reads_what_mangohud_writes() {
     // MangoHud writes its two files when logging ends, and leaves the game running.
     let script = "timeout 60 vkcube --width 128 --height 128 &
         until [ -s *_summary.csv ] || ! kill -0 $!; do sleep 0.1; done
-        sleep 0.3; kill $!; wait; rm *_summary.csv; mv *.csv log.csv";
+        sleep 0.3; kill $!; wait; mv *_summary.csv summary; mv *.csv log.csv";
     for (interval_ms, kind) in [(0, "presented"), (100, "sampled")] {
         let folder = tempfile::tempdir().unwrap();
         let config = format!(
@@ -96,7 +121,7 @@ fn reads_what_mangohud_writes() {
         let played = game.output().expect("xvfb-run is installed");
         assert!(played.status.success(), "{played:?}");
 
-        let output = report(folder.path(), &["--json", "log.csv"]);
+        let output = report(folder.path(), &["--json", "log.csv", "summary"]);
         assert!(output.status.success(), "{output:?}");
         let series = &serde_json::from_slice::<Value>(&output.stdout).unwrap()["series"][0];
         assert_eq!(series["kind"], kind, "{series}");

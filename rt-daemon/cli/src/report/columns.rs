@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-pub const WANTED: &str = "wanted are the columns vpace_log and presented_ms (vpace), or fps, frametime and \
-    elapsed (MangoHud), or MsBetweenPresents, or CPUBusy and CPUWait, or SwapChainAddress and FrameTime (PresentMon)";
+pub const WANTED: &str = "wanted are the columns vpace_log and presented_ms (vpace), or fps, elapsed, and \
+    frametime or cpu_load (MangoHud), or MsBetweenPresents, or CPUBusy and CPUWait, or SwapChainAddress and FrameTime (PresentMon)";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -15,13 +15,22 @@ pub enum Format {
 }
 
 /// A header that has all the columns of one line here is of that format.
-const SIGNATURES: [(Format, &[&str]); 5] = [
+const SIGNATURES: [(Format, &[&str]); 6] = [
     (Format::Vpace, &["vpacelog", "presentedms"]),
     (Format::MangoHud, &["fps", "frametime", "elapsed"]),
+    (Format::MangoHud, &["fps", "cpuload", "elapsed"]),
     (Format::PresentMon, &["msbetweenpresents"]),
     (Format::PresentMon, &["cpubusy", "cpuwait"]),
     (Format::PresentMon, &["swapchainaddress", "frametime"]),
 ];
+
+/// What version 2 of vpace's log added. Its rows may be appended to a log of version 1.
+pub const VPACE_2: [&str; 2] = ["gatepoint", "engine"];
+
+/// MangoHud writes one beside each log, so `*.csv` takes it in.
+#[derive(Debug, thiserror::Error)]
+#[error("passed over, as it is MangoHud's summary of a log and has no frames")]
+pub struct Summary;
 
 /// A column's position; `None` where this log does not have it.
 pub type Column = Option<usize>;
@@ -37,17 +46,34 @@ impl Header {
             kept.map(|byte| char::from(byte.to_ascii_lowercase()))
                 .collect()
         };
-        Self(cells.into_iter().map(plain).collect())
+        let mut header = Self(cells.into_iter().map(plain).collect());
+        let last = header.0.iter().rposition(|name| !name.is_empty());
+        let ends_as_version_1 = |&last: &usize| header.0[last] == "discarded";
+        if let Some(last) = last.filter(ends_as_version_1)
+            && header.has("vpacelog")
+            && !VPACE_2.iter().any(|name| header.has(name))
+        {
+            header.0.splice(last + 1.., VPACE_2.map(String::from));
+        }
+        header
+    }
+
+    pub fn width(&self) -> usize {
+        self.0.len()
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|own| own == name)
+    }
+
+    pub fn is_of_a_summary(&self) -> bool {
+        self.has("averagefps") && self.has("1minfps")
     }
 
     fn formats(&self) -> impl Iterator<Item = Format> {
         SIGNATURES
             .into_iter()
-            .filter(|(_, names)| {
-                names
-                    .iter()
-                    .all(|name| self.0.iter().any(|own| own == name))
-            })
+            .filter(|(_, names)| names.iter().all(|name| self.has(name)))
             .map(|(format, _)| format)
     }
 

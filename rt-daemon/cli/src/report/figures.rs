@@ -1,10 +1,14 @@
 //! The figures of one series.
 
 use serde::Serialize;
+use vpace_uapi::client::GatePoint;
 
 use super::cadence::off_cadence_percent;
+use super::clock::Clock;
+use super::pauses::{self, Pauses};
 use super::percentile::{percentile, percentiles};
-use super::series::{Kind, Series};
+use super::sampled::Distribution;
+use super::series::{Kind, LatencyFrom, Series};
 
 /// A stutter is this many times as long as the recent mean. A doubled frame counts; the long
 /// frames of an uneven cap, such as 45 on 60 Hz, do not.
@@ -21,6 +25,35 @@ pub struct Entry {
     pub series: Series,
     #[serde(flatten)]
     pub figures: Figures,
+    #[serde(flatten)]
+    pub clock: Clock,
+    #[serde(skip)]
+    pub pauses: Pauses,
+}
+
+impl Entry {
+    /// `series` has an interval.
+    pub fn new(file: &str, mut series: Series) -> Self {
+        let pauses = pauses::take_out(&mut series);
+        Self {
+            file: file.to_owned(),
+            figures: Figures::of(&series, &pauses),
+            clock: series.starts.clock(),
+            series,
+            pauses,
+        }
+    }
+
+    /// Where the latencies begin, for people.
+    pub fn latency_start(&self) -> Option<&'static str> {
+        Some(match self.series.latency_from? {
+            LatencyFrom::Start if self.clock.gate_point == Some(GatePoint::Present.name()) => {
+                "last present"
+            }
+            LatencyFrom::Start => self.clock.gate_point.unwrap_or("start"),
+            LatencyFrom::Present => "its present",
+        })
+    }
 }
 
 /// All rounded to three decimals: a microsecond, which is what logs resolve.
@@ -39,33 +72,43 @@ pub struct Figures {
     pub p99_9_ms: f64,
     pub max_ms: f64,
     pub stutters: Option<usize>,
+    pub pauses: usize,
+    pub paused_s: f64,
     pub off_cadence_percent: Option<f64>,
     pub latency_mean_ms: Option<f64>,
     pub latency_p99_ms: Option<f64>,
 }
 
 impl Figures {
-    /// `series` has an interval. Its latencies, which nothing else needs, are used up.
-    pub fn of(series: &mut Series) -> Self {
-        let mut latencies = std::mem::take(&mut series.latencies_ms);
-        let latency =
-            (!latencies.is_empty()).then(|| (mean(&latencies), percentile(&mut latencies, 990)));
-        drop(latencies);
+    fn of(series: &Series, pauses: &Pauses) -> Self {
+        const RANKS: [u64; 6] = [0, 500, 950, 990, 999, 1000];
+        const LOWS: [usize; 2] = [100, 1000];
+        let latencies = &series.latencies_ms;
+        let latency = (!latencies.is_empty())
+            .then(|| (mean(latencies), percentile(&mut latencies.clone(), 990)));
 
         let in_order = &series.intervals_ms;
-        let mean_ms = mean(in_order);
-        let mut ranked = in_order.clone();
-        let [min, p50, p95, p99, p99_9, max] =
-            percentiles(&mut ranked, [0, 500, 950, 990, 999, 1000]);
-        let [low_1, low_0_1] = [100, 1000].map(|one_in| fps(mean_of_slowest(&mut ranked, one_in)));
+        let (mean_ms, [min, p50, p95, p99, p99_9, max], lows) = if series.kind == Kind::Sampled {
+            let frames = Distribution::of(series);
+            let lows = LOWS.map(|one_in| frames.mean_of_slowest(one_in));
+            (
+                frames.mean_of_slowest(1),
+                RANKS.map(|rank| frames.percentile(rank)),
+                lows,
+            )
+        } else {
+            let mut ranked = in_order.clone();
+            let ranks = percentiles(&mut ranked, RANKS);
+            (
+                mean(in_order),
+                ranks,
+                LOWS.map(|one_in| mean_of_slowest(&mut ranked, one_in)),
+            )
+        };
+        let [low_1, low_0_1] = lows.map(fps);
         Self {
             intervals: in_order.len(),
-            duration_s: round(
-                series
-                    .sampled_for_ms
-                    .unwrap_or(mean_ms * in_order.len() as f64)
-                    / 1e3,
-            ),
+            duration_s: round(mean(series.steps()) * in_order.len() as f64 / 1e3),
             fps: fps(mean_ms),
             low_1_percent_fps: low_1,
             low_0_1_percent_fps: low_0_1,
@@ -77,6 +120,8 @@ impl Figures {
             p99_9_ms: round(p99_9),
             max_ms: round(max),
             stutters: (series.kind != Kind::Sampled).then(|| stutters(in_order)),
+            pauses: pauses.before.len(),
+            paused_s: round(pauses.total_ms / 1e3),
             off_cadence_percent: (series.kind == Kind::Shown)
                 .then(|| round(off_cadence_percent(series))),
             latency_mean_ms: latency.map(|(mean, _)| round(mean)),
@@ -85,7 +130,7 @@ impl Figures {
     }
 }
 
-fn round(value: impl Into<f64>) -> f64 {
+pub fn round(value: impl Into<f64>) -> f64 {
     (value.into() * 1e3).round() / 1e3
 }
 
@@ -127,7 +172,7 @@ mod tests {
         let mut series = Series::new(Format::Vpace, Kind::Presented);
         // 7 and 2000 share no factor, so this is each of 1..=2000 once, out of order.
         (0..2000).for_each(|step| series.push_interval(f64::from(step * 7 % 2000 + 1)));
-        let f = Figures::of(&mut series);
+        let f = Entry::new("", series).figures;
         assert_eq!(
             [f.min_ms, f.p50_ms, f.p95_ms, f.p99_ms, f.p99_9_ms, f.max_ms],
             [1.0, 1000.0, 1900.0, 1980.0, 1998.0, 2000.0]

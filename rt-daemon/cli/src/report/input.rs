@@ -5,7 +5,7 @@ use std::io::{self, Chain, Cursor, Read};
 use anyhow::{Result, bail};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
-use super::columns::{Header, WANTED};
+use super::columns::{Header, Summary, WANTED};
 
 pub const MAX_LINE_BYTES: usize = 64 << 10;
 /// The header is looked for, and the decimal mark learnt, in this much of a file.
@@ -93,7 +93,7 @@ fn is_line_end(byte: &u8) -> bool {
 
 /// The header's offset, and the delimiter with which it is one.
 fn find_header(head: &[u8]) -> Result<(usize, u8)> {
-    let (mut offset, mut lines) = (0, 0);
+    let (mut offset, mut lines, mut is_summary) = (0, 0, false);
     for line in head.split(is_line_end) {
         lines += usize::from(!line.is_empty());
         if lines > MAX_LINES_ABOVE_HEADER + 1 {
@@ -102,12 +102,16 @@ fn find_header(head: &[u8]) -> Result<(usize, u8)> {
         if line.len() > MAX_LINE_BYTES {
             bail!("this is no frame log, as {}: {WANTED}", line_too_long());
         }
-        let splits =
-            |delimiter: &u8| Header::new(line.split(|byte| byte == delimiter)).is_of_a_frame_log();
-        if let Some(delimiter) = DELIMITERS.into_iter().find(splits) {
-            return Ok((offset, delimiter));
+        for delimiter in DELIMITERS {
+            match Header::new(line.split(|&byte| byte == delimiter)) {
+                header if header.is_of_a_frame_log() => return Ok((offset, delimiter)),
+                header => is_summary |= header.is_of_a_summary(),
+            }
         }
         offset += line.len() + 1;
+    }
+    if is_summary {
+        bail!(Summary);
     }
     if lines == 0 {
         bail!("the file is empty: {WANTED}");

@@ -1,62 +1,77 @@
 //! `vpace report`: figures and plots from vpace's, MangoHud's and PresentMon's frame logs.
 
 mod cadence;
+mod clock;
 mod columns;
 mod figures;
 mod formats;
 mod input;
 mod label;
 mod number;
+mod panel;
+mod pauses;
 mod percentile;
 mod plot;
+mod progress;
 mod rows;
+mod sampled;
 mod series;
 mod table;
 #[cfg(test)]
 mod tests;
+mod verdict;
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use serde::Serialize;
+use anyhow::{Context, Result};
 
 use crate::own_files;
 use crate::terminal::say;
-use figures::{Entry, Figures};
-
-const MAX_FILE_BYTES: u64 = 16 << 30;
-/// A smaller file is read before anyone could see a progress bar.
-const PROGRESS_FROM_BYTES: u64 = 8 << 20;
+use columns::Summary;
+use figures::Entry;
+use verdict::Verdict;
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
-    /// Frame logs from `vpace run --log`, MangoHud or PresentMon; several come side by side
+    /// Frame logs from `vpace run --log`, MangoHud or PresentMon; two get a verdict
     #[arg(required = true, value_name = "FILE.csv")]
     files: Vec<PathBuf>,
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
-    /// Also draw the frame times and their histogram into this file
+    /// Also draw the frame times and latencies into this file
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
 }
 
-pub fn run(args: Args) -> Result<()> {
+/// A file that cannot be read is named and fails the command, but the others are still reported.
+pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(svg) = &args.svg {
         // `--svg before.csv after.csv`, with the picture's name forgotten, must not destroy a log.
         own_files::check_output(svg, own_files::Kind::Plot)
             .with_context(|| format!("cannot write {}", svg.display()))?;
     }
     let mut report = Report::default();
+    let mut status = ExitCode::SUCCESS;
     for path in &args.files {
         let file = path.display().to_string();
-        let warnings = open(path).and_then(|log| report.add(&file, log));
-        for warning in warnings.with_context(|| file.clone())? {
-            say!("{file}: {warning}");
+        match progress::open(path).and_then(|log| report.add(&file, log)) {
+            Ok(warnings) => warnings
+                .iter()
+                .for_each(|warning| say!("{file}: {warning}")),
+            Err(error) => {
+                say!("{file}: {error:#}");
+                if !error.is::<Summary>() {
+                    status = ExitCode::FAILURE;
+                }
+            }
         }
+    }
+    if report.series.is_empty() {
+        return Ok(ExitCode::FAILURE);
     }
     if let Some(svg) = &args.svg {
         fs::write(svg, report.svg()?).with_context(|| format!("cannot write {}", svg.display()))?;
@@ -66,35 +81,17 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         report.table()
     };
-    Ok(io::stdout().write_all(text.as_bytes())?)
-}
-
-fn open(path: &Path) -> Result<impl Read> {
-    let file = File::open(path)?;
-    let bytes = file.metadata()?.len();
-    ensure!(
-        bytes <= MAX_FILE_BYTES,
-        "it has {bytes} bytes, and a frame log may have at most {} GiB; split it",
-        MAX_FILE_BYTES >> 30
-    );
-    let progress = if bytes < PROGRESS_FROM_BYTES {
-        ProgressBar::hidden()
-    } else {
-        ProgressBar::new(bytes)
-    };
-    Ok(progress
-        .with_style(ProgressStyle::with_template(
-            "Reading {wide_bar} {bytes}/{total_bytes}, {eta} left",
-        )?)
-        .with_finish(ProgressFinish::AndClear)
-        .wrap_read(file))
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(status)
 }
 
 /// The series of all logs read so far. Public for the fuzz target.
 #[doc(hidden)]
-#[derive(Default, Serialize)]
+#[derive(Default)]
 pub struct Report {
     series: Vec<Entry>,
+    /// Where each log's series begin.
+    logs: Vec<usize>,
 }
 
 impl Report {
@@ -105,24 +102,43 @@ impl Report {
             .unwrap_or_default()
             .to_string_lossy();
         let (all, warnings) = formats::read(log, &stem)?;
-        self.series.extend(all.into_iter().map(|mut series| Entry {
-            file: file.to_owned(),
-            figures: Figures::of(&mut series),
-            series,
-        }));
+        self.logs.push(self.series.len());
+        (self.series).extend(all.into_iter().map(|series| Entry::new(file, series)));
         Ok(warnings)
     }
 
+    fn verdict(&self) -> Option<Verdict> {
+        let [_, second] = self.logs[..] else {
+            return None;
+        };
+        Verdict::of(&self.series[..second], &self.series[second..])
+    }
+
     pub fn json(&self) -> Result<String> {
-        Ok(serde_json::to_string_pretty(self)? + "\n")
+        #[derive(serde::Serialize)]
+        struct Json<'a> {
+            verdict: Option<Verdict>,
+            series: &'a [Entry],
+        }
+        let json = Json {
+            verdict: self.verdict(),
+            series: &self.series,
+        };
+        Ok(serde_json::to_string_pretty(&json)? + "\n")
     }
 
     pub fn table(&self) -> String {
-        table::render(&self.longest(table::MAX_SERIES), self.series.len())
+        let verdict = (self.verdict()).map(|verdict| verdict.lines().join("\n  ") + "\n\n");
+        verdict.unwrap_or_default()
+            + &table::render(&self.longest(table::MAX_SERIES), self.series.len())
     }
 
     pub fn svg(&self) -> Result<String> {
-        plot::render(&self.longest(plot::MAX_SERIES), self.series.len())
+        plot::render(
+            &self.longest(plot::MAX_SERIES),
+            self.series.len(),
+            self.verdict().as_ref(),
+        )
     }
 
     /// Resizing a window can leave hundreds of short-lived swapchains, which nobody wants to see.

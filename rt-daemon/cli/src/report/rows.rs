@@ -14,6 +14,24 @@ const MAX_ROWS: u64 = if cfg!(test) { 200_000 } else { 50_000_000 };
 /// Rows from which the decimal mark is learnt.
 const MARK_ROWS: usize = 200;
 
+/// What spreadsheets and people write in front of a row of sums.
+const SUM_LABELS: [&str; 14] = [
+    "total",
+    "totals",
+    "grand total",
+    "subtotal",
+    "sum",
+    "average",
+    "avg",
+    "mean",
+    "median",
+    "min",
+    "max",
+    "count",
+    "summe",
+    "ergebnis",
+];
+
 /// Rows that share a flaw, for one warning.
 #[derive(Default)]
 pub struct Flawed {
@@ -55,6 +73,7 @@ pub struct Rows<R> {
     /// A row must reach the last column that is read.
     cells_needed: usize,
     broken: Flawed,
+    sums: Flawed,
     cut_short: bool,
 }
 
@@ -68,7 +87,8 @@ impl<R: Read> Rows<R> {
             .flexible(true)
             .buffer_capacity(MAX_LINE_BYTES);
         let head = builder.from_reader(input.head()).into_byte_records();
-        let head_rows = head.skip(1).take(MARK_ROWS).collect::<Result<_, _>>()?;
+        let mut head_rows: Vec<_> = head.skip(1).take(MARK_ROWS).collect::<Result<_, _>>()?;
+        head_rows.retain(|row| !is_labelled_as_sums(row));
         let mut reader = builder.from_reader(input);
         let mut header_cells = ByteRecord::new();
         reader.read_byte_record(&mut header_cells)?;
@@ -83,6 +103,7 @@ impl<R: Read> Rows<R> {
             mark: Mark::Point,
             cells_needed: 0,
             broken: Flawed::default(),
+            sums: Flawed::default(),
             cut_short: false,
         })
     }
@@ -130,16 +151,29 @@ impl<R: Read> Rows<R> {
                 self.reader.position().record() <= MAX_ROWS + 1,
                 "it has more than the limit of {MAX_ROWS} rows; split it"
             );
-            if self.reader.get_ref().ended && !bytes.trim_ascii().is_empty() && self.looks_cut() {
+            if is_labelled_as_sums(&self.row) {
+                self.leave_out_as_sums();
+            } else if self.reader.get_ref().ended
+                && !bytes.trim_ascii().is_empty()
+                && self.looks_cut()
+            {
                 self.cut_short = true;
             } else if !bytes.iter().any(u8::is_ascii_digit) {
                 self.refuse_another_header()?;
             } else if self.row.len() < self.cells_needed || self.overflows() {
-                self.broken.note(self.line());
+                self.leave_out_as_broken();
             } else {
                 return Ok(true);
             }
         }
+    }
+
+    pub fn leave_out_as_broken(&mut self) {
+        self.broken.note(self.line());
+    }
+
+    pub fn leave_out_as_sums(&mut self) {
+        self.sums.note(self.line());
     }
 
     /// A row with no digit is empty, a row of units, or the header again where logs were joined.
@@ -154,8 +188,7 @@ impl<R: Read> Rows<R> {
     }
 
     fn overflows(&self) -> bool {
-        (self.header_cells.len()..self.row.len())
-            .any(|index| !self.row[index].trim_ascii().is_empty())
+        (self.header.width()..self.row.len()).any(|index| !self.row[index].trim_ascii().is_empty())
     }
 
     /// Judges a last row with no line end, which editors leave as well as crashes.
@@ -234,6 +267,13 @@ impl<R: Read> Rows<R> {
         let broken = self
             .broken
             .warning("left out, as the row is cut short or has more cells than the header");
-        broken.into_iter().chain(cut_short).collect()
+        let sums = self.sums.warning("left out, as it sums up other rows");
+        [broken, sums, cut_short].into_iter().flatten().collect()
     }
+}
+
+fn is_labelled_as_sums(row: &ByteRecord) -> bool {
+    let first = row.get(0).unwrap_or_default().trim_ascii();
+    let first = first.strip_suffix(b":").unwrap_or(first);
+    (SUM_LABELS.iter()).any(|label| first.eq_ignore_ascii_case(label.as_bytes()))
 }

@@ -2,6 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
+use super::clock::Starts;
 use super::columns::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,9 +68,11 @@ pub struct Series {
     pub latencies_ms: Vec<f32>,
     #[serde(skip)]
     pub caps: Vec<CapChange>,
-    /// How long sampling went on; other kinds last as long as their intervals together.
     #[serde(skip)]
-    pub sampled_for_ms: Option<f64>,
+    pub starts: Starts,
+    /// For samples, the time since the one before; 0 where there was none.
+    #[serde(skip)]
+    pub steps_ms: Vec<f32>,
 }
 
 impl Series {
@@ -83,7 +86,8 @@ impl Series {
             intervals_ms: Vec::new(),
             latencies_ms: Vec::new(),
             caps: Vec::new(),
-            sampled_for_ms: None,
+            starts: Starts::default(),
+            steps_ms: Vec::new(),
         }
     }
 
@@ -108,6 +112,37 @@ impl Series {
                 fps,
             });
         }
+    }
+
+    /// The time that passed with each interval.
+    pub fn steps(&self) -> &[f32] {
+        match self.kind {
+            Kind::Sampled => &self.steps_ms,
+            _ => &self.intervals_ms,
+        }
+    }
+
+    pub fn remove_intervals(&mut self, unwanted: &[bool]) {
+        let (mut from, mut kept) = (0, 0);
+        for change in &mut self.caps {
+            kept += unwanted[from..change.first_interval]
+                .iter()
+                .filter(|it| !**it)
+                .count();
+            from = std::mem::replace(&mut change.first_interval, kept);
+        }
+        for values in [&mut self.intervals_ms, &mut self.steps_ms] {
+            let mut unwanted = unwanted.iter();
+            values.retain(|_| unwanted.next() == Some(&false));
+        }
+    }
+
+    /// The cap of the longest stretch.
+    pub fn usual_cap(&self) -> Option<f64> {
+        self.by_cap()
+            .max_by_key(|(_, intervals)| intervals.len())?
+            .0
+            .map(f64::from)
     }
 
     /// The intervals, split wherever the cap changed, each part with its cap.

@@ -2,7 +2,7 @@
 
 use super::figures::Entry;
 use super::label::label;
-use super::series::{Kind, LatencyFrom};
+use super::series::Kind;
 
 pub const MAX_SERIES: usize = 18;
 /// Keeps the table within 100 characters.
@@ -10,7 +10,7 @@ const SIDE_BY_SIDE: usize = 6;
 
 type Cell = fn(&Entry) -> Option<String>;
 
-const LINES: [(&str, Cell); 18] = [
+const LINES: [(&str, Cell); 20] = [
     ("times used", |e| Some(e.series.kind.name().to_owned())),
     ("intervals", |e| Some(e.figures.intervals.to_string())),
     ("duration, s", |e| decimal(e.figures.duration_s)),
@@ -28,12 +28,15 @@ const LINES: [(&str, Cell); 18] = [
         decimal(e.figures.off_cadence_percent?)
     }),
     ("never shown", |e| Some(e.series.discarded?.to_string())),
-    ("latency from", |e| {
-        Some(match e.series.latency_from? {
-            LatencyFrom::Start => "start".to_owned(),
-            LatencyFrom::Present => "present".to_owned(),
-        })
+    ("pauses", |e| {
+        Some(e.figures.pauses)
+            .filter(|&count| count > 0)
+            .map(|count| count.to_string())
     }),
+    ("paused, s", |e| {
+        decimal(e.figures.paused_s).filter(|_| e.figures.pauses > 0)
+    }),
+    ("latency from", |e| e.latency_start().map(str::to_owned)),
     ("latency mean, ms", |e| decimal(e.figures.latency_mean_ms?)),
     ("latency p99, ms", |e| decimal(e.figures.latency_p99_ms?)),
 ];
@@ -81,6 +84,11 @@ pub fn render(entries: &[&Entry], total: usize) -> String {
             text += &format!("{}: {}\n", kind.name(), kind.meaning());
         }
     }
+    for (number, entry) in numbered {
+        if let Some(note) = entry.clock.note() {
+            text += &format!("Latency of [{number}]: {note}.\n");
+        }
+    }
     if total > entries.len() {
         text += &format!(
             "These are the {} longest of {total} series; --json gives all.\n",
@@ -91,6 +99,6 @@ pub fn render(entries: &[&Entry], total: usize) -> String {
 }
 
 fn line(name: &str, cells: impl Iterator<Item = String>) -> String {
-    let cells: String = cells.map(|cell| format!(" {cell:>11}")).collect();
+    let cells: String = cells.map(|cell| format!(" {cell:>12}")).collect();
     format!("{name:<16}{cells}\n")
 }

@@ -38,7 +38,9 @@ pub fn read(rows: &mut Rows<impl Read>, name: &str) -> Result<Vec<Series>> {
         None => (until_displayed, LatencyFrom::Present),
     };
     while rows.advance()? {
-        let swapchain = swapchains.of_row(rows)?;
+        let Some(swapchain) = swapchains.of_row(rows)? else {
+            continue;
+        };
         let presented_ms = match presented {
             Some(_) => rows.duration(presented)?,
             None => [rows.duration(cpu_busy)?, rows.duration(cpu_wait)?]

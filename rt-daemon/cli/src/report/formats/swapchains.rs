@@ -46,7 +46,8 @@ impl<State: Default> Swapchains<State> {
         }
     }
 
-    pub fn of_row(&mut self, rows: &Rows<impl Read>) -> Result<&mut Swapchain<State>> {
+    /// `None` for a row of sums in any language, which names no process or swapchain where others do.
+    pub fn of_row(&mut self, rows: &mut Rows<impl Read>) -> Result<Option<&mut Swapchain<State>>> {
         let cells = self.columns.map(|column| {
             let cell = rows.text(column).trim_ascii();
             &cell[..cell.len().min(MAX_KEY_BYTES)]
@@ -57,14 +58,20 @@ impl<State: Default> Swapchains<State> {
             .is_none_or(|current| current.key != cells)
         {
             for (part, cell) in self.scratch.iter_mut().zip(cells) {
-                cell.clone_into(part);
+                write_with_plain_spaces(cell, part);
+            }
+            let has_ids = |key: &Key| key[1..].iter().any(|id| !id.is_empty());
+            if !has_ids(&self.scratch) && self.all.first().is_some_and(|first| has_ids(&first.key))
+            {
+                rows.leave_out_as_sums();
+                return Ok(None);
             }
             self.current = match self.indices.get(&self.scratch) {
                 Some(&index) => index,
                 None => self.add(rows.line())?,
             };
         }
-        Ok(&mut self.all[self.current])
+        Ok(Some(&mut self.all[self.current]))
     }
 
     fn add(&mut self, line: u64) -> Result<usize> {
@@ -110,5 +117,16 @@ impl<State: Default> Swapchains<State> {
             })
         };
         self.all.into_iter().flat_map(named).collect()
+    }
+}
+
+/// A name that has been through a web page or a spreadsheet may have any kind of space.
+fn write_with_plain_spaces(cell: &[u8], into: &mut Vec<u8>) {
+    into.clear();
+    for word in String::from_utf8_lossy(cell).split_whitespace() {
+        if !into.is_empty() {
+            into.push(b' ');
+        }
+        into.extend_from_slice(word.as_bytes());
     }
 }

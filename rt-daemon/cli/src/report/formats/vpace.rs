@@ -3,9 +3,11 @@
 use std::io::Read;
 
 use anyhow::Result;
+use vpace_uapi::client::{Engine, GatePoint};
 
 use super::swapchains::Swapchains;
-use crate::report::columns::Format;
+use crate::report::clock::Start;
+use crate::report::columns::{Format, VPACE_2};
 use crate::report::rows::{Flawed, Rows};
 use crate::report::series::{LatencyFrom, Series};
 
@@ -34,12 +36,26 @@ pub fn read(
         "shownms",
         "discarded",
     ])?;
+    // A row of version 1 ends before these.
+    let [gate_point, engine] = [rows.header.find(VPACE_2[0])?, rows.header.find(VPACE_2[1])?];
     let mut gaps = Flawed::default();
     while rows.advance()? {
-        if rows.number(version)? != Some(1.0) {
-            return Err(rows.refuse(version, "1; a later format needs a later vpace"));
-        }
-        let swapchain = swapchains.of_row(rows)?;
+        let start = match rows.number(version)? {
+            // Only two rows that a crash has run together make one this long.
+            Some(1.0) if !rows.text(gate_point).trim_ascii().is_empty() => {
+                rows.leave_out_as_broken();
+                continue;
+            }
+            Some(1.0) => Start::Version1,
+            Some(2.0) => Start::Named(
+                named(rows.text(gate_point), GatePoint::ALL, GatePoint::name),
+                named(rows.text(engine), Engine::ALL, Engine::name),
+            ),
+            _ => return Err(rows.refuse(version, "1 or 2; a later format needs a later vpace")),
+        };
+        let Some(swapchain) = swapchains.of_row(rows)? else {
+            continue;
+        };
         let last = &mut swapchain.state;
         let (frame, presented_ms) = (rows.number(frame)?, rows.number(presented)?);
         let skips = frame
@@ -49,6 +65,8 @@ pub fn read(
             gaps.note(rows.line());
             *last = Last::default();
         }
+        let cap_fps = rows.duration(cap)?.map(|fps| fps as f32);
+        swapchain.presented.set_cap(cap_fps);
         if let (Some(this), Some(last)) = (presented_ms, last.presented_ms) {
             swapchain.presented.push_interval(this - last);
         }
@@ -56,9 +74,7 @@ pub fn read(
 
         let shown_ms = rows.number(shown)?;
         if let Some(this) = shown_ms {
-            swapchain
-                .shown
-                .set_cap(rows.duration(cap)?.map(|fps| fps as f32));
+            swapchain.shown.set_cap(cap_fps);
             if let Some(last) = last.shown_ms.filter(|&last| last <= this) {
                 swapchain.shown.push_interval(this - last);
             }
@@ -66,6 +82,7 @@ pub fn read(
                 swapchain
                     .shown
                     .push_latency(LatencyFrom::Start, this - started_ms);
+                swapchain.shown.starts.count(start);
             }
         } else if rows.number(discarded)? == Some(1.0) {
             swapchain.shown.count_discarded();
@@ -77,4 +94,10 @@ pub fn read(
         gaps.warning("frames are missing or out of order; the time across the gap is left out"),
     );
     Ok(swapchains.into_series(name))
+}
+
+/// `None` for a name that only a later vpace knows.
+fn named<T: Copy>(cell: &[u8], all: &[T], name: fn(T) -> &'static str) -> Option<T> {
+    let cell = cell.trim_ascii();
+    (all.iter().copied()).find(|&value| cell.eq_ignore_ascii_case(name(value).as_bytes()))
 }

@@ -1,65 +1,10 @@
-//! Whole logs in, figures or messages out.
+//! Each program's logs, as written and as they are saved again.
 
-use serde_json::{Value, json};
+use std::io::{self, Read};
 
-use super::*;
-
-/// Frozen: players keep their logs, so every later release must read this file as it is.
-/// The game is capped at 30 on 60 Hz; frame 10 is late, 20 is discarded, and the fate of 30 is unknown.
-const VPACE_V1: &str = include_str!("fixtures/vpace-v1.csv");
-const VPACE_HEADER: &str = "vpace_log,frame,presented_ms\n";
-
-const PRESENTMON_1: &str = "\
-Application,ProcessID,SwapChainAddress,Dropped,msBetweenPresents,msBetweenDisplayChange,msUntilDisplayed
-a.exe,7,0xA,0,10.500,16.667,12.000
-a.exe,7,0xA,1,9.500,0.000,0.000
-a.exe,7,0xA,0,13.000,16.667,14.000
-";
-
-fn read(log: impl AsRef<[u8]>) -> Result<(Value, Vec<String>)> {
-    let mut report = Report::default();
-    let warnings = report.add("folder/run.csv", log.as_ref())?;
-    Ok((
-        serde_json::from_str::<Value>(&report.json()?)?["series"].take(),
-        warnings,
-    ))
-}
-
-#[track_caller]
-fn clean(log: impl AsRef<[u8]>) -> Value {
-    let (series, warnings) = read(log).unwrap();
-    assert_eq!(warnings, [""; 0]);
-    series
-}
-
-#[track_caller]
-fn assert_has(series: &Value, fields: Value) {
-    for (name, value) in fields.as_object().unwrap() {
-        assert_eq!(series.get(name), Some(value), "{name} of {series}");
-    }
-}
-
-#[track_caller]
-fn assert_refused(log: impl AsRef<[u8]>, words: &str) {
-    let message = format!("{:#}", read(log).unwrap_err());
-    assert!(
-        message.contains(words) && !message.contains('\n'),
-        "{message}"
-    );
-}
-
-/// 30 fps, with a row every `step_ms`.
-fn mangohud(frametime: &str, step_ms: f64) -> String {
-    let rows: String = (1..=10)
-        .map(|row| {
-            format!(
-                "30.0003,{frametime},50,{:.0}\n",
-                f64::from(row) * step_ms * 1e6
-            )
-        })
-        .collect();
-    format!("os,cpu,gpu\nSome Linux 12,A CPU,\nfps,frametime,cpu_load,elapsed\n{rows}")
-}
+use super::logs::*;
+use crate::report::{Report, columns};
+use serde_json::json;
 
 #[test]
 fn reads_version_1_of_the_frame_log() {
@@ -81,6 +26,79 @@ fn reads_version_1_of_the_frame_log() {
         &series[2],
         json!({"name": "launcher (pid 4200, swapchain 1)", "intervals": 4, "fps": 3.0}),
     );
+}
+
+#[test]
+fn reads_version_2_of_the_frame_log() {
+    let series = clean(VPACE_V2);
+    assert_has(
+        &series[1],
+        json!({"name": "Game.exe", "kind": "shown", "intervals": 23, "fps": 30.0, "latency_mean_ms": 12.0,
+        "latency_from": "start", "gate_point": "present_wait", "engine": "dxvk", "latency_caveat": null}),
+    );
+}
+
+#[test]
+fn rows_of_both_versions_may_share_a_file() {
+    let apart = [clean(VPACE_V1), clean(VPACE_V2)];
+    let rows = |log: &'static str| log.split_once('\n').unwrap().1;
+    for log in [
+        [VPACE_V1, VPACE_V2].concat(),
+        [VPACE_V2, VPACE_V1].concat(),
+        [VPACE_V1, rows(VPACE_V2)].concat(),
+        [VPACE_V2, rows(VPACE_V1)].concat(),
+    ] {
+        let together = clean(log);
+        let together = together.as_array().unwrap();
+        assert_eq!(together.len(), 5);
+        for mut series in apart.iter().flat_map(|log| log.as_array().unwrap().clone()) {
+            let is_it = |it: &&serde_json::Value| {
+                it["kind"] == series["kind"] && it["intervals"] == series["intervals"]
+            };
+            let found = together.iter().find(is_it).unwrap();
+            series["name"] = found["name"].clone();
+            assert_eq!(*found, series);
+        }
+    }
+}
+
+#[test]
+fn reads_mangohud_from_before_it_had_frame_times() {
+    let rows = String::from_iter((1..=21).map(|row| format!("50,20,{}\n", row * 100_000)));
+    assert_has(
+        &clean(format!("os,cpu\nLinux,A CPU\nfps,cpu_load,elapsed\n{rows}"))[0],
+        json!({"format": "mangohud", "kind": "sampled", "fps": 50.0, "duration_s": 2.0}),
+    );
+}
+
+#[test]
+fn a_spreadsheets_row_of_sums_is_left_out() {
+    for (log, sums) in [
+        (PRESENTMON_1, "Total,,,,33.000,,"),
+        (PRESENTMON_1, "合計,,,1,33.000,33.334,26.000"),
+        (PRESENTMON_1, ",,,,33.000,,"),
+        (VPACE_V2, "Total,,,,,,,,,,,,0,,"),
+        (&mangohud("33333", 100.0), "Average:,33333,50,"),
+    ] {
+        let (series, warnings) = read(format!("{log}{sums}\n")).unwrap();
+        assert_eq!(series, clean(log), "{sums}");
+        assert!(
+            warnings[0].ends_with("as it sums up other rows"),
+            "{warnings:?}"
+        );
+    }
+}
+
+#[test]
+fn any_kind_of_space_in_a_name_is_a_space() {
+    let log = PRESENTMON_1.replace("a.exe", "My Game.exe");
+    for name in [
+        "My\u{a0}Game.exe",
+        "My Game.exe\u{a0}",
+        "My \u{202f}Game.exe",
+    ] {
+        assert_eq!(clean(log.replacen("My Game.exe", name, 2)), clean(&log));
+    }
 }
 
 #[test]
@@ -186,6 +204,7 @@ fn spreadsheets_and_windows_change_nothing() {
     let vpace = VPACE_V1.replace("<Chase>,", "<Chase>");
     for log in [
         vpace,
+        VPACE_V2.replace(".exe", ""),
         PRESENTMON_1.replace("a.exe", "a"),
         mangohud("33333", 100.0),
     ] {
@@ -299,7 +318,7 @@ fn a_bad_value_is_named_with_its_line() {
         PRESENTMON_1.replace("9.500", "-9.5"),
         "\"-9.5\", but must be 0 or more",
     );
-    assert_refused(format!("{VPACE_HEADER}2,0,0\n"), "needs a later vpace");
+    assert_refused(format!("{VPACE_HEADER}3,0,0\n"), "needs a later vpace");
     assert_refused(
         "MsBetweenPresents;x\n16.667;\n16,667;\n",
         "numbers are ambiguous",

@@ -1,0 +1,55 @@
+//! A switch to another window or a loading screen is no frame, and is taken out of a series.
+
+use super::percentile::percentile;
+use super::sampled::Distribution;
+use super::series::{Kind, Series};
+
+/// Longer than the hitches of compiling a shader, and shorter than a hidden window's one frame a second.
+const SHORTEST_MS: f32 = 500.0;
+/// A game that is always slow, or capped that low, is not pausing.
+const TIMES_THE_PACE: f32 = 10.0;
+
+#[derive(Debug, Default)]
+pub struct Pauses {
+    /// For each, the interval that follows it. Long intervals in a row are one pause.
+    pub before: Vec<usize>,
+    pub total_ms: f64,
+}
+
+/// `series` has an interval, and keeps at least its median one.
+pub fn take_out(series: &mut Series) -> Pauses {
+    let mut pauses = Pauses::default();
+    if !series.intervals_ms.iter().any(|&ms| ms >= SHORTEST_MS) {
+        return pauses;
+    }
+    let median = match series.kind {
+        Kind::Sampled => Distribution::of(series).percentile(500),
+        _ => percentile(&mut series.intervals_ms.clone(), 500),
+    };
+    let limit = |cap: Option<f32>| {
+        SHORTEST_MS.max(TIMES_THE_PACE * cap.map_or(median, |fps| median.max(1e3 / fps)))
+    };
+    let mut is_pause = Vec::with_capacity(series.intervals_ms.len());
+    for (cap, intervals) in series.by_cap() {
+        is_pause.extend(intervals.iter().map(|&ms| ms >= limit(cap)));
+    }
+    let mut kept = 0;
+    for (index, &paused) in is_pause.iter().enumerate() {
+        if !paused {
+            kept += 1;
+            continue;
+        }
+        let ms = series
+            .steps_ms
+            .get(index)
+            .unwrap_or(&series.intervals_ms[index]);
+        pauses.total_ms += f64::from(*ms);
+        if pauses.before.last() != Some(&kept) {
+            pauses.before.push(kept);
+        }
+    }
+    series.remove_intervals(&is_pause);
+    // The frame that was under way spans the pause too.
+    series.latencies_ms.retain(|&ms| ms < limit(None));
+    pauses
+}

@@ -1,0 +1,6 @@
+//! Whole logs in, figures or messages out.
+
+mod logs;
+mod meaning;
+mod reading;
+mod verdict;
