@@ -27,7 +27,7 @@ echo "== vpace run --cap refresh/2 -- ${program##*/}"
 vpace run --session "demo-$$" --cap refresh/2 -- "$program" "${cube[@]}" &
 game=$!
 sleep 6
-status=$(vpace status --session "demo-$$")
+status=$(vpace status --verbose --session "demo-$$")
 kill "$game"
 echo "$status"
 
@@ -50,4 +50,4 @@ echo "The frame times are plotted in $results/frames.svg."
 
 echo
 echo "== Measured in the first run"
-sed -n 's/^Display */Refresh rate: /p; s/^  Rate *\(.*\) on swapchain.*/Frame rate:   \1/p' <<<"$status"
+sed -n 's/^Grid */Refresh rate: /p; s/^  Rate *\(.*\) on swapchain.*/Frame rate:   \1/p' <<<"$status"

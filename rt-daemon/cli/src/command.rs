@@ -1,7 +1,7 @@
 //! The `vpace` program's command line.
 
 use crate::layer::install;
-use crate::{control, doctor, report, run, status, terminal};
+use crate::{cap, doctor, generation, report, run, status, terminal};
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -23,8 +23,8 @@ pub struct Args {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
-    Cap(control::CapArgs),
-    Generation(control::GenerationArgs),
+    Cap(cap::Args),
+    Generation(generation::Args),
     Status(status::Args),
     /// Give figures and plots for frame logs
     #[command(after_help = "Examples:
@@ -46,8 +46,8 @@ pub fn main() -> ExitCode {
             Command::Run(args) => return run::run(args),
             Command::Doctor(args) => return doctor::run(args),
             Command::Report(args) => return report::run(args),
-            Command::Cap(args) => control::cap(args),
-            Command::Generation(args) => control::generation(args),
+            Command::Cap(args) => cap::run(args),
+            Command::Generation(args) => generation::run(args),
             Command::Status(args) => status::run(args),
             Command::Install => install::install(),
             Command::Uninstall => install::uninstall(),

@@ -4,6 +4,8 @@ use vpace_uapi::{Cap, Span, even_divisor};
 
 /// Lower caps are not worth offering. Just under 20, to take in a third of 59.94.
 const LOWEST_HZ: f64 = 19.5;
+/// More than any list or display has caps.
+const LONGEST_ROUND: usize = 1_000;
 
 /// A rate for people: two decimals at most.
 pub fn hz(interval: Span) -> f64 {
@@ -15,6 +17,16 @@ pub fn caps(period: Span) -> impl Iterator<Item = (Cap, Span)> {
     (1..)
         .map(move |n| (Cap::RefreshOver(n), period * n.into()))
         .take_while(move |(_, interval)| *interval == period || interval.as_hz() >= LOWEST_HZ)
+}
+
+/// Whether `period` is good enough to judge `cap` by. Where the display names no rate, the first
+/// estimate of it may be some percent out.
+pub fn is_certain(cap: Cap, period: Span, settled: bool) -> bool {
+    const FIRST_ESTIMATE_ERROR: f64 = 0.08;
+    let vblanks = cap
+        .interval(Some(period))
+        .map_or(1.0, |interval| interval.ratio(period));
+    settled || (vblanks.round().max(1.0) / vblanks - 1.0).abs() > FIRST_ESTIMATE_ERROR
 }
 
 /// What to tell someone whose cap cannot be even.
@@ -44,14 +56,27 @@ pub fn next(current: Cap, list: Option<&[Cap]>, period: Span) -> Cap {
         return (caps(period).find(|(_, lower)| clearly_lower(*lower)))
             .map_or(Cap::Off, |(cap, _)| cap);
     };
-    let alike = |cap: &Cap| match (interval(*cap), interval(current)) {
-        (Some(one), Some(other)) => (one.ratio(other) - 1.0).abs() < 0.01,
-        _ => false,
-    };
+    let alike = |cap: &Cap| is_alike(*cap, current, period);
     // A cap listed twice would trap the cycle, so only its first mention counts.
     let at = (list.iter().position(|cap| *cap == current)).or_else(|| list.iter().position(alike));
     let after = at.and_then(|at| list[at..].iter().find(|cap| !list[..=at].contains(cap)));
     after.or(list.first()).copied().unwrap_or(Cap::Off)
+}
+
+/// The cap from which [`next`] leads to `current`, or past it.
+pub fn previous(current: Cap, list: Option<&[Cap]>, period: Span) -> Cap {
+    let step = |cap: &Cap| Some(next(*cap, list, period));
+    let after = next(current, list, period);
+    // Once round, from the cap after this one.
+    let rest = std::iter::successors(step(&after), step).take_while(|cap| *cap != after);
+    let round = Vec::from_iter([after].into_iter().chain(rest).take(LONGEST_ROUND));
+    let is_current = |cap: &Cap| *cap == current || is_alike(*cap, current, period);
+    (round.into_iter().rev().find(|cap| !is_current(cap))).unwrap_or(after)
+}
+
+fn is_alike(one: Cap, other: Cap, period: Span) -> bool {
+    let intervals = one.interval(Some(period)).zip(other.interval(Some(period)));
+    intervals.is_some_and(|(one, other)| (one.ratio(other) - 1.0).abs() < 0.01)
 }
 
 #[cfg(test)]
@@ -79,6 +104,34 @@ mod tests {
         assert!(advice("90", 59.97).unwrap().ends_with("is 59.97 (refresh)"));
         for even in ["60", "off", "refresh/7", "refresh-3"] {
             assert_eq!(advice(even, 121.1), None);
+        }
+    }
+
+    #[test]
+    fn a_first_estimate_of_the_rate_judges_only_a_cap_that_is_far_out() {
+        let certain = |text, hz, settled| is_certain(cap(text), Span::from_hz(hz), settled);
+        assert!(!certain("30", 58.3, false) && !certain("30", 62.5, false));
+        assert!(certain("30", 58.3, true) && certain("45", 58.3, false));
+    }
+
+    #[test]
+    fn previous_goes_the_other_way() {
+        let list = ["30", "off", "60", "off"].map(cap);
+        for (from, list, expected) in [
+            ("off", None, "refresh/3"),
+            ("30", None, "refresh"),
+            ("45", None, "refresh"),
+            ("refresh", None, "off"),
+            ("30", Some(&list[..]), "60"),
+            ("60", Some(&list), "off"),
+            ("45", Some(&list), "60"),
+            ("30", Some(&list[..1]), "30"),
+        ] {
+            assert_eq!(
+                previous(cap(from), list, Span::from_hz(60.0)),
+                cap(expected),
+                "{from}"
+            );
         }
     }
 

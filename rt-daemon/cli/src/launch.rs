@@ -23,6 +23,8 @@ pub struct Launch {
     pub game: Game,
     /// The container mode's code, if a flag or a variable gave one.
     pub present_mode: Option<u8>,
+    /// The same for the preference.
+    pub prefer: Option<u8>,
     /// What to say if no layer ever attaches.
     pub no_layer: String,
 }

@@ -1,22 +1,25 @@
 //! What the `vpace` and `vpace-daemon` binaries are made of. None of it is an interface: the host
 //! API is in `vpace-rt-daemon`.
 
+mod cap;
 #[doc(hidden)]
 pub mod command;
 #[doc(hidden)]
 pub mod config;
-mod control;
 #[doc(hidden)]
 pub mod daemon;
 mod doctor;
 mod even;
 mod game;
+mod generation;
 mod help;
 mod launch;
 #[doc(hidden)]
 pub mod layer;
+mod limiters;
 mod own_files;
 mod process;
+mod rates;
 #[doc(hidden)]
 pub mod report;
 mod run;

@@ -1,7 +1,8 @@
-//! Every file that vpace writes goes through here, so that it never replaces one of someone else's
+//! Every file that vpace makes goes through here, so that it never replaces one of someone else's
 //! making. A file is known by its content, as a name proves nothing. An empty one has nothing to lose.
 
 use anyhow::{Context, bail, ensure};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
@@ -20,6 +21,8 @@ pub enum Kind {
     Library,
     /// The list of folders that `vpace install` made.
     Receipt,
+    /// What `vpace cap toggle` turned off.
+    ToggledCaps,
 }
 
 impl Kind {
@@ -30,6 +33,7 @@ impl Kind {
             Self::Manifest => "manifest",
             Self::Library => "library",
             Self::Receipt => "list of folders",
+            Self::ToggledCaps => "list of caps",
         }
     }
 
@@ -45,6 +49,7 @@ impl Kind {
             }),
             Self::Library => bytes.starts_with(b"\x7fELF") && has("VPACE_"),
             Self::Receipt => serde_json::from_slice::<Vec<PathBuf>>(bytes).is_ok(),
+            Self::ToggledCaps => serde_json::from_slice::<BTreeMap<u32, String>>(bytes).is_ok(),
         }
     }
 

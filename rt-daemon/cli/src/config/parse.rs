@@ -131,14 +131,14 @@ impl File<'_> {
             "cap" => settings.cap.replace(self.value(key, value)?).is_some(),
             "caps" => settings.caps.replace(self.list(key, value)?).is_some(),
             "present_mode" => (settings.present_mode.replace(self.value(key, value)?)).is_some(),
+            "prefer" => (settings.prefer.replace(self.value(key, value)?)).is_some(),
             "generation" => (settings.generation.replace(self.value(key, value)?)).is_some(),
             "translator_settings" => (settings
                 .translator_settings
                 .replace(self.value(key, value)?))
             .is_some(),
             _ => {
-                let problem =
-                    "unknown key: use cap, caps, present_mode, generation or translator_settings";
+                let problem = "unknown key: use cap, caps, prefer, present_mode, generation or translator_settings";
                 return Err(self.mistake(key, problem));
             }
         };

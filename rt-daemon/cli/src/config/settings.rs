@@ -3,6 +3,7 @@
 use crate::game::Game;
 use crate::variable::Switch;
 use std::collections::BTreeMap;
+use vpace_uapi::client::Prefer;
 use vpace_uapi::{Cap, Generation, PresentMode};
 
 /// What one section says. `None` leaves the choice to the next.
@@ -12,6 +13,7 @@ pub(crate) struct Settings {
     /// What `vpace cap next` steps through.
     pub caps: Option<Vec<Cap>>,
     pub present_mode: Option<PresentMode>,
+    pub prefer: Option<Prefer>,
     pub generation: Option<Generation>,
     pub translator_settings: Option<Switch>,
 }
@@ -22,6 +24,7 @@ impl Settings {
             cap: self.cap.or(other.cap),
             caps: self.caps.or_else(|| other.caps.clone()),
             present_mode: self.present_mode.or(other.present_mode),
+            prefer: self.prefer.or(other.prefer),
             generation: self.generation.or(other.generation),
             translator_settings: self.translator_settings.or(other.translator_settings),
         }

@@ -76,6 +76,10 @@ fn a_mistake_names_its_line_and_key() {
             "caps = [\n30,\n\"x\"]",
             r#"line 3: "caps": invalid value "x""#,
         ),
+        (
+            "prefer = 'fast'",
+            r#"line 1: "prefer": invalid value "fast": a preference is latency, balanced or smooth"#,
+        ),
         ("caps = []", r#"line 1: "caps": give a list"#),
         ("[doom]\ncap = 30", r#"line 1: "doom": unknown section"#),
         ("[game]\ncap = 30", r#"line 2: "cap": belongs to no game"#),
@@ -121,4 +125,43 @@ fn the_manuals_example_is_valid() {
         .split("```")
         .find_map(|part| part.strip_prefix("toml"));
     assert!(!parse(example.unwrap()).games.is_empty());
+}
+
+#[test]
+fn saving_changes_one_value_or_adds_one_section() {
+    let saved =
+        |old: &str, program, cap: &str| super::save::with_cap(old, program, cap.parse().unwrap());
+    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    for (old, program, cap, new) in [
+        ("", "a", "59.94", "[game.a]\ncap = 59.94\n"),
+        (
+            "[GAME.Doom.exe]\nCap  =  30 # why\n",
+            "DOOM.exe",
+            "off",
+            "[GAME.Doom.exe]\nCap  =  \"off\" # why\n",
+        ),
+        (
+            "[game.doom]\ngeneration = 2\n",
+            "Doom.exe",
+            "40",
+            "[game.doom]\ngeneration = 2\ncap = 40\n",
+        ),
+        (
+            "game.a = { cap = 1 }\n",
+            "a",
+            "40",
+            "game.a = { cap = 40 }\n",
+        ),
+        (
+            "[game.a]\n[steam.1]\ncap = 1\n# end\n",
+            "b]\" = 1.exe",
+            "refresh/2",
+            "[game.a]\n[steam.1]\ncap = 1\n# end\n\n[game.'b]\" = 1.exe']\ncap = \"refresh/2\"\n",
+        ),
+    ] {
+        assert_eq!(saved(old, program, cap).unwrap(), new);
+        if !old.is_empty() {
+            assert_eq!(saved(&windows(old), program, cap).unwrap(), windows(new));
+        }
+    }
 }

@@ -1,47 +1,41 @@
 //! Keeps the session's settings in step with `config.toml` and with the newest game.
 
+use super::config_watch::ConfigWatch;
 use crate::config::Config;
 use crate::game::{Environment, Game};
 use crate::terminal::say;
-use std::os::unix::fs::MetadataExt;
 use vpace_rt_daemon::{Error, Host, Options};
+use vpace_uapi::client::Prefer;
 use vpace_uapi::{Cap, Generation, PresentMode, env};
-
-/// Differs whenever the file has been written or replaced.
-type Stamp = Option<(u64, u64, i64, i64)>;
-
-fn stamp() -> Stamp {
-    let file = Config::path()?.metadata().ok()?;
-    Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
-}
 
 pub struct ConfigSync {
     config: Config,
-    loaded: Stamp,
-    last_look: Stamp,
+    pub watch: ConfigWatch,
     /// What `vpace run` was asked to start, which may only be the launcher.
     launched: Game,
     game: Game,
     environment: Environment,
     cap_flag: bool,
     mode_flag: bool,
+    prefer_flag: bool,
     cap: Setting<Cap>,
     mode: Setting<PresentMode>,
+    prefer: Setting<Prefer>,
     generation: Setting<Generation>,
 }
 
 impl ConfigSync {
-    pub fn new(options: &Options, launched: Game) -> Self {
-        let loaded = stamp();
+    pub fn new(options: &Options, prefer_flag: bool, launched: Game) -> Self {
         Self {
+            watch: ConfigWatch::new(),
             config: Config::load_or_do_without(),
-            loaded,
-            last_look: loaded,
             game: launched.clone(),
             launched,
             environment: Environment::default(),
             cap_flag: options.cap.is_some(),
             mode_flag: options.container_mode.is_some(),
+            prefer_flag,
+            prefer: Setting(None),
             cap: Setting(None),
             mode: Setting(None),
             generation: Setting(None),
@@ -66,11 +60,9 @@ impl ConfigSync {
 
     /// Reads the file once it has changed and then lain still, so never half-saved.
     pub fn reload(&mut self, host: &Host) -> Result<(), Error> {
-        let stamp = stamp();
-        if std::mem::replace(&mut self.last_look, stamp) != stamp || self.loaded == stamp {
+        if !self.watch.was_saved() {
             return Ok(());
         }
-        self.loaded = stamp;
         match Config::load() {
             Ok(config) => self.config = config,
             Err(mistake) => say!("{mistake:#}; keeping the last good settings"),
@@ -94,6 +86,12 @@ impl ConfigSync {
         let mode = file.present_mode.filter(|_| !outranked);
         if self.mode.follow(mode, now.container_mode, cause) {
             host.set_container_mode(mode)?;
+        }
+        let prefer = file
+            .prefer
+            .filter(|_| !self.prefer_flag && !has(env::PREFER));
+        if self.prefer.follow(prefer, host.published().prefer, cause) {
+            host.set_prefer(prefer)?;
         }
         let on = |generation: &Generation| *generation != Generation::OFF;
         let generation = file.generation.filter(on);

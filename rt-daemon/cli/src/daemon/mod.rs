@@ -2,6 +2,7 @@
 //! and, for `vpace run`, the game.
 
 mod config_sync;
+mod config_watch;
 mod game_process;
 mod serve;
 
@@ -19,6 +20,7 @@ use std::os::fd::{AsFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::process::ExitCode;
 use vpace_rt_daemon::{Error, Host, Options, Source};
+use vpace_uapi::client::Prefer;
 use vpace_uapi::os::Address;
 use vpace_uapi::{Cap, PresentMode};
 
@@ -33,7 +35,7 @@ use vpace_uapi::{Cap, PresentMode};
 )]
 pub struct Args {
     /// The name by which games and commands find this daemon [default: default]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = session::name)]
     session: Option<String>,
     #[arg(long, help = SOURCE_HELP, default_value_t)]
     source: Source,
@@ -99,7 +101,7 @@ fn alone(args: &Args) -> anyhow::Result<()> {
     };
     let ready = args.ready_fd.map(inherit).transpose()?;
     let options = args.options()?;
-    let config_sync = ConfigSync::new(&options, Default::default());
+    let config_sync = ConfigSync::new(&options, false, Default::default());
     let server = Server::new(Host::start(options)?, Some(config_sync), None)?;
     if let Some(mut ready) = ready {
         // Whoever asked may have stopped listening, which is no reason to stop serving.
@@ -130,6 +132,7 @@ fn for_run(args: &Args) -> anyhow::Result<()> {
 fn start_or_join(args: &Args, launch: Launch) -> anyhow::Result<Server> {
     let mut options = args.options()?;
     options.container_mode = launch.present_mode.and_then(PresentMode::from_code);
+    let prefer = launch.prefer.and_then(Prefer::from_code);
     let game_process =
         GameProcess::new(launch.pid, launch.no_layer).context("cannot watch the game")?;
     let host = match Host::join(&options.address) {
@@ -137,12 +140,24 @@ fn start_or_join(args: &Args, launch: Launch) -> anyhow::Result<Server> {
             // Another `vpace run` came first.
             Err(Error::AlreadyRunning(_)) => Host::join(&options.address)?,
             started => {
-                let config_sync = ConfigSync::new(&options, launch.game);
-                return Server::new(started?, Some(config_sync), Some(game_process));
+                let config_sync = ConfigSync::new(&options, prefer.is_some(), launch.game);
+                let host = started?;
+                host.set_prefer(prefer)?;
+                return Server::new(host, Some(config_sync), Some(game_process));
             }
         },
         joined => joined?,
     };
+    // A daemon of the first release knows neither, and must still be told the cap.
+    let known = |done: Result<(), Error>| match done {
+        Err(Error::Protocol(_)) => Ok(false),
+        done => done.map(|()| true),
+    };
+    // The flags are for this game, and go when it does.
+    known(host.scope_settings())?;
+    if prefer.is_some() && !known(host.set_prefer(prefer))? {
+        say!("this session's daemon is too old for --prefer; only this game goes by it");
+    }
     if options.cap.is_some() {
         host.set_cap(options.cap)?;
     }

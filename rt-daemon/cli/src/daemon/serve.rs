@@ -13,7 +13,10 @@ use vpace_rt_daemon::{Attendance, Error, Host, Watch};
 use vpace_uapi::Cap;
 use vpace_uapi::os::now;
 
-const TICK_MS: u16 = 100;
+/// Only while the daemon is about to end, or owes advice. Otherwise this thread sleeps until an event.
+const TICK: Duration = Duration::from_millis(100);
+/// A grid that has not settled this long after a game came is not waited for.
+const ADVICE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Long enough for a launcher to hand over to its game.
 const LINGER: Duration = Duration::from_secs(2);
 /// Long enough for a game to load, once a launcher that drew with Vulkan itself has left it running.
@@ -29,7 +32,9 @@ pub struct Server {
     /// `None` where the daemon runs in another process, which this one keeps from ending.
     config_sync: Option<ConfigSync>,
     game_process: Option<GameProcess>,
+    /// Since when neither `vpace run`'s game nor any other has been there.
     idle_since: Option<Instant>,
+    games_changed_at: Instant,
     advised: Option<Cap>,
 }
 
@@ -53,6 +58,7 @@ impl Server {
             config_sync,
             game_process,
             idle_since: None,
+            games_changed_at: Instant::now(),
             advised: None,
         };
         server.follow(true)?;
@@ -77,11 +83,14 @@ impl Server {
             let game = self.game_process.as_ref().and_then(GameProcess::fd);
             let sources = [self.signals.as_fd(), self.watch.as_fd()]
                 .into_iter()
-                .chain(game);
+                .chain(game)
+                .chain(self.config_sync.as_ref().and_then(|sync| sync.watch.fd()));
             let mut sources = Vec::from_iter(sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN)));
-            // A paused daemon that is not about to end has nothing to look for.
-            let asleep = self.attendance.paused && self.idle_since.is_none();
-            poll(&mut sources, (!asleep).then_some(TICK_MS)).ok();
+            poll(
+                &mut sources,
+                self.timeout().map(|time| time.as_millis() as u16),
+            )
+            .ok();
             if self.signals.read_signal()?.is_some() {
                 return Ok(());
             }
@@ -91,6 +100,16 @@ impl Server {
                 Err(error) => return Err(error.into()),
             }
         }
+    }
+
+    fn timeout(&self) -> Option<Duration> {
+        let owes_advice = self.attendance.games > 0
+            && !self.attendance.paused
+            && self.games_changed_at.elapsed() < ADVICE_TIMEOUT
+            && matches!(self.cap(), cap @ Some(Cap::Rate(_)) if cap != self.advised);
+        (self.idle_since.is_some() || owes_advice)
+            .then_some(TICK)
+            .or_else(|| self.config_sync.as_ref()?.watch.timeout())
     }
 
     /// Whether the work is done.
@@ -106,12 +125,15 @@ impl Server {
             .is_none_or(|game_process| game_process.step(attached));
         let games = |attendance: Attendance| (attendance.games, attendance.games_seen);
         let games_changed = games(self.attendance) != games(before);
+        if games_changed {
+            (self.games_changed_at, self.idle_since) = (Instant::now(), None);
+        }
         self.follow(games_changed)?;
         self.advise();
         if self.config_sync.is_none() {
             return Ok(!playing);
         }
-        if playing || games_changed || self.attendance.games > 0 {
+        if playing || self.attendance.games > 0 {
             self.idle_since = None;
             return Ok(false);
         }
@@ -142,7 +164,8 @@ impl Server {
         else {
             return;
         };
-        if self.advised.replace(cap) != Some(cap)
+        if even::is_certain(cap, period, record.settled)
+            && self.advised.replace(cap) != Some(cap)
             && let Some(advice) = even::advice(cap, period)
         {
             say!("{advice}");

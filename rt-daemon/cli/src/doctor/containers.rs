@@ -1,14 +1,18 @@
 //! Whether a game in Flatpak or in Steam's container can reach the layer and the daemon.
 
 use super::finding::{Finding, Level, ok};
-use crate::layer::stage::hidden_from_containers;
 use crate::xdg;
 use std::fs;
 use vpace_uapi::env;
 use vpace_uapi::os::Address;
 
 const STEAM: &str = "com.valvesoftware.Steam";
-const SHARES: [&str; 2] = ["xdg-data/vpace", "xdg-data/vulkan"];
+/// Sharing the manifests' whole folder would hide Steam's own layers behind it.
+const SHARES: [&str; 3] = [
+    "xdg-data/vpace",
+    "xdg-data/vulkan/implicit_layer.d/vpace_64.json",
+    "xdg-data/vulkan/implicit_layer.d/vpace_32.json",
+];
 
 pub fn check() -> [(&'static str, Finding); 2] {
     [("flatpak", flatpak()), ("steam-container", steam())]
@@ -24,26 +28,33 @@ fn flatpak() -> Finding {
         .flat_map(|root| [STEAM, "global"].map(|app| root.join("flatpak/overrides").join(app)))
         .flat_map(fs::read_to_string)
         .collect();
-    let shared =
-        |share: &&str| overrides.contains(share) && !overrides.contains(&format!("!{share}"));
-    if SHARES.iter().all(shared) {
-        return ok("Steam's Flatpak can see the installed layers");
-    }
+    let shared = |share: &str| {
+        let entries = overrides.split(['=', ';', '\n']);
+        let mut paths = entries.map(|entry| entry.split(':').next().unwrap_or(entry));
+        paths.clone().any(|path| path == share)
+            && !paths.any(|path| path.strip_prefix('!') == Some(share))
+    };
     let flags = SHARES
         .map(|share| format!("--filesystem={share}:ro"))
         .join(" ");
-    Level::Warning.finding(
-        "Steam's Flatpak cannot see the layers",
-        format_args!("vpace install && flatpak override --user {flags} {STEAM}"),
-    )
+    let fix =
+        |undo: &str| format!("vpace install && flatpak override --user {undo}{flags} {STEAM}");
+    if shared("xdg-data/vulkan") {
+        let message = "sharing all of xdg-data/vulkan hides Steam's own layers from its Flatpak";
+        Level::Warning.finding(message, fix("--nofilesystem=xdg-data/vulkan "))
+    } else if SHARES.into_iter().all(shared) {
+        ok("Steam's Flatpak can see the installed layers")
+    } else {
+        Level::Warning.finding("Steam's Flatpak cannot see the layers", fix(""))
+    }
 }
 
 fn steam() -> Finding {
     let unset = format_args!("unset {} {}", env::SOCKET, env::SESSION).to_string();
     match Address::from_env() {
         Err(mistake) => Level::Warning.finding(mistake, unset),
-        Ok(Some(socket)) if socket.path().is_some_and(hidden_from_containers) => {
-            let message = format!("Steam's container has its own /run and /tmp, so hides {socket}");
+        Ok(Some(socket)) if socket.path().is_some_and(|path| path.starts_with("/run")) => {
+            let message = format!("Steam's container has its own /run, so hides {socket}");
             Level::Warning.finding(message, unset)
         }
         Ok(_) => ok("games in Steam's container can reach the daemon's socket"),

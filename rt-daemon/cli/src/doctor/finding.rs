@@ -1,5 +1,6 @@
 //! What one check found, and the words that fixes share.
 
+use nix::sys::statvfs::{FsFlags, statvfs};
 use serde::Serialize;
 use std::fmt::Display;
 use std::path::Path;
@@ -48,9 +49,19 @@ pub fn quoted(path: &Path) -> String {
     shlex::try_quote(&path).unwrap_or_default().into()
 }
 
+pub fn is_read_only(path: &Path) -> bool {
+    statvfs(path).is_ok_and(|mount| mount.flags().contains(FsFlags::ST_RDONLY))
+}
+
 /// Fixes give Debian's names for packages.
 pub fn install_package(package: &str) -> String {
-    format!("sudo apt install {package}  # or your distribution's equivalent")
+    match is_read_only(Path::new("/usr")) {
+        false => format!("sudo apt install {package}  # or your distribution's equivalent"),
+        true => format!(
+            "env | grep -E '^(VK|LD)_'  # a read-only system comes with {package}: \
+             unset what hides it, or update the system's image"
+        ),
+    }
 }
 
 /// Setting the variable makes cargo build the layers anew.

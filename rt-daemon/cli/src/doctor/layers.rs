@@ -1,6 +1,6 @@
 //! Both layers, the installed copy, and their place among other implicit layers.
 
-use super::finding::{Finding, Level, REINSTALL, ok, quoted};
+use super::finding::{Finding, Level, REINSTALL, is_read_only, ok, quoted};
 use super::loader;
 use crate::layer::search::{Manifest, installed, manifests};
 use crate::layer::{self, Library, MANIFESTS, Width, stage};
@@ -65,6 +65,10 @@ fn narrow() -> Finding {
     match library.filter(is_32_bit) {
         Some(Library::File(path)) => ok(path.display()),
         Some(Library::Embedded(_)) => ok("built into vpace"),
+        None if is_read_only(Path::new("/usr")) => Level::Warning.finding(
+            "there is no layer for 32-bit games; the tarball has one",
+            "tar -xf vpace-*.tar.gz && vpace-*/bin/vpace install  # where you downloaded it",
+        ),
         None => Level::Warning.finding(
             "there is no layer for 32-bit games; the .deb and the tarball have one",
             format_args!(
@@ -94,6 +98,12 @@ fn installation() -> Finding {
     }
 }
 
+fn has_steam() -> bool {
+    let in_steam = ["SteamAppId", "PRESSURE_VESSEL_RUNTIME"].map(xdg::variable);
+    in_steam.iter().any(Option::is_some)
+        || std::env::home_dir().is_some_and(|home| home.join(".steam").exists())
+}
+
 fn order() -> Finding {
     let manifests = manifests();
     let folder = |home: Option<PathBuf>| home.unwrap_or_default().join(MANIFESTS);
@@ -105,6 +115,13 @@ fn order() -> Finding {
         return Level::Warning.finding(
             format_args!("{} sits above vpace, and belongs below it", above.name),
             format_args!("mkdir -p {to} && mv {from} {to}"),
+        );
+    }
+    if has_steam() && manifests.iter().any(Manifest::is_gamescopes) {
+        return Level::Note.finding(
+            "Steam's container puts layers in no fixed order, so vpace may sit below gamescope's, \
+             where it sees neither the game's present mode nor display timing",
+            "vpace status  # while the game runs; if it is uneven, put DISABLE_GAMESCOPE_WSI=1 first in its launch options",
         );
     }
     let ours = (manifests.iter()).position(|manifest| manifest.installs(Width::NATIVE));

@@ -6,6 +6,8 @@ mod finding;
 mod layers;
 mod limiters;
 mod loader;
+mod sources;
+mod wayland;
 
 use crate::config::Config;
 use crate::terminal::printable;

@@ -26,6 +26,10 @@ impl Manifest {
         })
     }
 
+    pub fn is_gamescopes(&self) -> bool {
+        self.name.to_lowercase().contains("gamescope")
+    }
+
     pub fn installs(&self, width: Width) -> bool {
         self.switched && self.name == width.layer_name()
     }

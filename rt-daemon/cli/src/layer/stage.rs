@@ -31,8 +31,8 @@ pub fn variables() -> anyhow::Result<Vec<(&'static str, OsString)>> {
     Ok(variables)
 }
 
-/// Steam's container has its own `/run` and `/tmp`.
-pub fn hidden_from_containers(path: &Path) -> bool {
+/// Steam's container has its own `/run`, and other sandboxes their own `/tmp` too.
+fn hidden_from_containers(path: &Path) -> bool {
     path.starts_with("/run") || path.starts_with("/tmp")
 }
 

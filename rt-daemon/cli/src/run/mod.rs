@@ -12,13 +12,15 @@ use crate::translators::{self, UserSettings};
 use crate::variable::{self, Switch};
 use crate::{own_files, process, session, xdg};
 use anyhow::{Context, bail};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
 use vpace_rt_daemon::{Source, sessions};
+use vpace_uapi::client::Prefer;
+use vpace_uapi::os::{Address, AddressError};
 use vpace_uapi::{Cap, PresentMode, env};
 
 /// Start a game with the layer enabled and a daemon beside it
@@ -30,13 +32,16 @@ use vpace_uapi::{Cap, PresentMode, env};
 pub struct Args {
     #[arg(long, help = CAP_HELP, allow_negative_numbers = true)]
     cap: Option<Cap>,
+    /// Which frames to allow time for: the usual one (latency), or the rare heavy one too (smooth) [default: balanced]
+    #[arg(long, value_name = "latency|balanced|smooth")]
+    prefer: Option<Prefer>,
     /// The present mode to use under a cap: fifo, relaxed, mailbox or immediate
     #[arg(long, value_name = "MODE")]
     present_mode: Option<PresentMode>,
     #[arg(long, help = SOURCE_HELP, default_value_t)]
     source: Source,
     /// Join this session's daemon, or start one under this name
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = session::name)]
     session: Option<String>,
     /// Write a row for each frame to this file, for `vpace report`
     #[arg(long, value_name = "FILE.csv")]
@@ -53,67 +58,89 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
+/// What a flag, or else a variable, asks for.
+#[derive(Default)]
+struct Asked {
+    cap: Option<Cap>,
+    prefer: Option<Prefer>,
+    mode: Option<PresentMode>,
+}
+
+impl Asked {
+    fn by(args: &Args) -> Self {
+        Self {
+            cap: args.cap.or_else(|| variable::parsed(env::CAP)),
+            prefer: args.prefer.or_else(|| variable::parsed(env::PREFER)),
+            mode: (args.present_mode)
+                .or_else(|| variable::parsed(env::PRESENT_MODE))
+                .or_else(mesas_mode),
+        }
+    }
+}
+
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let name = &args.command[0];
     let program = match program::find(name) {
         Ok(program) => program,
         Err(cause) => return Ok(program::cannot_start(name, &cause)),
     };
+    let observe = args.observe || variable::parsed(env::OBSERVE) == Some(Switch::On);
+    let mut asked = if observe {
+        Asked::default()
+    } else {
+        Asked::by(&args)
+    };
     let launch = Launch {
         pid: std::process::id(),
         game: Game::of_command(&args.command),
-        present_mode: None,
+        present_mode: asked.mode.map(PresentMode::code),
+        prefer: asked.prefer.map(Prefer::code),
         no_layer: program::why_no_layer(&program),
     };
     let mut game = Command::new(name);
     game.args(&args.command[1..]).env(env::ENABLE, "1");
     let mut daemon = launch::daemon_command();
     daemon.arg(format!("--source={}", args.source));
+    daemon.args(asked.cap.map(|cap| format!("--cap={cap}")));
     choose_session(&args, &launch.game, [&mut game, &mut daemon])?;
 
-    let observe = args.observe || variable::parsed(env::OBSERVE) == Some(Switch::On);
-    pass(&mut game, env::OBSERVE, observe.then_some(1));
-    let (mut cap, mut mode) = (None, None);
-    if !observe {
-        cap = args.cap.or_else(|| variable::parsed(env::CAP));
-        mode = (args
-            .present_mode
-            .or_else(|| variable::parsed(env::PRESENT_MODE)))
-        .or_else(mesas_mode);
-        // Mesa sits below the layer, and would override what the layer declares.
-        game.env_remove(env::MESA_PRESENT_MODE);
-    }
-    daemon.args(cap.map(|cap| format!("--cap={cap}")));
-    let launch = Launch {
-        present_mode: mode.map(PresentMode::code),
-        ..launch
-    };
     // A daemon reports a mistake in the file itself.
     let config = Config::load().map(|config| config.settings(&launch.game));
-    let settings = config.as_ref().cloned().unwrap_or_default();
+    let saved = config.as_ref().cloned().unwrap_or_default();
     let (started, session_capped) = match launch.send(daemon) {
         Ok(Answer::Ready { pid, capped }) => (Some(pid), capped),
         Ok(Answer::Refused { why }) => bail!(why),
         Err(failure) => {
             say!("{failure:#}; the game runs without it, so any cap is on the clock");
-            config.inspect_err(|mistake| say!("{mistake:#}")).ok();
-            (cap, mode) = (cap.or(settings.cap), mode.or(settings.present_mode));
+            if let Err(mistake) = config {
+                say!("{mistake:#}");
+            }
+            asked.cap = asked.cap.or(saved.cap);
+            asked.prefer = asked.prefer.or(saved.prefer);
+            asked.mode = asked.mode.or(saved.present_mode);
             (None, None)
         }
     };
-    // These hold the cap wherever the daemon is out of reach.
-    pass(&mut game, env::CAP, cap);
-    pass(&mut game, env::PRESENT_MODE, mode);
+    // These hold wherever the daemon is out of reach.
+    pass(&mut game, env::CAP, asked.cap);
+    pass(&mut game, env::PREFER, asked.prefer);
+    pass(&mut game, env::PRESENT_MODE, asked.mode);
+    pass(&mut game, env::OBSERVE, observe.then_some(1));
+    if !observe {
+        // Mesa sits below the layer, and would override what the layer declares.
+        game.env_remove(env::MESA_PRESENT_MODE);
+    }
 
     let staged = stage::variables()
         .inspect_err(|failure| say!("{failure:#}; only an installed layer can pace this game"));
     game.envs(staged.iter().flatten().cloned());
     // Without the layer, these settings would only force VSync on the game.
     let paced = staged.is_ok() && !layer::is_disabled() && !observe;
-    let capped = session_capped.unwrap_or(cap.or(settings.cap).is_some_and(|cap| cap != Cap::Off));
+    let capped =
+        session_capped.unwrap_or(asked.cap.or(saved.cap).is_some_and(|cap| cap != Cap::Off));
     let wanted = (args.translator_settings)
         .or_else(|| variable::parsed(env::TRANSLATOR_SETTINGS))
-        .or(settings.translator_settings);
+        .or(saved.translator_settings);
     if paced && capped && wanted != Some(Switch::Off) {
         let inherited = |name: &str| std::env::var_os(name);
         let users = UserSettings::read(&args.command, Path::new("."), &inherited);
@@ -133,15 +160,27 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// Points the game and its daemon at the session that was named, else at a new one.
-fn choose_session(args: &Args, game: &Game, commands: [&mut Command; 2]) -> anyhow::Result<()> {
-    let (variable, value) = match (&args.session, session::named(args.session.as_deref())?) {
-        (Some(name), _) => (env::SESSION, name.into()),
-        (None, None) => (env::SESSION, new_session(game).into()),
-        (None, Some(address)) => match address.path() {
-            // Either process may change its folder.
-            Some(socket) => (env::SOCKET, path::absolute(socket)?.into_os_string()),
-            None => return Ok(()),
-        },
+fn choose_session(args: &Args, game: &Game, commands: [&mut Command; 2]) -> io::Result<()> {
+    let usable = |name, check: fn(&OsStr) -> Result<Address, AddressError>| {
+        let value = xdg::variable(name)?;
+        let address = check(&value).inspect_err(|mistake| say!("ignoring {name}: {mistake}"));
+        Some((address.ok()?.path().is_some(), (name, value)))
+    };
+    let named = (args
+        .session
+        .as_ref()
+        .map(|name| (false, (env::SESSION, name.into()))))
+    .or_else(|| usable(env::SOCKET, Address::of_socket))
+    .or_else(|| {
+        usable(env::SESSION, |name| {
+            Address::of_session(&name.to_string_lossy())
+        })
+    });
+    let (variable, value) = match named {
+        // Either process may change its folder.
+        Some((true, (variable, file))) => (variable, path::absolute(file)?.into_os_string()),
+        Some((false, named)) => named,
+        None => (env::SESSION, new_session(game).into()),
     };
     for command in commands {
         command.env_remove(env::SOCKET).env(variable, &value);

@@ -76,3 +76,74 @@ fn cap_next_steps_through_the_even_caps_or_the_list() {
     assert_eq!(despite_a_mistake.out, "cap 20 (refresh/3)\n");
     assert!(despite_a_mistake.err.contains("line 1"));
 }
+
+#[test]
+fn prefer_comes_from_a_flag_a_variable_or_the_file() {
+    let player = Player::new();
+    player.save_config("prefer = 'balanced'\n[game.sh]\nprefer = 'Smooth'");
+    let game = r#"sh -c 'echo ${VPACE_PREFER--} $(vpace status --json | grep -m1 \"prefer\")'"#;
+    for (variable, flag, passed, session) in [
+        ("", "", "-", "smooth"),
+        ("VPACE_PREFER=latency", "", "latency", "latency"),
+        (
+            "VPACE_PREFER=latency",
+            "--prefer balanced",
+            "balanced",
+            "balanced",
+        ),
+    ] {
+        let seen = player
+            .ok(&format!(
+                "{variable} vpace run --source host {flag} -- {game}"
+            ))
+            .out;
+        assert_eq!(seen, format!("{passed} \"prefer\": \"{session}\",\n"));
+    }
+}
+
+#[test]
+fn a_saved_cap_keeps_the_file_as_it_was_or_changes_nothing() {
+    let player = Player::new().with_display();
+    player.ok("mkdir -p .config/vpace; echo 'cap = 20 # mine' > real; chmod 640 real; ln -s ~/real .config/vpace/config.toml");
+    let _game = player.start(&format!("{RUN} -- {CUBE}"));
+    player.awaits("/clients/0/cap", 20.0);
+    let saved = player.ok("vpace cap 40 --save --session $S");
+    assert!(
+        saved.out.starts_with("cap 40, saved for vkcube in "),
+        "{saved:?}"
+    );
+    let kept = "cap = 20 # mine\n\n[game.vkcube]\ncap = 40\n";
+    assert_eq!(player.read("real"), kept);
+    player.ok("test -L .config/vpace/config.toml -a $(stat -c %a real) = 640");
+
+    let full_disk = "trap '' XFSZ; ulimit -f 0";
+    for (fault, why, text) in [
+        (full_disk, "too large", kept),
+        ("chmod 440 real", "read-only", kept),
+        (
+            "chmod 640 real; echo 'cap = x' > real",
+            "line 1",
+            "cap = x\n",
+        ),
+    ] {
+        let refused = player.run(&format!("{fault}; vpace cap 30 --save --session $S"));
+        assert!(
+            refused.code == Some(1) && refused.err.contains(why),
+            "{refused:?}"
+        );
+        assert_eq!(
+            (&*player.read("real"), &player.status()["cap"]),
+            (text, &40.0.into())
+        );
+    }
+    assert!(
+        player.status()["config_error"]
+            .as_str()
+            .unwrap()
+            .contains("line 1")
+    );
+
+    // The daemon follows a link's target too.
+    player.ok("echo 'cap = 24' > new; mv new real");
+    player.awaits("/cap", 24.0);
+}

@@ -18,7 +18,7 @@ fn cap_generation_and_status_reach_a_running_game() {
     let even = player.ok("vpace cap refresh/4 --session $S");
     assert_eq!((&*even.out, &*even.err), ("cap 30 (refresh/4)\n", ""));
     player.awaits("/clients/0/cap", 30.0);
-    let text = player.ok("VPACE_SESSION=$S vpace status").out;
+    let text = player.ok("VPACE_SESSION=$S vpace status --verbose").out;
     for part in [
         "120.000 Hz",
         "120, 60, 40, 30, 24, 20",
@@ -32,7 +32,7 @@ fn cap_generation_and_status_reach_a_running_game() {
     player.ok("vpace generation 2 --session $S");
     player.awaits("/clients/0/lsfg", 2);
     assert_has(
-        &player.ok("vpace status --session $S").out,
+        &player.ok("vpace status --verbose --session $S").out,
         "frame generator",
     );
 }
@@ -54,6 +54,57 @@ fn the_session_may_be_left_out_while_there_is_one() {
     assert_eq!(ran.out, "cap 30\n", "{ran:?}");
     assert_has(&ran.err, "no session is running");
     assert_has(&ran.err, "choose one with --session: one, two");
+}
+
+#[test]
+fn with_several_sessions_a_command_goes_to_the_newest_game() {
+    let script = format!(
+        "play() {{
+            vpace run --session $S$1 --source virtual:60 --cap $1 -- {CUBE} 2>/dev/null &
+            until vpace status --line --session $S$1 2>/dev/null | grep -q fps; do sleep 0.1; done
+        }}
+        play 20; play 10; vpace cap"
+    );
+    let player = Player::new().with_display();
+    let script = shlex::try_quote(&script).unwrap();
+    let sandbox = "timeout 60 bwrap --dev-bind / / --proc /proc --unshare-net --unshare-pid --die-with-parent";
+    let ran = player.run(&format!("{sandbox} bash -c {script}"));
+    assert!(ran.out.ends_with("cap 10\n"), "{ran:?}");
+    assert_has(&ran.err, &format!("going by session {}10", player.session));
+}
+
+#[test]
+fn toggle_comes_back_to_the_cap_that_it_left() {
+    let player = Player::new();
+    let _daemon = player.start("vpace-daemon --session $S --source virtual:60");
+    player.awaits("/grid/source", "virtual");
+    let steps =
+        "for step in '' toggle 45 toggle '' toggle prev; do vpace cap $step --session $S; done";
+    let caps = [
+        "off",
+        "60 (refresh)",
+        "45",
+        "off",
+        "off",
+        "45",
+        "60 (refresh)",
+    ];
+    assert_eq!(
+        player.ok(steps).out,
+        caps.map(|cap| format!("cap {cap}\n")).concat()
+    );
+}
+
+#[test]
+fn an_idle_daemons_main_thread_sleeps() {
+    let player = Player::new();
+    let _daemon = player.start("exec vpace-daemon --session $S --source host");
+    player.awaits("/games_seen", 0);
+    let pid = &player.status()["daemon"]["pid"];
+    let count = format!("grep ^voluntary /proc/{pid}/status");
+    player.ok(&format!("for _ in 1 2 3 4 5; do before=$({count}); sleep 0.5; [ \"$before\" = \"$({count})\" ] && exit; done; false"));
+    player.save_config("cap = 40");
+    player.awaits("/cap", 40.0);
 }
 
 #[test]
@@ -79,7 +130,7 @@ fn the_daemon_closes_its_ready_descriptor_and_ends_cleanly() {
     assert_eq!(said, "ready\n");
     assert_has(
         &player.ok("VPACE_SOCKET=socket vpace status").out,
-        "no grid: ",
+        "not followed",
     );
     assert_has(
         &player.run("VPACE_SOCKET=socket vpace-daemon").err,

@@ -100,6 +100,13 @@ fn a_layer_above_vpace_is_found() {
         ),
         "ok"
     );
+    let with_steam = "mkdir .steam; export XDG_DATA_DIRS=$HOME/xdg:/usr/share";
+    assert_has(
+        examine(&player, with_steam)["layer-order"]["message"]
+            .as_str()
+            .unwrap(),
+        "may sit below",
+    );
 }
 
 #[test]
@@ -155,8 +162,61 @@ fn each_source_says_why_it_fails() {
     assert!(eventually(|| player.path("home/wayland").exists()));
     assert!(eventually(|| {
         let seeing = examine(&player, wayland);
-        seeing["source-x11"]["level"] == "ok" && seeing["source-feedback"]["level"] == "ok"
+        let feedback = &seeing["source-feedback"];
+        // Headless weston offers feedback, but shows a frame whenever one comes.
+        assert_ne!(feedback["level"], "ok");
+        seeing["source-x11"]["level"] == "ok"
+            && feedback["message"]
+                .as_str()
+                .unwrap()
+                .contains("gives no grid")
     }));
+    assert_ne!(
+        level(
+            &player,
+            "export GAMESCOPE_WAYLAND_DISPLAY=gamescope-0",
+            "source-feedback"
+        ),
+        "ok"
+    );
+}
+
+#[test]
+fn nvidia_without_vblanks_is_a_warning() {
+    let player = Player::new();
+    let with_driver = "mkdir -p modules/nvidia_drm/parameters
+        vpace() { bwrap --dev-bind / / --dev /dev --bind modules /sys/module vpace \"$@\"; }";
+    let message = |switch: &str| {
+        let found = examine(&player, &format!("{with_driver}\n{switch}"));
+        found
+            .get("nvidia-vblank")
+            .map(|finding| finding["message"].to_string())
+    };
+    assert_has(&message("").unwrap(), "from version 610");
+    assert_has(
+        &message("echo N > modules/nvidia_drm/parameters/vblank").unwrap(),
+        "vblank=1",
+    );
+    assert_eq!(
+        message("echo Y > modules/nvidia_drm/parameters/vblank"),
+        None
+    );
+}
+
+#[test]
+fn no_fix_writes_to_a_read_only_system() {
+    let player = Player::new();
+    let read_only = "ulimit -r 0; export VK_ICD_FILENAMES=/none
+        vpace() { bwrap --ro-bind / / --dev /dev --bind $HOME $HOME vpace \"$@\"; }";
+    let findings = examine(&player, read_only);
+    assert_has(findings["realtime"]["fix"].as_str().unwrap(), "rtprio 10");
+    assert_eq!(findings["loader"]["level"], "error");
+    for fix in findings
+        .values()
+        .filter_map(|finding| finding["fix"].as_str())
+    {
+        assert!(!fix.contains("apt ") && !fix.contains("setcap"), "{fix}");
+    }
 }
 
 #[test]
@@ -176,10 +236,21 @@ fn containers_are_checked() {
         ),
         "warning"
     );
-    let shared = "mkdir -p .local/share/flatpak/overrides
-        printf '[Context]\nfilesystems=xdg-data/vpace:ro;xdg-data/vulkan:ro;\n' \
-            > .local/share/flatpak/overrides/com.valvesoftware.Steam";
-    assert_eq!(level(&player, shared, "flatpak"), "ok");
+    let manifests = ["64", "32"]
+        .map(|bits| format!("xdg-data/vulkan/implicit_layer.d/vpace_{bits}.json:ro"))
+        .join(";");
+    for (shares, expected) in [
+        (manifests.clone(), "ok"),
+        (format!("{manifests};xdg-data/vulkan:ro"), "warning"),
+        (format!("{manifests};!xdg-data/vulkan"), "ok"),
+    ] {
+        let shared = format!(
+            "mkdir -p .local/share/flatpak/overrides
+            printf '[Context]\nfilesystems=xdg-data/vpace:ro;{shares};\n' \
+                > .local/share/flatpak/overrides/com.valvesoftware.Steam"
+        );
+        assert_eq!(level(&player, &shared, "flatpak"), expected);
+    }
 }
 
 #[test]

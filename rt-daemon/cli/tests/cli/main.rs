@@ -7,4 +7,5 @@ mod install;
 mod own_files;
 mod player;
 mod run;
+mod status;
 mod translators;

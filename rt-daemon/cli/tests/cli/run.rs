@@ -215,6 +215,11 @@ fn bad_input_is_one_line_and_leaves_nothing_behind() {
             "real-time",
             "cap_sys_nice",
         ),
+        (
+            "vpace run --session $S --prefer fast -- true",
+            "fast",
+            "latency, balanced or smooth",
+        ),
         ("vpace cap fast", "fast", "next"),
         ("vpace cap 30 --session $S", "vpace-test", "not running"),
         ("vpace generation 5", "5", "off, 2, 3 or 4"),
@@ -262,4 +267,75 @@ fn vpaces_own_failures_do_not_stop_the_game() {
     let homeless = player.ok(&format!("HOME=/nonexistent {RUN} --cap 30 -- {CUBE} --c 5"));
     player.ok(&format!("HOME=/nonexistent {RUN} -- {TIDY}"));
     assert_has(&homeless.err, "cap=30 gate=clock");
+}
+
+#[test]
+fn a_bad_session_name_is_a_bad_command_line() {
+    let player = Player::new();
+    for command in [
+        "vpace run --session a/b -- true",
+        "vpace status --session a/b",
+        "vpace-daemon --session a/b",
+    ] {
+        assert_eq!(player.run(command).code, Some(2), "{command}");
+    }
+}
+
+#[test]
+fn the_flags_of_a_run_that_joins_go_with_its_game() {
+    let player = Player::new();
+    let _daemon = player.start("vpace-daemon --session $S --source virtual:240 --cap 40");
+    player.awaits("/cap", 40.0);
+    let game = player.start(&format!(
+        "exec {RUN} --cap 20 --prefer smooth --present-mode fifo -- sleep 60"
+    ));
+    player.awaits("/container_mode", "fifo");
+    assert_eq!(
+        (&player.status()["cap"], &player.status()["prefer"]),
+        (&20.0.into(), &"smooth".into())
+    );
+    drop(game);
+    player.awaits("/cap", 40.0);
+    assert!(player.status()["prefer"].is_null() && player.status()["container_mode"].is_null());
+}
+
+/// Every variable that the manual says `run`, the layer or the daemon reads.
+#[test]
+fn each_bad_variable_is_reported_once_and_the_game_plays() {
+    let player = Player::new().with_display();
+    let names = Vec::from_iter(
+        include_str!("../../../../docs/reference.md")
+            .lines()
+            .filter_map(|row| {
+                let (name, rest) = row.strip_prefix("| `VPACE_")?.split_once("` | ")?;
+                let readers = rest.split(" | ").next()?;
+                let is_ours = ["layer", "run", "daemon", "all"]
+                    .iter()
+                    .any(|it| readers.contains(it));
+                // The first is only ever set by `run`, and any value of the second is a file's name.
+                (is_ours && !["FORCED_FIFO", "FRAME_LOG"].contains(&name))
+                    .then(|| format!("VPACE_{name}"))
+            }),
+    );
+    assert!(names.len() >= 11, "{names:?}");
+    let bad = "?".repeat(108);
+    let variables = String::from_iter(names.iter().map(|name| format!("{name}='{bad}' ")));
+    let ran = player.ok(&format!(
+        "{variables} vpace run --source virtual:240 -- {CUBE} --c 5"
+    ));
+    assert_has(&ran.err, "cap=0 gate=off");
+    for name in names {
+        let about = |line: &&str| line.split([' ', '=', ':']).any(|word| word == name);
+        let readers = if name == "VPACE_LOG" { 2 } else { 1 };
+        assert!(
+            (1..=readers).contains(&ran.err.lines().filter(about).count()),
+            "{name}: {}",
+            ran.err
+        );
+    }
+    let unusable = player.ok(&format!(
+        "touch file; VPACE_SOCKET=file vpace run --cap 30 -- {CUBE} --c 5"
+    ));
+    assert_has(&unusable.err, "a file that is no socket");
+    assert_has(&unusable.err, "cap=30 gate=clock");
 }

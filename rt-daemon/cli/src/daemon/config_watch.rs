@@ -1,0 +1,83 @@
+//! Tells when `config.toml` has been saved, without waking to look.
+
+use crate::config::Config;
+use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::MetadataExt;
+use std::time::{Duration, Instant};
+
+/// An editor has finished saving once the file has been still for this long.
+const STILL_FOR: Duration = Duration::from_millis(100);
+/// Where the user's inotify instances are used up.
+const UNWATCHED_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Differs whenever the file has been written or replaced.
+type Stamp = Option<(u64, u64, i64, i64)>;
+
+fn stamp() -> Stamp {
+    let file = Config::path()?.metadata().ok()?;
+    Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+}
+
+pub struct ConfigWatch {
+    inotify: Option<Inotify>,
+    stamp: Stamp,
+    changed_at: Option<Instant>,
+}
+
+impl ConfigWatch {
+    /// Call it before reading the file.
+    pub fn new() -> Self {
+        let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).ok();
+        inotify.iter().for_each(add_watches);
+        Self {
+            inotify,
+            stamp: stamp(),
+            changed_at: None,
+        }
+    }
+
+    /// Call [`Self::was_saved`] when this is readable, or after [`Self::timeout`].
+    pub fn fd(&self) -> Option<BorrowedFd<'_>> {
+        self.inotify.as_ref().map(AsFd::as_fd)
+    }
+
+    pub fn timeout(&self) -> Option<Duration> {
+        (self.changed_at.map(|_| STILL_FOR))
+            .or(self.inotify.is_none().then_some(UNWATCHED_INTERVAL))
+    }
+
+    pub fn was_saved(&mut self) -> bool {
+        if let Some(inotify) = self.inotify.as_ref().filter(|it| it.read_events().is_ok()) {
+            add_watches(inotify);
+        }
+        let stamp = stamp();
+        if std::mem::replace(&mut self.stamp, stamp) != stamp {
+            self.changed_at = Some(Instant::now());
+        }
+        self.changed_at
+            .take_if(|at| at.elapsed() >= STILL_FOR)
+            .is_some()
+    }
+}
+
+/// On the file, and on the nearest folder that exists of its own and of what it links to: editors
+/// replace files, and the folder may be made later.
+fn add_watches(inotify: &Inotify) {
+    let Some(path) = Config::path() else { return };
+    let names = AddWatchFlags::IN_CREATE | AddWatchFlags::IN_MOVE | AddWatchFlags::IN_DELETE;
+    for file in [path.canonicalize().ok(), Some(path.clone())]
+        .iter()
+        .flatten()
+    {
+        let watch = |folder| {
+            inotify
+                .add_watch(folder, names | AddWatchFlags::IN_MOVE_SELF)
+                .is_ok()
+        };
+        file.ancestors().skip(1).any(watch);
+    }
+    inotify
+        .add_watch(&path, AddWatchFlags::IN_MODIFY | AddWatchFlags::IN_ATTRIB)
+        .ok();
+}

@@ -1,0 +1,156 @@
+//! The daemon's status, with what only measuring its frames and looking at its games can add.
+
+use super::holder::{self, Facts, Holder};
+use super::recent::Recent;
+use crate::config::Config;
+use crate::game::Environment;
+use crate::limiters::{self, Limit};
+use crate::{rates, translators};
+use serde_json::{Value, json};
+use std::fs;
+use std::path::Path;
+use vpace_rt_daemon::{Client, Game, Host, Status};
+use vpace_uapi::census::GateKind;
+use vpace_uapi::client::Engine;
+use vpace_uapi::os::now;
+use vpace_uapi::{Cap, PresentMode, Span, env};
+
+pub struct Findings {
+    pub status: Status,
+    /// In the order of the status's.
+    pub games: Vec<GameFindings>,
+    pub clients: Vec<ClientFindings>,
+    pub config_error: Option<String>,
+}
+
+pub struct GameFindings {
+    /// What `vpace run` added for DXVK and vkd3d-proton.
+    pub translator_settings: Vec<String>,
+    /// The lowest, and whose it is.
+    pub other_limiter: Option<(&'static str, Limit)>,
+    pub gamescope_limiter: bool,
+}
+
+pub struct ClientFindings {
+    pub facts: Facts,
+    pub holder: Holder,
+}
+
+impl GameFindings {
+    fn of(game: &Game, status: &Status) -> Self {
+        let environment = Environment::of(game.pid);
+        let process = Path::new("/proc").join(game.pid.to_string());
+        let maps = fs::read(process.join("maps")).unwrap_or_default();
+        let translated = (status.clients.iter())
+            .any(|it| it.pid == game.pid && it.engine.is_some_and(|it| it != Engine::Native));
+        let folder = fs::read_link(process.join("cwd")).unwrap_or_default();
+        let name = Some(game.name.as_str());
+        let limits = [
+            (
+                "MangoHud",
+                String::from_utf8_lossy(&maps).contains("libMangoHud"),
+                limiters::mangohud(&environment, name),
+            ),
+            (
+                "the Direct3D translator",
+                translated,
+                limiters::translator(&environment, &folder, name),
+            ),
+        ];
+        Self {
+            translator_settings: translators::added_by(
+                &environment.get(env::FORCED_FIFO).unwrap_or_default(),
+            ),
+            other_limiter: (limits.into_iter())
+                .filter_map(|(name, loaded, limit)| Some((name, limit.filter(|_| loaded)?)))
+                .min_by(|one, other| one.1.fps.total_cmp(&other.1.fps)),
+            gamescope_limiter: limiters::gamescopes_is_on(&environment),
+        }
+    }
+}
+
+impl Findings {
+    pub fn gather(host: &Host) -> anyhow::Result<Self> {
+        let (status, frames) = (host.status()?, host.frames()?);
+        let games = Vec::from_iter(
+            status
+                .games
+                .iter()
+                .map(|game| GameFindings::of(game, &status)),
+        );
+        let period = rates::period(&status);
+        let judge = |client: &Client| {
+            let its = (frames.iter())
+                .filter(|it| (it.pid, it.swapchain) == (client.pid, client.swapchain));
+            let its = Vec::from_iter(its.map(|frame| frame.times));
+            let cap = Some(client.cap).filter(|cap| *cap > 0.0);
+            let generated = (client.lsfg != 0)
+                .then(|| period.unwrap_or(Cap::ASSUMED_PERIOD).as_hz() / f64::from(client.lsfg));
+            let game = (status.games.iter().zip(&games)).find(|(game, _)| game.pid == client.pid);
+            let facts = Facts {
+                fps: client.fps,
+                recent: Recent::of(
+                    &its,
+                    now(),
+                    cap.map(Span::from_hz),
+                    rates::grid_period(&status),
+                ),
+                target_fps: cap.or(generated),
+                refresh_hz: period.map(Span::as_hz),
+                gate_on: client.gate != GateKind::Off,
+                vsync: matches!(client.declared, PresentMode::Fifo | PresentMode::Relaxed),
+                gated_percent: client.gated_percent,
+                own_limiter: client.own_limiter == Some(true),
+                other_limit_fps: game.and_then(|(_, it)| Some(it.other_limiter.as_ref()?.1.fps)),
+            };
+            ClientFindings {
+                holder: holder::judge(&facts),
+                facts,
+            }
+        };
+        Ok(Self {
+            clients: status.clients.iter().map(judge).collect(),
+            config_error: Config::load().err().map(|mistake| format!("{mistake:#}")),
+            games,
+            status,
+        })
+    }
+
+    pub fn clients_of(&self, game: &Game) -> impl Iterator<Item = (&Client, &ClientFindings)> {
+        (self.status.clients.iter().zip(&self.clients)).filter(|(client, _)| client.pid == game.pid)
+    }
+
+    /// The newest game that draws, and its busiest swapchain.
+    pub fn foremost(&self) -> Option<(&Client, &ClientFindings)> {
+        let main = self
+            .status
+            .games
+            .iter()
+            .filter_map(|game| self.main_client(game));
+        main.max_by_key(|(client, _)| client.fps.is_some())
+    }
+
+    pub fn main_client(&self, game: &Game) -> Option<(&Client, &ClientFindings)> {
+        self.clients_of(game)
+            .max_by_key(|(client, _)| client.fps.map(|fps| fps as u64))
+    }
+
+    pub fn json(&self) -> serde_json::Result<Value> {
+        let mut json = serde_json::to_value(&self.status)?;
+        json["held_by"] = json!(self.foremost().map(|(_, found)| found.holder.name()));
+        json["config_error"] = json!(self.config_error);
+        for (index, game) in self.games.iter().enumerate() {
+            let fields = &mut json["games"][index];
+            fields["translator_settings"] = json!(game.translator_settings);
+            fields["other_limiter"] = json!(game.other_limiter.as_ref().map(|(_, limit)| {
+                json!({ "fps": limit.fps, "set_in": limit.place.to_string() })
+            }));
+        }
+        for (index, client) in self.clients.iter().enumerate() {
+            let fields = &mut json["clients"][index];
+            fields["held_by"] = client.holder.name().into();
+            fields["off_cadence_percent"] = json!(client.facts.recent.off_cadence_percent);
+        }
+        Ok(json)
+    }
+}

@@ -1,0 +1,38 @@
+//! `vpace status`.
+
+mod findings;
+mod holder;
+mod internals;
+mod recent;
+mod text;
+
+use crate::session::Session;
+use findings::Findings;
+use std::io::{self, Write};
+
+/// Say what rate each game gets, and what holds it there
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  vpace status\n  vpace status --json --session deck")]
+pub struct Args {
+    /// Print every field as JSON
+    #[arg(long)]
+    json: bool,
+    /// Also show the grid, the gate and the present mode
+    #[arg(long, short)]
+    verbose: bool,
+    /// Print one short line, for an overlay or a bar
+    #[arg(long, conflicts_with_all = ["json", "verbose"])]
+    line: bool,
+    #[command(flatten)]
+    session: Session,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let findings = Findings::gather(&args.session.join()?)?;
+    let text = match (args.json, args.line) {
+        (true, _) => format!("{:#}\n", findings.json()?),
+        (_, true) => text::line(&findings),
+        _ => text::full(&findings, args.verbose),
+    };
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}
