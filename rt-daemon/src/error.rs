@@ -12,7 +12,7 @@ pub enum Error {
     Invalid(String),
     /// A fed time or period makes no sense. Building this allocates nothing.
     #[error(transparent)]
-    Feed(#[from] crate::FeedError),
+    Feed(#[from] FeedError),
     /// The source that was asked for by name cannot be opened.
     #[error("source {name} cannot be used: {cause}")]
     Source { name: String, cause: String },
@@ -35,6 +35,25 @@ pub enum Error {
     System { action: String, cause: io::Error },
     #[error("the daemon has no room for another client: it takes 256 connections")]
     Full,
+}
+
+/// Why a vblank or a margin was not taken. Nothing else has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FeedError {
+    #[error("the daemon takes no vblanks: start it with the source host or auto")]
+    OtherSource,
+    #[error("invalid period of {period_ns} ns: a display's is from 950000 to 100000000 ns")]
+    Period { period_ns: i64 },
+    #[error("the vblank at {at_ns} ns is before the last one, at {last_ns} ns: times must rise")]
+    Backwards { at_ns: u64, last_ns: u64 },
+    #[error(
+        "invalid vblank time {at_ns} ns at {now_ns} ns: use CLOCK_MONOTONIC, \
+         from 10 s ago to 0.1 s ahead"
+    )]
+    Clock { at_ns: u64, now_ns: u64 },
+    #[error("invalid margin of {margin_ns} ns: a margin is within 1 s of zero")]
+    Margin { margin_ns: i64 },
 }
 
 impl Error {

@@ -15,9 +15,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod checks;
 mod control;
 mod daemon;
 mod error;
+mod event;
 #[doc(hidden)]
 pub mod fit;
 mod host;
@@ -25,6 +27,7 @@ mod host;
 pub mod lead;
 mod log;
 mod options;
+mod pipeline;
 mod publish;
 mod rt;
 mod sessions;
@@ -32,14 +35,14 @@ mod source;
 mod status;
 mod vblank;
 
-pub use error::Error;
-pub use host::{FeedError, Host, Notes, Watch};
+pub use error::{Error, FeedError};
+pub use host::{Host, Notes, Watch};
 pub use log::Level;
 pub use options::Options;
 pub use sessions::sessions;
 pub use source::{Source, SourceError};
 pub use status::{Client, DaemonStatus, Drops, Game, GridStatus, Status};
-pub use vpace_uapi::control::{Attendance, Frame, Vblank};
+pub use vpace_uapi::control::{Attendance, ClientCounts, Frame, Vblank};
 pub use vpace_uapi::os::{Address, AddressError, now};
 pub use vpace_uapi::{
     Cap, Fate, FrameTimes, Generation, Grid, Instant, Limiter, PresentMode, Rate, Record, Shown,
@@ -49,10 +52,10 @@ pub use vpace_uapi::{
 /// The daemon's own parts, for vpace's benchmarks and simulator. They may change at any time.
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::event::{Activity, Event, Run, SourceKind};
     pub use crate::log::{LogReader, Logger, Message, logger};
     pub use crate::publish::{Composer, Settings, Timing};
     pub use crate::rt::{
-        Bell, Grant, Locks, Placement, Receiver, RtThread, Sender, ring, wait_readable,
+        Grant, Locks, Placement, Receiver, RtThread, Sender, Wakeup, ring, wait_readable,
     };
-    pub use crate::source::{Activity, Event, Run, SourceKind};
 }

@@ -30,13 +30,13 @@ pub struct Options {
 }
 
 impl Options {
-    pub const PRIORITIES: RangeInclusive<u32> = 2..=99;
+    pub const PRIORITIES: RangeInclusive<u32> = crate::rt::PRIORITIES;
     /// Above every game, and below the kernel's interrupt threads at 50.
     pub const DEFAULT_PRIORITY: u32 = 10;
 
     /// The `auto` source, no cap, and the log level that `VPACE_LOG` names, else `info`.
     pub fn new(address: Address) -> Self {
-        let words = std::env::var(vpace_uapi::env::LOG).unwrap_or_default();
+        let words = variable(vpace_uapi::env::LOG).unwrap_or_default();
         Self {
             address,
             source: Source::Auto,
@@ -52,19 +52,35 @@ impl Options {
     }
 
     pub(crate) fn fixed_lead(&self) -> Result<Option<Span>, Error> {
-        let allowed = |lead: &Span| (Span::ZERO..=Span::from_ms(100)).contains(lead);
-        let invalid =
-            |what: String| Error::Invalid(format!("invalid {what}: use 0 to 100000 microseconds"));
-        let variable = std::env::var_os("VPACE_LEAD_US").filter(|text| !text.is_empty());
-        match (self.stamp_lead, variable) {
-            (Some(lead), _) if allowed(&lead) => Ok(Some(lead)),
-            (Some(lead), _) => Err(invalid(format!("stamp lead of {} ns", lead.as_ns()))),
-            (None, Some(text)) => (text.to_string_lossy().trim().parse().ok())
-                .map(Span::from_us)
-                .filter(allowed)
-                .map(Some)
-                .ok_or_else(|| invalid(format!("VPACE_LEAD_US {text:?}"))),
-            (None, None) => Ok(None),
+        match self.stamp_lead {
+            Some(lead) if !LEADS.contains(&lead) => Err(Error::Invalid(format!(
+                "invalid stamp lead of {} ns: {ALLOWED_LEADS}",
+                lead.as_ns()
+            ))),
+            lead => Ok(lead.or_else(|| lead_variable()?.ok())),
         }
     }
+
+    /// A line for each variable that is ignored. None may keep a game from starting.
+    pub(crate) fn complaints() -> impl Iterator<Item = String> {
+        let words = variable(vpace_uapi::env::LOG).unwrap_or_default();
+        let allowed = "use census, off, error, warn, info or debug";
+        let log =
+            Level::unknown_in(&words).map(|it| format!("ignoring {it:?} in VPACE_LOG: {allowed}"));
+        lead_variable().and_then(Result::err).into_iter().chain(log)
+    }
+}
+
+const LEADS: RangeInclusive<Span> = Span::ZERO..=Span::from_ms(100);
+const ALLOWED_LEADS: &str = "use 0 to 100000 microseconds";
+
+fn variable(name: &str) -> Option<String> {
+    let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
+    Some(value.display().to_string())
+}
+
+fn lead_variable() -> Option<Result<Span, String>> {
+    let text = variable("VPACE_LEAD_US")?;
+    let lead = (text.trim().parse().ok().map(Span::from_us)).filter(|lead| LEADS.contains(lead));
+    Some(lead.ok_or_else(|| format!("ignoring VPACE_LEAD_US={text:?}: {ALLOWED_LEADS}")))
 }

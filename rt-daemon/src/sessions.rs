@@ -1,7 +1,7 @@
 //! Finding the daemons that this user runs.
 
 use crate::Error;
-use vpace_uapi::os::Address;
+use vpace_uapi::os::{Address, Socket};
 
 const SOCKET_TABLE: &str = "/proc/net/unix";
 /// The kernel's `__SO_ACCEPTCON`, as the table prints it.
@@ -11,6 +11,15 @@ const LISTENING: &str = "00010000";
 pub fn sessions() -> Result<Vec<String>, Error> {
     let table = std::fs::read(SOCKET_TABLE).map_err(Error::system("read /proc/net/unix"))?;
     let mut names = listed(&String::from_utf8_lossy(&table), &Address::session_prefix());
+    // Those in other network namespaces are known only by their files.
+    let files = (Address::session_folders().iter()).flat_map(|folder| folder.read_dir());
+    for file in files.flatten().flatten() {
+        let name = file.file_name().display().to_string();
+        let name = (name.strip_suffix(".socket")).filter(|name| !names.iter().any(|it| it == name));
+        let answers =
+            |name: &&str| Address::of_session(name).is_ok_and(|it| Socket::connect(&it).is_ok());
+        names.extend(name.filter(answers).map(str::to_owned));
+    }
     names.sort();
     names.dedup();
     Ok(names)

@@ -1,92 +1,81 @@
 //! The vblank thread: blocks on one source, and pushes each sample to the publish thread.
 //!
-//! After start it never allocates, locks or formats. One wake-up does one read of the tap and at
-//! most one ringful of fed samples. What meets a full ring is dropped and counted. A tap that
+//! After start it never allocates, locks or formats. One wake-up does one read of the reader and at
+//! most one ringful of fed samples. What meets a full ring is dropped and counted. A reader that
 //! fires faster than any display is closed, so that it cannot keep a real-time thread spinning.
 
+use crate::event::{Activity, Event, Fault, Reading, Run};
 use crate::log::{Logger, Message};
-use crate::rt::{Bell, Receiver, Sender, wait_readable};
-use crate::source::{Activity, Event, Fault, Order, Reading, Run, Tap};
+use crate::rt::{Receiver, Sender, Wakeup, wait_readable};
+use crate::source::{Reader, Switch};
 use std::os::fd::AsFd;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use vpace_uapi::{Instant, Span, os::now};
 
 pub struct VblankThread {
-    pub bell: Bell,
+    pub wakeup: Wakeup,
     pub ending: Arc<AtomicBool>,
-    pub orders: Receiver<Order>,
+    pub switches: Receiver<Switch<Reader>>,
     pub fed: Receiver<(Run, Event)>,
-    pub outlet: Outlet,
-    pub control_bell: Bell,
-}
-
-pub struct Outlet {
-    readings: Sender<Reading>,
-    publish_bell: Bell,
-    logger: Logger,
-    has_overflowed: bool,
+    /// From the publish thread: how many vblanks apart the samples may be.
+    pub stride: Arc<AtomicU32>,
+    pub readings: Sender<Reading>,
+    pub publish_wakeup: Wakeup,
+    pub control_wakeup: Wakeup,
+    pub logger: Logger,
 }
 
 impl VblankThread {
     pub fn run(&mut self) {
-        let (mut run, mut tap) = (Run::FIRST, None::<Tap>);
+        let (mut run, mut reader) = (Run::FIRST, None::<Reader>);
         let mut guard = FloodGuard::default();
-        // Relaxed: the bell that follows the store orders it.
+        let mut has_overflowed = false;
+        // Relaxed: the wake-up that follows the store orders it.
         while !self.ending.load(Relaxed) {
-            let fds = [Some(self.bell.as_fd()), tap.as_ref().map(Tap::as_fd)];
-            let [rung, tapped] = wait_readable(fds, None);
+            let fds = [
+                Some(self.wakeup.as_fd()),
+                reader.as_ref().map(Reader::as_fd),
+            ];
+            let [woken, readable] = wait_readable(fds, reader.as_ref().and_then(Reader::deadline));
             let woke = now();
-            if let (true, Some(open)) = (tapped, &mut tap) {
-                match guard.admit(woke).and_then(|()| open.read(woke)) {
-                    Ok(Some(sample)) => self.outlet.push(run, Event::Sample(sample), woke),
-                    Ok(None) => {}
+            let (mut pushed, mut overflowed) = (false, false);
+            let mut push = |run, event| {
+                pushed = true;
+                overflowed |= !self.readings.push(Reading { run, event, woke });
+            };
+            if let (true, Some(open)) = (readable || !woken, &mut reader) {
+                // Relaxed: the value guards no other memory.
+                let stride = self.stride.load(Relaxed).max(1);
+                match guard.admit(woke).and_then(|()| open.read(woke, stride)) {
+                    Ok(event) => event.into_iter().for_each(|event| push(run, event)),
                     Err(fault) => {
-                        tap = None;
-                        self.outlet.fail(run, fault, woke);
+                        reader = None;
+                        if let Activity::Following(source) = run.activity {
+                            self.logger.log(Message::Failed { source, fault });
+                        }
+                        push(run, Event::Failed(fault));
                     }
                 }
             }
-            if rung {
-                self.bell.clear();
-                for order in self.orders.drain() {
-                    (run, tap, guard) = (order.run, order.tap, FloodGuard::default());
-                    self.outlet.push(run, Event::Began(order.mode), woke);
+            if woken {
+                self.wakeup.clear();
+                for switch in self.switches.drain() {
+                    (run, reader, guard) = (switch.run, switch.reader, FloodGuard::default());
+                    push(run, Event::Began(switch.mode));
                 }
-                for (run, event) in self.fed.drain() {
-                    self.outlet.push(run, event, woke);
-                }
+                self.fed.drain().for_each(|(run, event)| push(run, event));
             }
-            self.outlet.publish_bell.ring();
-            if self.outlet.logger.take_unread() {
-                self.control_bell.ring();
+            if overflowed && !std::mem::replace(&mut has_overflowed, true) {
+                self.logger.log(Message::RingFull);
+            }
+            if pushed {
+                self.publish_wakeup.wake();
+            }
+            if self.logger.take_unread() {
+                self.control_wakeup.wake();
             }
         }
-    }
-}
-
-impl Outlet {
-    pub fn new(readings: Sender<Reading>, publish_bell: Bell, logger: Logger) -> Self {
-        Self {
-            readings,
-            publish_bell,
-            logger,
-            has_overflowed: false,
-        }
-    }
-
-    fn push(&mut self, run: Run, event: Event, woke: Instant) {
-        if !self.readings.push(Reading { run, event, woke }) && !self.has_overflowed {
-            self.has_overflowed = true;
-            self.logger.log(Message::RingFull);
-        }
-    }
-
-    fn fail(&mut self, run: Run, fault: Fault, woke: Instant) {
-        if let Activity::Following(source) = run.activity {
-            self.logger.log(Message::Failed { source, fault });
-        }
-        self.push(run, Event::Failed(fault), woke);
     }
 }
 
@@ -117,7 +106,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_tap_faster_than_any_display_floods() {
+    fn only_a_source_faster_than_any_display_floods() {
         let floods = |gap_ns: u64| {
             let mut guard = FloodGuard::default();
             (0..1_000).any(|n| guard.admit(Instant::from_ns(n * gap_ns)).is_err())

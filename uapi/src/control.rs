@@ -42,10 +42,10 @@ impl Frame {
     }
 }
 
-/// Who is there.
+/// How many games and hosts a daemon has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Attendance {
+pub struct ClientCounts {
     pub games: u32,
     /// How many games have attached since the daemon started.
     pub games_seen: u64,
@@ -53,7 +53,10 @@ pub struct Attendance {
     pub hosts: u32,
     pub paused: bool,
 }
-struct_field!(Attendance: games, games_seen, hosts, paused);
+struct_field!(ClientCounts: games, games_seen, hosts, paused);
+
+/// Its name in the first release.
+pub use ClientCounts as Attendance;
 
 named_codes! {
     /// Why the daemon did not do as asked.
@@ -108,7 +111,7 @@ messages! {
         /// The rest of the packet is JSON.
         Status = 67,
         Frame { serial: u64, frame: Frame } = 68,
-        Attendance { attendance: Attendance } = 69,
+        Attendance { attendance: ClientCounts } = 69,
         /// The daemon has all the connections or games that it takes, and closes this one.
         Full = 70,
     }
@@ -145,7 +148,7 @@ mod tests {
             assert_eq!(request.encode(), *bytes);
             assert_eq!(Request::decode(bytes), Ok(request));
         }
-        let attendance = Attendance {
+        let attendance = ClientCounts {
             games: 1,
             games_seen: 2,
             hosts: 3,

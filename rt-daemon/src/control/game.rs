@@ -14,6 +14,8 @@ const FEEDBACK_WITHIN: Span = Span::from_secs(2);
 
 pub struct GameState {
     pub identity: Game,
+    /// How far its clock is ahead of the daemon's.
+    clock_offset: Span,
     swapchains: Vec<Swapchain>,
     /// The newest swapchain's. It outlasts it, so that making another does not change the source.
     surface: Option<Surface>,
@@ -30,14 +32,23 @@ struct Swapchain {
 }
 
 impl GameState {
-    pub fn new(pid: u32, name: &str) -> Self {
+    pub fn new(pid: u32, name: &str, clock_offset: Span) -> Self {
         let name = name.replace(char::is_control, "?");
         Self {
             identity: Game { pid, name },
+            clock_offset,
             swapchains: Vec::new(),
             surface: None,
             unanswered: None,
         }
+    }
+
+    /// Why it can have no grid, whatever the source.
+    pub fn clock_complaint(&self) -> Option<String> {
+        let (name, seconds) = (&self.identity.name, self.clock_offset.as_ms_f64() / 1e3);
+        (self.clock_offset != Span::ZERO).then(|| {
+            format!("{name} is in another time namespace, {seconds:+} s from the daemon's clock")
+        })
     }
 
     pub fn opened(&mut self, number: u32, surface: Surface) {
@@ -86,7 +97,10 @@ impl GameState {
 
     pub fn clients(&self, now: Instant) -> impl Iterator<Item = Client> {
         self.swapchains.iter().filter_map(move |chain| {
-            let (fps, census) = (chain.rate.fps(now), chain.census.as_ref()?);
+            let (fps, census) = (
+                chain.rate.fps(now + self.clock_offset),
+                chain.census.as_ref()?,
+            );
             Some(Client::new(
                 &self.identity,
                 chain.number,
@@ -177,7 +191,7 @@ mod tests {
 
     #[test]
     fn the_surface_is_the_newest_open_one_else_the_last() {
-        let mut game = GameState::new(1, "a\nb");
+        let mut game = GameState::new(1, "a\nb", Span::ZERO);
         assert_eq!(game.identity.name, "a?b");
         game.opened(1, window(10));
         game.opened(2, window(20));
@@ -189,7 +203,7 @@ mod tests {
 
     #[test]
     fn feedback_that_never_comes_is_given_up_until_it_does() {
-        let mut game = GameState::new(1, "game");
+        let mut game = GameState::new(1, "game", Span::ZERO);
         game.opened(1, window(10));
         let mut feedback_after = |at, fate| {
             let times = FrameTimes {

@@ -2,8 +2,9 @@
 //! wanted. It never waits for any one client.
 
 mod choices;
+mod clock;
 mod game;
-mod intake;
+mod incoming;
 mod listener;
 mod peer;
 mod requests;
@@ -11,21 +12,20 @@ mod status;
 
 pub use listener::Listener;
 
-use crate::daemon::Threads;
 use crate::log::{Level, LogReader, Sink};
+use crate::pipeline::Pipeline;
 use crate::publish::{Command, Report, Settings};
-use crate::rt::{Bell, DropCount, Receiver, Sender};
-use crate::source::{Demand, Inlet};
+use crate::source::Demand;
 use crate::{DaemonStatus, Options, Source};
 use choices::{Choice, Choices};
-use intake::Intake;
+use incoming::Incoming;
 use nix::poll::{PollFd, PollFlags, ppoll};
-use peer::{Owed, Parting, Peer, Role};
+use peer::{CloseReason, Peer, Pending, Role};
 use std::io::ErrorKind;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use vpace_uapi::control::{Attendance, Reply};
-use vpace_uapi::os::{Mapping, now};
+use vpace_uapi::control::{ClientCounts, Reply};
+use vpace_uapi::os::now;
 use vpace_uapi::{Instant, Span};
 
 const MAX_CONNECTIONS: usize = 256;
@@ -36,22 +36,8 @@ const RETRY_AFTER: Span = Span::from_ms(50);
 /// After this many, dropped clients are logged only at the debug level.
 const DROPS_WORTH_A_WARNING: u64 = 10;
 
-/// The control thread's ends of everything that the other threads use.
-pub struct Pipeline {
-    pub threads: Threads,
-    pub control_bell: Bell,
-    pub publish_bell: Bell,
-    pub commands: Sender<Command>,
-    pub reports: Receiver<Report>,
-    pub inlet: Inlet,
-    pub logs: [LogReader; 2],
-    pub dropped_samples: [DropCount; 3],
-    pub page: Mapping,
-    pub page_fd: OwnedFd,
-}
-
 /// The first three fields are dropped in order: whoever sees its connection end finds the address
-/// free, and need not wait for a scout that an X server keeps waiting.
+/// free, and need not wait for a select thread that an X server keeps waiting.
 pub struct Control {
     listener: Listener,
     peers: Vec<Peer>,
@@ -66,8 +52,8 @@ pub struct Control {
     sent_serial: u64,
     report: Report,
     demand: Demand,
-    intake: Intake,
-    attendance: Attendance,
+    incoming: Incoming,
+    counts: ClientCounts,
     games_seen: u64,
     wanted_at: Instant,
     accept_after: Instant,
@@ -97,7 +83,7 @@ impl Control {
             choices,
             listener,
             peers: Vec::new(),
-            intake: Intake::new(pipeline.inlet.clone()),
+            incoming: Incoming::new(pipeline.queue.clone()),
             pipeline,
             log,
             about,
@@ -107,7 +93,7 @@ impl Control {
             sent_serial: 0,
             report: Report::FIRST,
             demand: Demand::default(),
-            attendance: Attendance::default(),
+            counts: ClientCounts::default(),
             games_seen: 0,
             wanted_at: now(),
             accept_after: Instant::default(),
@@ -121,7 +107,7 @@ impl Control {
     }
 
     pub fn run(mut self, ending: &AtomicBool) {
-        // Relaxed: the bell that follows the store orders it.
+        // Relaxed: the wake-up that follows the store orders it.
         while !self.stopping && !ending.load(Relaxed) {
             let ready = self.wait();
             let now = now();
@@ -129,38 +115,41 @@ impl Control {
                 self.wanted_at = now;
             }
             if ready[0] {
-                self.pipeline.control_bell.clear();
+                self.pipeline.control_wakeup.clear();
                 self.hear_threads();
             }
-            for (index, _) in ready[2..].iter().enumerate().filter(|(_, ready)| **ready) {
+            let (listeners, peers) = ready[1..].split_at(self.listener.sockets().count());
+            for index in (0..peers.len()).filter(|index| peers[*index]) {
                 self.serve(index, now);
             }
-            if ready[1] {
-                self.accept(now);
+            for index in (0..listeners.len()).filter(|index| listeners[*index]) {
+                self.accept(index, now);
+                self.sweep();
             }
             self.sweep();
             self.send_settings();
             self.send_demand(now);
-            self.pay_debts(now);
+            self.send_pending_answers(now);
             self.log_absence(now);
         }
     }
 
-    /// Whether the bell, the listener and each peer are ready, in that order.
+    /// Whether the wake-up, each listening socket and each peer are ready, in that order.
     fn wait(&self) -> Vec<bool> {
         let now = now();
         let polled = |fd, wanted: bool| match wanted {
             true => PollFd::new(fd, PollFlags::POLLIN),
             false => PollFd::new(fd, PollFlags::empty()),
         };
-        let mut fds = Vec::with_capacity(2 + self.peers.len());
-        fds.push(polled(self.pipeline.control_bell.as_fd(), true));
-        fds.push(polled(
-            self.listener.socket.as_fd(),
-            now >= self.accept_after,
-        ));
+        let mut fds = vec![polled(self.pipeline.control_wakeup.as_fd(), true)];
+        let accepting = now >= self.accept_after;
         fds.extend(
-            (self.peers.iter()).map(|peer| polled(peer.socket.as_fd(), peer.owed.is_none())),
+            self.listener
+                .sockets()
+                .map(|it| polled(it.as_fd(), accepting)),
+        );
+        fds.extend(
+            (self.peers.iter()).map(|peer| polled(peer.socket.as_fd(), peer.pending.is_none())),
         );
         let timeout = self.deadline(now).map(|at| (at - now).to_duration().into());
         // After a failure nothing is ready, and the loop comes round again.
@@ -169,9 +158,9 @@ impl Control {
     }
 
     fn deadline(&self, now: Instant) -> Option<Instant> {
-        let for_peers = self.peers.iter().filter_map(|peer| match peer.owed {
-            _ if peer.gone.is_some() => Some(now),
-            Some(Owed::Status { at_latest }) => Some(at_latest),
+        let for_peers = self.peers.iter().filter_map(|peer| match peer.pending {
+            _ if peer.closing.is_some() => Some(now),
+            Some(Pending::Status { at_latest }) => Some(at_latest),
             _ => None,
         });
         let awake = !self.demand.paused && !self.demand.resting;
@@ -180,7 +169,7 @@ impl Control {
             Some(self.accept_after).filter(|at| *at > now),
             (self.serial != self.sent_serial).then(|| now + RETRY_AFTER),
             (awake && !self.is_wanted()).then(|| self.wanted_at + LINGER),
-            (self.intake.host_feeds_until()).filter(|_| awake && self.demand.host_feeding),
+            (self.incoming.host_feeds_until()).filter(|_| awake && self.demand.host_feeding),
         ];
         for_peers.chain(own.into_iter().flatten()).min()
     }
@@ -191,7 +180,7 @@ impl Control {
         }
         for report in self.pipeline.reports.drain() {
             if report.health != self.report.health {
-                self.pipeline.threads.scout.health(report.health);
+                self.pipeline.threads.select.health(report.health);
             }
             if let Some(note) = report.note.filter(|_| report.note != self.report.note) {
                 (self.peers.iter_mut())
@@ -203,8 +192,11 @@ impl Control {
     }
 
     /// One a round, so that a storm of connections cannot starve those who have one.
-    fn accept(&mut self, now: Instant) {
-        let socket = match self.listener.socket.accept() {
+    fn accept(&mut self, listener: usize, now: Instant) {
+        let Some(accepted) = self.listener.sockets().nth(listener).map(|it| it.accept()) else {
+            return;
+        };
+        let socket = match accepted {
             Ok(socket) => socket,
             Err(cause) if cause.kind() == ErrorKind::PermissionDenied => {
                 return self.count_drop(format_args!("refused a connection: {cause}"));
@@ -218,22 +210,22 @@ impl Control {
             // The oldest that has never spoken goes, which at worst is the newcomer.
             let mute = (self.peers.iter_mut()).find(|peer| matches!(peer.role, Role::Unknown));
             if let Some(peer) = mute {
-                peer.gone = Some(Parting::NoRoom);
+                peer.closing = Some(CloseReason::NoRoom);
             }
         }
     }
 
     /// Closes the connections that have ended, and tells watchers who is left.
     fn sweep(&mut self) {
-        while let Some(index) = self.peers.iter().position(|peer| peer.gone.is_some()) {
+        while let Some(index) = self.peers.iter().position(|peer| peer.closing.is_some()) {
             let peer = self.peers.remove(index);
             let pid = peer.socket.peer_pid().unwrap_or_default();
-            if peer.gone == Some(Parting::NoRoom) {
+            if peer.closing == Some(CloseReason::NoRoom) {
                 let _ = peer.socket.send(&Reply::Full.encode());
             }
-            match peer.gone {
-                Some(Parting::Left) | None => {}
-                Some(Parting::TooNew) => self.name_too_new(pid, "its cap runs on the clock"),
+            match peer.closing {
+                Some(CloseReason::Left) | None => {}
+                Some(CloseReason::TooNew) => self.name_too_new(pid, "its cap runs on the clock"),
                 Some(why) => {
                     self.count_drop(format_args!("dropped a client in process {pid}: {why}"));
                 }
@@ -241,23 +233,23 @@ impl Control {
             self.choices.end_scope(peer.id);
             self.gather_settings();
         }
-        let attendance = self.count_attendance();
-        if attendance != self.attendance {
-            self.attendance = attendance;
+        let attendance = self.count_clients();
+        if attendance != self.counts {
+            self.counts = attendance;
             (self.peers.iter_mut())
                 .filter(|peer| matches!(peer.role, Role::Watch))
                 .for_each(|peer| peer.send(&Reply::Attendance { attendance }.encode()));
         }
     }
 
-    fn count_attendance(&self) -> Attendance {
+    fn count_clients(&self) -> ClientCounts {
         let hosts = self.peers.iter().filter_map(Peer::host);
-        let mut attendance = Attendance::default();
-        attendance.games = self.peers.iter().filter_map(Peer::game).count() as u32;
-        attendance.games_seen = self.games_seen;
-        attendance.hosts = hosts.filter(|host| host.joined).count() as u32;
-        attendance.paused = self.settings.paused;
-        attendance
+        let mut counts = ClientCounts::default();
+        counts.games = self.peers.iter().filter_map(Peer::game).count() as u32;
+        counts.games_seen = self.games_seen;
+        counts.hosts = hosts.filter(|host| host.joined).count() as u32;
+        counts.paused = self.settings.paused;
+        counts
     }
 
     fn count_drop(&mut self, line: std::fmt::Arguments) {
@@ -272,7 +264,7 @@ impl Control {
     fn name_too_new(&mut self, pid: i32, outcome: &str) {
         if self.too_new.len() < DROPS_WORTH_A_WARNING as usize && !self.too_new.contains(&pid) {
             self.too_new.push(pid);
-            let (why, version) = (Parting::TooNew, &self.about.version);
+            let (why, version) = (CloseReason::TooNew, &self.about.version);
             let line = format!("process {pid} {why} ({version}), so {outcome}: update the daemon");
             self.log.say(Level::Warn, line);
         }
@@ -282,7 +274,7 @@ impl Control {
         let (settings, serial) = (self.settings, self.serial);
         if serial != self.sent_serial && !self.pipeline.commands.is_full() {
             (self.pipeline.commands).push(Command::Apply { settings, serial });
-            self.pipeline.publish_bell.ring();
+            self.pipeline.publish_wakeup.wake();
             self.sent_serial = serial;
         }
     }
@@ -303,7 +295,7 @@ impl Control {
 
     fn send_demand(&mut self, now: Instant) {
         let surface = (self.leading_peer()).and_then(|index| self.peers[index].game()?.surface());
-        let host_feeding = (self.intake.host_feeds_until()).is_some_and(|until| now < until);
+        let host_feeding = (self.incoming.host_feeds_until()).is_some_and(|until| now < until);
         let demand = Demand {
             paused: self.settings.paused,
             resting: !host_feeding && !self.is_wanted() && now - self.wanted_at >= LINGER,
@@ -312,7 +304,7 @@ impl Control {
         };
         if demand != self.demand {
             self.demand = demand;
-            self.pipeline.threads.scout.demand(demand);
+            self.pipeline.threads.select.demand(demand);
         }
     }
 }

@@ -15,9 +15,9 @@ pub struct Peer {
     pub socket: Socket,
     pub role: Role,
     /// While this is set, nothing more is read from the peer.
-    pub owed: Option<Owed>,
-    pub gone: Option<Parting>,
-    pub allowance: Allowance,
+    pub pending: Option<Pending>,
+    pub closing: Option<CloseReason>,
+    pub rate_limit: RateLimit,
 }
 
 /// The first message decides it.
@@ -41,7 +41,7 @@ pub struct HostState {
 
 /// An answer that is put off.
 #[derive(Clone, Copy, Debug)]
-pub enum Owed {
+pub enum Pending {
     /// Until the settings with this serial are on the page.
     Done { serial: u64 },
     /// Until the source has locked or failed.
@@ -50,7 +50,7 @@ pub enum Owed {
 
 /// Why a connection ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Parting {
+pub enum CloseReason {
     #[error("it has left")]
     Left,
     #[error(transparent)]
@@ -69,7 +69,7 @@ pub enum Parting {
     TooNew,
 }
 
-impl Parting {
+impl CloseReason {
     pub fn of_send(error: io::Error) -> Self {
         match error.kind() {
             ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => Self::Left,
@@ -84,16 +84,16 @@ impl Peer {
             id,
             socket,
             role: Role::Unknown,
-            owed: None,
-            gone: None,
-            allowance: Allowance::default(),
+            pending: None,
+            closing: None,
+            rate_limit: RateLimit::default(),
         }
     }
 
     /// Never waits: a peer whose socket is full is done for.
     pub fn send(&mut self, packet: &[u8]) {
-        if self.gone.is_none() {
-            self.gone = self.socket.send(packet).err().map(Parting::of_send);
+        if self.closing.is_none() {
+            self.closing = self.socket.send(packet).err().map(CloseReason::of_send);
         }
     }
 
@@ -113,20 +113,20 @@ impl Peer {
 }
 
 #[derive(Debug, Default)]
-pub struct Allowance {
+pub struct RateLimit {
     renewed_at: Instant,
     spent: u32,
 }
 
-impl Allowance {
-    pub fn spend(&mut self, now: Instant) -> Result<(), Parting> {
+impl RateLimit {
+    pub fn spend(&mut self, now: Instant) -> Result<(), CloseReason> {
         if now - self.renewed_at >= Span::from_secs(1) {
             (self.renewed_at, self.spent) = (now, 0);
         }
         self.spent += 1;
         (self.spent <= MAX_MESSAGES_A_SECOND)
             .then_some(())
-            .ok_or(Parting::Flood)
+            .ok_or(CloseReason::Flood)
     }
 }
 
@@ -137,8 +137,8 @@ mod tests {
     #[test]
     fn an_uncapped_game_is_no_flood() {
         let floods = |gap_ns: u64| {
-            let mut allowance = Allowance::default();
-            (0..200_000).any(|n| allowance.spend(Instant::from_ns(n * gap_ns)).is_err())
+            let mut limit = RateLimit::default();
+            (0..200_000).any(|n| limit.spend(Instant::from_ns(n * gap_ns)).is_err())
         };
         assert!(!floods(20_000));
         assert!(floods(19_000));

@@ -2,10 +2,12 @@
 
 use super::Control;
 use super::choices::Choice;
+use super::clock::clock_offset;
 use super::game::GameState;
-use super::peer::{HostState, Owed, Parting, Peer, Role};
-use crate::host::{check_generation_lead, check_margin};
-use crate::publish::{Command, Settings};
+use super::peer::{CloseReason, HostState, Peer, Pending, Role};
+use crate::checks::{check_generation_lead, check_margin};
+use crate::log::Level;
+use crate::publish::{Command, Settings, read_page};
 use crate::source::Surface;
 use std::io::ErrorKind;
 use std::os::fd::AsFd;
@@ -23,43 +25,43 @@ const STATUS_WAITS_FOR: Span = Span::from_ms(700);
 impl Control {
     pub(super) fn serve(&mut self, index: usize, now: Instant) {
         let mut buffer = [0; MAX_MESSAGE_BYTES];
-        if self.peers[index].owed.is_some() {
+        if self.peers[index].pending.is_some() {
             // It was polled for nothing but its end.
-            self.peers[index].gone = Some(Parting::Left);
+            self.peers[index].closing = Some(CloseReason::Left);
         }
         for _ in 0..TURN {
             let peer = &self.peers[index];
-            if peer.gone.is_some() || peer.owed.is_some() {
+            if peer.closing.is_some() || peer.pending.is_some() {
                 return;
             }
             let result = match peer.socket.receive(&mut buffer) {
                 Ok(packet) => self.dispatch(index, packet, now),
                 Err(cause) if cause.kind() == ErrorKind::WouldBlock => return,
-                Err(cause) if cause.kind() == ErrorKind::InvalidData => Err(Parting::TooLong),
-                Err(_) => Err(Parting::Left),
+                Err(cause) if cause.kind() == ErrorKind::InvalidData => Err(CloseReason::TooLong),
+                Err(_) => Err(CloseReason::Left),
             };
             if let Err(why) = result {
-                self.peers[index].gone = Some(why);
+                self.peers[index].closing = Some(why);
             }
         }
     }
 
-    fn dispatch(&mut self, index: usize, packet: &[u8], now: Instant) -> Result<(), Parting> {
+    fn dispatch(&mut self, index: usize, packet: &[u8], now: Instant) -> Result<(), CloseReason> {
         let peer = &mut self.peers[index];
         match (&peer.role, FromGame::decode(packet)) {
             (Role::Unknown, Ok(FromGame::Hello { name })) => self.greet(index, &name),
             (Role::Game(_), Ok(message)) => self.hear_game(index, message, now),
             // A later layer may have more to say.
-            (Role::Game(_), Err(DecodeError::Kind(1..32))) => peer.allowance.spend(now),
+            (Role::Game(_), Err(DecodeError::Kind(1..32))) => peer.rate_limit.spend(now),
             (Role::Game(_), Err(DecodeError::Value)) => {
-                peer.allowance.spend(now)?;
+                peer.rate_limit.spend(now)?;
                 let pid = peer.socket.peer_pid().unwrap_or_default();
                 self.name_too_new(pid, "the status lacks some of what it says");
                 Ok(())
             }
-            (Role::Unknown, Err(DecodeError::Kind(1..32))) => Err(Parting::TooNew),
+            (Role::Unknown, Err(DecodeError::Kind(1..32))) => Err(CloseReason::TooNew),
             (Role::Game(_), Err(garbage)) => Err(garbage.into()),
-            (Role::Notes | Role::Watch, _) | (_, Ok(_)) => Err(Parting::OutOfTurn),
+            (Role::Notes | Role::Watch, _) | (_, Ok(_)) => Err(CloseReason::OutOfTurn),
             (role, Err(_)) => match (role, Request::decode(packet)) {
                 (_, Ok(request)) => self.hear_request(index, request, now),
                 (Role::Host(_) | Role::Unknown, Err(DecodeError::Kind(32..64)))
@@ -68,31 +70,48 @@ impl Control {
                     peer.send(&Reply::Refused { why }.encode());
                     Ok(())
                 }
-                (Role::Feed, Err(DecodeError::Kind(32..64))) => peer.allowance.spend(now),
+                (Role::Feed, Err(DecodeError::Kind(32..64))) => peer.rate_limit.spend(now),
                 (_, Err(garbage)) => Err(garbage.into()),
             },
         }
     }
 
-    fn greet(&mut self, index: usize, name: &str) -> Result<(), Parting> {
-        if self.count_attendance().games >= MAX_GAMES {
-            return Err(Parting::NoRoom);
+    fn greet(&mut self, index: usize, name: &str) -> Result<(), CloseReason> {
+        if self.count_clients().games >= MAX_GAMES {
+            return Err(CloseReason::NoRoom);
         }
         let peer = &mut self.peers[index];
         let pid = peer.socket.peer_pid().unwrap_or_default() as u32;
-        peer.role = Role::Game(Box::new(GameState::new(pid, name)));
+        let game = GameState::new(pid, name, clock_offset(pid));
+        let page = match game.clock_complaint() {
+            Some(why) => {
+                self.log.say(
+                    Level::Warn,
+                    format_args!("{why}; its cap runs on the clock"),
+                );
+                &self.pipeline.page_files.gridless
+            }
+            None => &self.pipeline.page_files.full,
+        };
+        peer.role = Role::Game(Box::new(game));
         self.games_seen += 1;
-        (peer.socket)
-            .send_with_fd(&ToGame::Page.encode(), self.pipeline.page_fd.as_fd())
-            .map_err(Parting::of_send)
+        (peer
+            .socket
+            .send_with_fd(&ToGame::Page.encode(), page.as_fd()))
+        .map_err(CloseReason::of_send)
     }
 
-    fn hear_game(&mut self, index: usize, message: FromGame, now: Instant) -> Result<(), Parting> {
+    fn hear_game(
+        &mut self,
+        index: usize,
+        message: FromGame,
+        now: Instant,
+    ) -> Result<(), CloseReason> {
         let leads = self.leading_peer() == Some(index);
         let peer = &mut self.peers[index];
-        peer.allowance.spend(now)?;
+        peer.rate_limit.spend(now)?;
         let Role::Game(game) = &mut peer.role else {
-            return Err(Parting::OutOfTurn);
+            return Err(CloseReason::OutOfTurn);
         };
         let pid = game.identity.pid;
         match message {
@@ -111,19 +130,19 @@ impl Control {
             }
             FromGame::Closed { swapchain } => {
                 game.closed(swapchain);
-                self.intake.closed(pid, swapchain);
+                self.incoming.closed(pid, swapchain);
             }
             FromGame::Census { swapchain, census } => game.census(swapchain, census),
             FromGame::Details { swapchain, details } => game.details(swapchain, details),
             FromGame::Frame { swapchain, times } => {
                 game.frame(swapchain, &times);
-                self.intake
-                    .frame(Frame::new(pid, swapchain, times), leads, now);
+                let page = read_page(&self.pipeline.page).record;
+                (self.incoming).frame(Frame::new(pid, swapchain, times), leads, &page, now);
                 if !game.is_open(swapchain) {
-                    self.intake.closed(pid, swapchain);
+                    self.incoming.closed(pid, swapchain);
                 }
             }
-            _ => return Err(Parting::OutOfTurn),
+            _ => return Err(CloseReason::OutOfTurn),
         }
         Ok(())
     }
@@ -133,7 +152,7 @@ impl Control {
         index: usize,
         request: Request,
         now: Instant,
-    ) -> Result<(), Parting> {
+    ) -> Result<(), CloseReason> {
         let peer = &mut self.peers[index];
         match (&peer.role, request) {
             (Role::Unknown, Request::Feed) => peer.role = Role::Feed,
@@ -145,33 +164,35 @@ impl Control {
             }
             (Role::Unknown, Request::SubscribeAttendance) => {
                 peer.role = Role::Watch;
-                let attendance = self.attendance;
+                let attendance = self.counts;
                 peer.send(&Reply::Attendance { attendance }.encode());
             }
             (Role::Feed, Request::Vblank { vblank }) => {
-                peer.allowance.spend(now)?;
-                self.intake.host_vblank(vblank, now);
+                peer.rate_limit.spend(now)?;
+                let page = read_page(&self.pipeline.page).record;
+                self.incoming.host_vblank(vblank, &page, now);
             }
             (Role::Feed, Request::Margin { margin }) => {
-                peer.allowance.spend(now)?;
+                peer.rate_limit.spend(now)?;
+                self.wanted_at = now;
                 self.take_margin(margin);
             }
             (Role::Unknown | Role::Host(_), request) => return self.answer(index, request, now),
-            _ => return Err(Parting::OutOfTurn),
+            _ => return Err(CloseReason::OutOfTurn),
         }
         Ok(())
     }
 
     fn take_margin(&mut self, margin: Span) {
         if check_margin(margin).is_err() {
-            self.intake.bad_samples += 1;
+            self.incoming.bad_samples += 1;
         } else if !self.settings.paused {
             self.pipeline.commands.push(Command::Margin(margin));
-            self.pipeline.publish_bell.ring();
+            self.pipeline.publish_wakeup.wake();
         }
     }
 
-    fn answer(&mut self, index: usize, request: Request, now: Instant) -> Result<(), Parting> {
+    fn answer(&mut self, index: usize, request: Request, now: Instant) -> Result<(), CloseReason> {
         let peer = &mut self.peers[index];
         let mut host = peer.host().unwrap_or_default();
         peer.role = Role::Host(host);
@@ -180,19 +201,25 @@ impl Control {
                 host.joined = true;
                 peer.role = Role::Host(host);
                 let takes_vblanks = self.takes_vblanks;
-                let (packet, page) = (Reply::Joined { takes_vblanks }, &self.pipeline.page_fd);
+                let (packet, page) = (
+                    Reply::Joined { takes_vblanks },
+                    &self.pipeline.page_files.full,
+                );
                 (peer.socket.send_with_fd(&packet.encode(), page.as_fd()))
-                    .map_err(Parting::of_send)?;
+                    .map_err(CloseReason::of_send)?;
             }
             Request::Status { wake } => {
                 let at_latest = if wake { now + STATUS_WAITS_FOR } else { now };
-                peer.owed = Some(Owed::Status { at_latest });
+                peer.pending = Some(Pending::Status { at_latest });
                 if wake {
                     self.wanted_at = now;
                 }
             }
             Request::Frames { after } => {
-                for &(serial, frame) in self.intake.frames_after(after).take(MAX_FRAMES_PER_ANSWER)
+                for &(serial, frame) in self
+                    .incoming
+                    .frames_after(after)
+                    .take(MAX_FRAMES_PER_ANSWER)
                 {
                     peer.send(&Reply::Frame { serial, frame }.encode());
                 }
@@ -227,7 +254,7 @@ impl Control {
                 });
                 self.answer_once_published(index);
             }
-            _ => return Err(Parting::OutOfTurn),
+            _ => return Err(CloseReason::OutOfTurn),
         }
         Ok(())
     }
@@ -246,7 +273,7 @@ impl Control {
         self.gather_settings();
         self.serial += 1;
         let serial = self.serial;
-        self.peers[index].owed = Some(Owed::Done { serial });
+        self.peers[index].pending = Some(Pending::Done { serial });
     }
 
     pub(super) fn gather_settings(&mut self) {
@@ -261,13 +288,15 @@ impl Control {
     }
 
     /// Sends the answers that were put off and are now due.
-    pub(super) fn pay_debts(&mut self, now: Instant) {
+    pub(super) fn send_pending_answers(&mut self, now: Instant) {
         for index in 0..self.peers.len() {
-            let packet = match self.peers[index].owed {
-                Some(Owed::Done { serial }) if self.report.applied >= serial => {
+            let packet = match self.peers[index].pending {
+                Some(Pending::Done { serial }) if self.report.applied >= serial => {
                     Reply::Done.encode().to_vec()
                 }
-                Some(Owed::Status { at_latest }) if now >= at_latest || !self.grid_is_near(now) => {
+                Some(Pending::Status { at_latest })
+                    if now >= at_latest || !self.grid_is_near(now) =>
+                {
                     let mut packet = Reply::Status.encode().to_vec();
                     // It has no map and writes to memory, so it cannot fail.
                     let _ = serde_json::to_writer(&mut packet, &self.status(now));
@@ -275,7 +304,7 @@ impl Control {
                 }
                 _ => continue,
             };
-            self.peers[index].owed = None;
+            self.peers[index].pending = None;
             self.peers[index].send(&packet);
         }
     }

@@ -2,11 +2,11 @@
 
 use super::Control;
 use super::peer::{Peer, Role};
+use crate::event::{Absence, Activity, SourceKind};
 use crate::fit::NoGrid;
 use crate::log::{Level, LogReader};
-use crate::publish::Absence;
+use crate::publish::read_page;
 use crate::rt::DropCount;
-use crate::source::{Activity, SourceKind};
 use crate::{DaemonStatus, Drops, GridStatus, Status};
 use vpace_uapi::{Instant, Limiter, Rate, Record, Span};
 
@@ -18,10 +18,13 @@ impl Control {
     pub(super) fn status(&self, now: Instant) -> Status {
         let record = self.record();
         let ns = |span: Span| span.as_ns() as u64;
-        let grid = match (self.report.health.run.activity, record.note_at(now)) {
+        let games = || self.peers.iter().filter_map(Peer::game);
+        let other_clock = games().next_back().and_then(|game| game.clock_complaint());
+        let note = record.note_at(now).filter(|_| other_clock.is_none());
+        let grid = match (self.report.health.run.activity, note) {
             (Activity::Following(source), Some(note)) => Some(GridStatus {
                 source: source.to_string(),
-                output: self.pipeline.threads.scout.findings().output,
+                output: self.pipeline.threads.select.selection().output,
                 period_ns: ns(note.vblanks.period()),
                 anchor_ns: note.vblanks.anchor().as_ns(),
                 stamp_lead_ns: note.stamp_lead.map_or(0, ns),
@@ -30,14 +33,13 @@ impl Control {
             _ => None,
         };
         let fps = |interval| Rate::nearest(interval).hz();
-        let games = || self.peers.iter().filter_map(Peer::game);
         let subscribers = (self.peers.iter()).filter(|peer| matches!(peer.role, Role::Notes));
         Status {
             daemon: DaemonStatus {
                 paused: self.settings.paused,
                 ..self.about.clone()
             },
-            no_grid: grid.is_none().then(|| self.why_no_grid()),
+            no_grid: other_clock.or_else(|| grid.is_none().then(|| self.why_no_grid())),
             grid,
             nominal_period_ns: record.nominal_period.map(ns),
             cap: (self.settings.cap).map(|cap| record.interval_of(cap).map_or(0.0, fps)),
@@ -46,7 +48,7 @@ impl Control {
             generation: self.settings.generation.code(),
             generation_lead_ns: ns(self.settings.generation_lead),
             prefer: self.settings.prefer,
-            display: Some(crate::host::read_page(&self.pipeline.page).display),
+            display: Some(read_page(&self.pipeline.page).display),
             limiter: self.settings.limiter,
             limiter_target_fps: match record.limiter {
                 Limiter::Engaged { target_fps } => Some(target_fps),
@@ -58,21 +60,21 @@ impl Control {
             clients: (games().flat_map(|game| game.clients(now)))
                 .take(MAX_CLIENTS_LISTED)
                 .collect(),
-            hosts: self.attendance.hosts,
+            hosts: self.counts.hosts,
             subscribers: subscribers.count() as u32,
             drops: self.drops(),
         }
     }
 
     fn record(&self) -> Record {
-        crate::host::read_page(&self.pipeline.page).record
+        read_page(&self.pipeline.page).record
     }
 
     fn drops(&self) -> Drops {
         let in_rings: u64 = self.pipeline.logs.iter().map(LogReader::dropped).sum();
         Drops {
             samples: (self.pipeline.dropped_samples.iter().map(DropCount::get)).sum(),
-            bad_samples: self.intake.bad_samples,
+            bad_samples: self.incoming.bad_samples,
             log_lines: in_rings + self.log.dropped(),
             connections: self.dropped_connections,
         }
@@ -81,10 +83,11 @@ impl Control {
     /// Whether a status would be better for waiting a few vblanks.
     pub(super) fn grid_is_near(&self, now: Instant) -> bool {
         let health = self.report.health;
-        let is_fed = matches!(health.run.activity, Activity::Following(kind) if kind.is_fed());
+        let waits =
+            matches!(health.run.activity, Activity::Following(kind) if !kind.runs_by_itself());
         // The page is written before the report is sent.
         let report_is_behind = self.record().note_at(now).is_some() != health.absence.is_none();
-        report_is_behind || !is_fed && health.absence.is_some_and(Absence::is_passing)
+        report_is_behind || !waits && health.absence.is_some_and(Absence::is_passing)
     }
 
     fn why_no_grid(&self) -> String {
@@ -92,12 +95,14 @@ impl Control {
         let absence = health.absence.unwrap_or(Absence::Unfit(NoGrid::Silent));
         match (health.run.activity, absence) {
             (_, Absence::Paused | Absence::Resting) => absence.to_string(),
-            (Activity::Following(SourceKind::Feedback), _) if self.intake.feedback_is_off_clock => {
+            (Activity::Following(SourceKind::Feedback), _)
+                if self.incoming.feedback_is_off_clock =>
+            {
                 "feedback: the compositor's presentation times are not on CLOCK_MONOTONIC".into()
             }
             (Activity::Following(source), _) => format!("{source}: {absence}"),
             _ => {
-                let passed_over = self.pipeline.threads.scout.findings().passed_over;
+                let passed_over = self.pipeline.threads.select.selection().passed_over;
                 let reasons: Vec<_> = (passed_over.iter())
                     .map(|(source, why)| format!("{source}: {why}"))
                     .collect();

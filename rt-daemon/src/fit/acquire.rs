@@ -4,9 +4,11 @@
 //! taken only when it explains the samples far better than chance does.
 
 use super::track::{Guess, Track, Verdict, counter_steps};
-use super::{NoGrid, RECENT, Sample};
+use super::{NoGrid, Sample};
 use vpace_uapi::{Grid, Span};
 
+/// How many samples a search looks back over.
+pub const RECENT: usize = 16;
 const MIN_SAMPLES: usize = 6;
 /// The first samples may be the bad ones, so each of this many gets to start a line.
 const STARTS: usize = 5;

@@ -1,30 +1,25 @@
 //! The fit: a vblank grid from timestamps, or the reason why there is none.
 //!
 //! It reads no clock and allocates nothing. With a grid, an update is a fixed handful of sums at
-//! any refresh rate; while it looks for one, at most five passes over the last 16 samples.
+//! any refresh rate; while it looks for one, at most ten passes over the last 16 samples.
 
 mod acquire;
+mod follows;
 mod history;
 mod no_grid;
+mod sample;
 #[cfg(test)]
 mod tests;
 mod track;
 
 pub use no_grid::NoGrid;
+pub use sample::Sample;
 
+use acquire::RECENT;
+use follows::Follows;
 use heapless::HistoryBuf;
 use track::{Track, Verdict};
 use vpace_uapi::{Grid, Instant, Span};
-
-/// One vblank, as a source saw it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Sample {
-    pub at: Instant,
-    /// The display's vblank counter. One that stands still counts as none.
-    pub sequence: Option<u64>,
-    /// The period that the mode claims.
-    pub nominal: Option<Span>,
-}
 
 /// What may be expected of a source's samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,12 +61,12 @@ pub struct Counts {
     pub locks: u64,
 }
 
-/// How many samples a search for the grid looks back over.
-const RECENT: usize = 16;
 const SILENCE: Span = Span::from_secs(1);
 /// A grid that misses this many of its last 32 samples is given up. It is under a half, because
 /// a source at 1.5 periods hits a false grid every second time.
 const MAX_MISSES: u32 = 14;
+/// The standard error of the phase that a settled fit keeps: that of 10 s at 60 Hz with 0.3 ms noise.
+const PHASE_ERROR_NS: f64 = 25e3;
 
 #[derive(Clone, Debug)]
 pub struct Fit {
@@ -83,11 +78,14 @@ pub struct Fit {
     /// The last two gaps between samples.
     gaps: [Span; 2],
     nominal: Option<Span>,
+    follows: Follows,
     counts: Counts,
 }
 
 impl Fit {
     pub const SETTLED: u64 = 64;
+    /// A settled fit needs a sample at least this often, to notice a change soon.
+    pub const LONGEST_GAP: Span = Span::from_ms(125);
 
     pub fn new(kind: Kind) -> Self {
         Self {
@@ -97,6 +95,7 @@ impl Fit {
             misses: 0,
             gaps: [Span::ZERO; 2],
             nominal: None,
+            follows: Follows::default(),
             counts: Counts::default(),
         }
     }
@@ -135,6 +134,27 @@ impl Fit {
         }
     }
 
+    /// A sample at which a frame was shown, and when the game had handed that frame over.
+    pub fn push_shown(&mut self, sample: Sample, committed: Instant) {
+        self.follows.push(sample, committed);
+        self.push(sample);
+    }
+
+    /// How many vblanks apart samples may be, with no loss to the grid. A clean source needs few.
+    pub fn stride(&self) -> u32 {
+        let Ok(track) = &self.track else { return 1 };
+        let has_just_missed = self.misses & 0b1111 != 0;
+        if track.accepted() < Self::SETTLED || has_just_missed {
+            return 1;
+        }
+        // A line through n points is off by 2σ/√n at its end.
+        let needed = (2.0 * track.noise_ns() / PHASE_ERROR_NS).powi(2).max(1.0);
+        // A quick display never needs more of them than a 60 Hz one gives.
+        let gap =
+            (self.kind.history().scaled(1.0 / needed)).clamp(Span::from_ms(17), Self::LONGEST_GAP);
+        (track.grid()).map_or(1, |grid| (gap.ratio(grid.period()) as u32).max(1))
+    }
+
     /// Forgets the grid, for a reason that the source knows. The nominal period stays.
     pub fn lose(&mut self, reason: NoGrid) {
         self.track = Err(reason);
@@ -145,6 +165,9 @@ impl Fit {
     /// The grid as of `now`, or why there is none.
     pub fn state(&self, now: Instant) -> Result<Lock, NoGrid> {
         let track = match (&self.track, self.recent.recent()) {
+            (_, Some(last)) if self.follows.is_so() && now < last.at + self.patience() => {
+                return Err(NoGrid::FollowsCommits);
+            }
             (Ok(track), _) => track,
             (Err(NoGrid::Blanked), _) => return Err(NoGrid::Blanked),
             (_, Some(last)) if now >= last.at + self.patience() => return Err(NoGrid::Silent),
@@ -185,7 +208,11 @@ impl Fit {
     fn follow(&mut self, sample: Sample) {
         let Ok(track) = &mut self.track else { return };
         let after_silence = sample.at - track.last().at > SILENCE;
-        match track.offer(sample) {
+        let verdict = match track.offer(sample) {
+            Verdict::Outlier if self.kind == Kind::Feedback => track.offer_by_time(sample),
+            verdict => verdict,
+        };
+        match verdict {
             Verdict::Accepted => {
                 self.misses <<= 1;
                 if let Some(reason) = track.off_nominal(3.0) {
@@ -212,9 +239,15 @@ impl Fit {
     /// Looks for a grid in the newest `count` samples.
     fn search(&self, count: usize) -> Result<Track, NoGrid> {
         let older = self.recent.len().saturating_sub(count);
-        let samples: heapless::Vec<Sample, RECENT> =
+        let mut samples: heapless::Vec<Sample, RECENT> =
             self.recent.oldest_ordered().skip(older).copied().collect();
-        acquire::search(&samples, self.kind.history())
+        let found = acquire::search(&samples, self.kind.history());
+        if found.is_ok() || self.kind != Kind::Feedback {
+            return found;
+        }
+        // Some compositors count frames, not vblanks.
+        samples.iter_mut().for_each(|sample| sample.sequence = None);
+        acquire::search(&samples, self.kind.history()).or(found)
     }
 
     fn adopt(&mut self, found: Result<Track, NoGrid>) {

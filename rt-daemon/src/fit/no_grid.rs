@@ -8,7 +8,7 @@ pub enum NoGrid {
     NoSamples,
     #[error("still locking on to the display's vblanks")]
     Locking,
-    #[error("the display names no refresh rate: it is variable or unknown")]
+    #[error("the display names no refresh rate, or shows frames without VSync")]
     NoNominal,
     #[error("the X server names no refresh rate, and its counter is not steady at 20 to 1000 Hz")]
     NoSteadyCounter,
@@ -28,6 +28,10 @@ pub enum NoGrid {
     VariableRefresh,
     #[error("the source has stopped reporting vblanks")]
     Silent,
-    #[error("the source's timestamps lie in the future: they are not on CLOCK_MONOTONIC")]
+    #[error("the source's timestamps are not on CLOCK_MONOTONIC, or are of another time namespace")]
     Future,
+    #[error("frames are shown when they arrive: the display has variable refresh, or no VSync")]
+    FollowsCommits,
+    #[error("no frame callback comes through, so only Xwayland's timer answers")]
+    Timer,
 }

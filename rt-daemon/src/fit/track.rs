@@ -122,6 +122,16 @@ impl Track {
         Verdict::Accepted
     }
 
+    /// For a sample whose counter disagrees: if its time fits, the counter is trusted no more.
+    pub fn offer_by_time(&mut self, sample: Sample) -> Verdict {
+        if !core::mem::take(&mut self.counted) {
+            return Verdict::Outlier;
+        }
+        let verdict = self.offer(sample);
+        self.counted = verdict != Verdict::Accepted;
+        verdict
+    }
+
     /// The newest sample that fitted.
     pub fn last(&self) -> Sample {
         self.last

@@ -4,12 +4,11 @@ mod feed;
 mod link;
 mod streams;
 
-pub use feed::FeedError;
-pub(crate) use feed::{check_margin, check_vblank};
 pub use streams::{Notes, Watch};
 
+use crate::checks::{check_cap, check_generation_lead};
 use crate::daemon::Daemon;
-use crate::publish::Probe;
+use crate::publish::{Timing, TimingHook, read_page};
 use crate::{Error, Options, Status};
 use feed::Feed;
 use link::Link;
@@ -41,16 +40,17 @@ impl Host {
         Self::start_with(options, None)
     }
 
-    /// Like [`Self::start`]; the publish thread calls `probe` after it has published each sample.
+    /// Like [`Self::start`]; the publish thread calls `probe` after it has published each sample,
+    /// and every vblank is sampled.
     #[doc(hidden)]
     pub fn start_probed(
         options: Options,
-        probe: impl FnMut(crate::internals::Timing) + Send + 'static,
+        probe: impl FnMut(Timing) + Send + 'static,
     ) -> Result<Self, Error> {
         Self::start_with(options, Some(Box::new(probe)))
     }
 
-    fn start_with(options: Options, probe: Option<Probe>) -> Result<Self, Error> {
+    fn start_with(options: Options, probe: Option<TimingHook>) -> Result<Self, Error> {
         let daemon = Daemon::start(&options, probe)?;
         let mut host = Self::join(&options.address)?;
         host.daemon = Some(daemon);
@@ -185,28 +185,5 @@ impl Host {
 
     fn link(&self) -> MutexGuard<'_, Link> {
         self.link.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// A read fails only if the writer laps it twice, which the next one is all but sure to escape.
-pub(crate) fn read_page(page: &Mapping) -> Published {
-    (0..8).find_map(|_| page.published()).unwrap_or_default()
-}
-
-pub(crate) fn check_generation_lead(lead: Span) -> Result<(), Error> {
-    let why = |ns| format!("invalid generation lead of {ns} ns: use 0 to 100 ms");
-    match (Span::ZERO..=Span::from_ms(100)).contains(&lead) {
-        true => Ok(()),
-        false => Err(Error::Invalid(why(lead.as_ns()))),
-    }
-}
-
-/// `Cap::RefreshOver` can be built with any number.
-pub(crate) fn check_cap(cap: Option<Cap>) -> Result<(), Error> {
-    match cap {
-        Some(cap) if Cap::from_words(cap.to_words()).is_none() => Err(Error::Invalid(format!(
-            "invalid cap {cap}: N in refresh/N is from 1 to 1000"
-        ))),
-        _ => Ok(()),
     }
 }

@@ -8,7 +8,7 @@ use crate::rt::wait_readable;
 use std::io::ErrorKind;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
-use vpace_uapi::control::{Attendance, Reply, Request};
+use vpace_uapi::control::{ClientCounts, Reply, Request};
 use vpace_uapi::os::{Address, Socket, now};
 use vpace_uapi::wire::MAX_MESSAGE_BYTES;
 use vpace_uapi::{Span, VsyncNote};
@@ -67,7 +67,7 @@ impl AsFd for Notes {
     }
 }
 
-/// The attendance: at once, then whenever a game or a host comes or goes.
+/// The counts: at once, then whenever a game or a host comes or goes.
 #[derive(Debug)]
 pub struct Watch(Stream);
 
@@ -77,7 +77,7 @@ impl Watch {
     }
 
     /// `None` if nothing changed within `timeout`; [`Error::Stopped`] once the daemon has gone.
-    pub fn next(&self, timeout: Duration) -> Result<Option<Attendance>, Error> {
+    pub fn next(&self, timeout: Duration) -> Result<Option<ClientCounts>, Error> {
         self.0.next(timeout, |packet| match Reply::decode(packet) {
             Ok(Reply::Attendance { attendance }) => Some(attendance),
             _ => None,

@@ -2,8 +2,8 @@
 //! arguments.
 
 use super::Level;
+use crate::event::{Fault, SourceKind};
 use crate::fit::NoGrid;
-use crate::source::{Fault, SourceKind};
 use std::fmt;
 use vpace_uapi::Span;
 

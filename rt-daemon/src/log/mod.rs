@@ -3,40 +3,17 @@
 //!
 //! A call is wait-free, with no syscall and no allocation. A full ring drops and counts.
 
+mod level;
 mod message;
 mod sink;
 
+pub use level::Level;
 pub use message::Message;
 pub use sink::Sink;
 
 use crate::rt::{DropCount, Locks, Receiver, Sender, ring};
 
 const CAPACITY: usize = 64;
-
-/// From the most severe to the least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Level {
-    Error,
-    Warn,
-    Info,
-    Debug,
-}
-
-impl Level {
-    /// The level among `VPACE_LOG`'s words, some of which are for the layer.
-    pub(crate) fn named_in(words: &str) -> Option<Self> {
-        let level = |word: &str| match &*word.trim().to_lowercase() {
-            "off" => Some(None),
-            "error" => Some(Some(Self::Error)),
-            "warn" => Some(Some(Self::Warn)),
-            "info" => Some(Some(Self::Info)),
-            "debug" => Some(Some(Self::Debug)),
-            _ => None,
-        };
-        (words.rsplit(',').find_map(level)).unwrap_or(Some(Self::Info))
-    }
-}
 
 /// The two ends of one thread's log, which keeps messages down to the level `least`.
 pub fn logger(least: Option<Level>, locks: &mut Locks) -> (Logger, LogReader) {
@@ -89,7 +66,7 @@ impl LogReader {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::SourceKind;
+    use crate::event::SourceKind;
     use vpace_uapi::Span;
 
     const LOCKED: Message = Message::Locked {
@@ -115,12 +92,5 @@ mod tests {
         let (mut logger, mut reader) = logger(Some(Level::Debug), &mut Locks::default());
         (0..CAPACITY + 3).for_each(|_| logger.log(LOCKED));
         assert_eq!((reader.drain().count(), reader.dropped()), (CAPACITY, 3));
-    }
-
-    #[test]
-    fn the_level_is_one_word_among_others() {
-        assert_eq!(Level::named_in("census, Debug"), Some(Level::Debug));
-        assert_eq!(Level::named_in("census"), Some(Level::Info));
-        assert_eq!(Level::named_in("off,census"), None);
     }
 }

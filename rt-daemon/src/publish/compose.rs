@@ -1,9 +1,9 @@
 //! From a source's events and a host's settings to the page's record. It reads no clock and
 //! allocates nothing.
 
-use crate::fit::{Fit, Kind, Lock, NoGrid};
+use crate::event::{Absence, Activity, Event, Fault, Mode, Run, SourceKind};
+use crate::fit::{Fit, Kind, Lock, NoGrid, Sample};
 use crate::lead::Lead;
-use crate::source::{Activity, Event, Fault, Mode, Run, SourceKind};
 use vpace_uapi::client::{Display, Prefer, Published};
 use vpace_uapi::{
     Cap, Generation, Instant, Limiter, PresentMode, Record, Span, VsyncNote, even_divisor,
@@ -11,6 +11,9 @@ use vpace_uapi::{
 
 /// How long a source that runs by itself may take over its first sample.
 pub(super) const FIRST_SAMPLE_WITHIN: Span = Span::from_secs(1);
+
+/// A source that is read as it happens is never this far behind or ahead.
+const OFF_CLOCK: Span = Span::from_secs(1);
 
 /// All that hosts have set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,31 +26,6 @@ pub struct Settings {
     pub limiter: bool,
     pub hold: bool,
     pub paused: bool,
-}
-
-/// Why there is no grid.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Absence {
-    #[error("the daemon is paused")]
-    Paused,
-    #[error("the source rests while no game is attached")]
-    Resting,
-    #[error("no source of vblanks works")]
-    NoSource,
-    #[error(transparent)]
-    Failed(Fault),
-    #[error(transparent)]
-    Unfit(NoGrid),
-}
-
-impl Absence {
-    /// Whether a few samples would end it.
-    pub fn is_passing(self) -> bool {
-        matches!(
-            self,
-            Self::Resting | Self::Unfit(NoGrid::NoSamples | NoGrid::Locking)
-        )
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -98,21 +76,37 @@ impl Composer {
             (self.fault, self.mode, self.sources_lead) = (None, None, None);
             self.fit = Fit::new(match run.activity {
                 Activity::Following(SourceKind::X11) => Kind::X11,
-                Activity::Following(SourceKind::Feedback) => Kind::Feedback,
+                Activity::Following(source) if source.needs_frames() => Kind::Feedback,
                 _ => Kind::Vblanks,
             });
         }
+        let is_fed = matches!(run.activity, Activity::Following(source) if source.is_fed());
+        let is_off_clock = |sample: Sample| !is_fed && (sample.at - now).abs() > OFF_CLOCK;
         match event {
-            Event::Began(mode) => {
-                self.mode = mode;
-                self.learn_nominal();
-            }
+            Event::Began(mode) => self.mode = mode,
             Event::Lead(lead) => self.sources_lead = Some(lead),
             Event::Failed(fault) => self.fault = Some(fault),
-            Event::Sample(sample) => {
-                self.fit.push(sample);
-                self.learn_nominal();
+            Event::Lost(why) => self.fit.lose(why),
+            _ if event.sample().is_some_and(is_off_clock) => self.fit.lose(NoGrid::Future),
+            Event::Sample(sample) => self.fit.push(sample),
+            Event::Shown {
+                mut sample,
+                committed,
+            } => {
+                let x11 = self.mode.filter(|mode| mode.on_x11);
+                sample.nominal = sample.nominal.or(x11.and_then(|mode| mode.period));
+                self.fit.push_shown(sample, committed);
             }
+        }
+        self.learn_nominal();
+    }
+
+    /// How many vblanks apart the source's samples may be.
+    pub fn stride(&self) -> u32 {
+        match self.nominal.filter(|_| self.refresh_is_variable()) {
+            // They are of no use until the mode changes.
+            Some(period) => Fit::LONGEST_GAP.ratio(period) as u32,
+            None => self.fit.stride(),
         }
     }
 
@@ -129,9 +123,8 @@ impl Composer {
     /// A steady game gives even vblanks under variable refresh too, and a gate on that grid would
     /// be following itself. A source that names another rate is nested, on a grid of its own.
     fn refresh_is_variable(&self) -> bool {
-        let variable = self.mode.filter(|mode| mode.variable);
-        (variable.and_then(|mode| mode.period).zip(self.nominal))
-            .is_some_and(|(modes, sources)| same_rate(modes, sources))
+        let agrees = |(modes, sources)| same_rate(modes, sources);
+        (self.mode).is_some_and(|it| it.variable && it.period.zip(self.nominal).is_none_or(agrees))
     }
 
     pub fn margin(&mut self, margin: Span, now: Instant) {
@@ -149,7 +142,7 @@ impl Composer {
             (_, Some(fault)) => return Err(Absence::Failed(fault)),
             (Activity::Following(source), None) => source,
         };
-        let overdue = !source.is_fed() && now - self.began >= FIRST_SAMPLE_WITHIN;
+        let overdue = source.runs_by_itself() && now - self.began >= FIRST_SAMPLE_WITHIN;
         self.fit.state(now).map_err(|why| match why {
             NoGrid::NoSamples if overdue => Absence::Unfit(NoGrid::Silent),
             why => Absence::Unfit(why),
@@ -160,9 +153,15 @@ impl Composer {
     pub fn published(&mut self, now: Instant) -> Published {
         let mut published = Published::from(self.record(now));
         published.prefer = self.settings.prefer;
+        // Where a rate is always named, its lack is how variable refresh is told.
+        let names_rates = !self.mode.is_some_and(|mode| mode.on_x11)
+            && matches!(self.run.activity, Activity::Following(source) if source.is_fed());
         published.display = match self.state(now) {
             Ok(_) => Display::Fixed,
-            Err(Absence::Unfit(NoGrid::VariableRefresh | NoGrid::NoNominal)) => Display::Variable,
+            Err(Absence::Unfit(NoGrid::VariableRefresh | NoGrid::FollowsCommits)) => {
+                Display::Variable
+            }
+            Err(Absence::Unfit(NoGrid::NoNominal)) if names_rates => Display::Variable,
             Err(_) => Display::Unknown,
         };
         published
@@ -177,7 +176,8 @@ impl Composer {
                 .or(Some(self.lead.get(lock.grid.period()))),
             generation_lead: self.settings.generation_lead,
         });
-        let needs_frames = self.run.activity == Activity::Following(SourceKind::Feedback);
+        let needs_frames =
+            matches!(self.run.activity, Activity::Following(it) if it.needs_frames());
         let record = Record {
             note,
             expires: lock.map(|lock| lock.expires).unwrap_or_default(),

@@ -5,19 +5,21 @@
 //! only when there is news. News that meets a full ring is sent again.
 
 mod compose;
+mod pages;
 #[cfg(test)]
 mod tests;
 
-pub use compose::{Absence, Composer, Settings};
+pub use compose::{Composer, Settings};
+pub use pages::{PageFiles, Pages, read_page};
 
+use crate::event::{Absence, Activity, Health, Reading, Run, SourceKind};
 use crate::fit::NoGrid;
 use crate::log::{Logger, Message};
-use crate::rt::{Bell, Receiver, Sender};
-use crate::source::{Activity, Event, Reading, Run, SourceKind};
+use crate::rt::{Receiver, Sender, Wakeup};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use vpace_uapi::os::{Mapping, now};
-use vpace_uapi::{Instant, Record, Span, VsyncNote, page::Writer};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use vpace_uapi::os::now;
+use vpace_uapi::{Instant, Record, Span, VsyncNote};
 
 /// Subscribers hear of a phase or a lead that has moved by more than this.
 const NOTABLE_SHIFT: Span = Span::from_us(300);
@@ -29,13 +31,6 @@ const RESEND_AFTER: Span = Span::from_ms(10);
 pub enum Command {
     Apply { settings: Settings, serial: u64 },
     Margin(Span),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Health {
-    pub run: Run,
-    /// `None` while there is a grid.
-    pub absence: Option<Absence>,
 }
 
 /// To the control thread, whenever any of it changes.
@@ -69,19 +64,21 @@ pub struct Timing {
     pub published: Instant,
 }
 
-pub type Probe = Box<dyn FnMut(Timing) + Send>;
+pub type TimingHook = Box<dyn FnMut(Timing) + Send>;
 
 pub struct PublishThread {
-    pub bell: Bell,
+    pub wakeup: Wakeup,
     pub ending: Arc<AtomicBool>,
     pub readings: Receiver<Reading>,
     pub commands: Receiver<Command>,
     pub reports: Sender<Report>,
-    pub control_bell: Bell,
+    pub control_wakeup: Wakeup,
     pub logger: Logger,
-    pub page: Writer<Mapping>,
+    pub pages: Pages,
+    /// For the vblank thread: how many vblanks apart the samples may be.
+    pub stride: Arc<AtomicU32>,
     pub composer: Composer,
-    pub probe: Option<Probe>,
+    pub hook: Option<TimingHook>,
 }
 
 impl PublishThread {
@@ -89,9 +86,9 @@ impl PublishThread {
         let (mut report, mut sent) = (Report::FIRST, Report::FIRST);
         let mut last_named = None;
         let mut deadline = None;
-        // Relaxed: the bell that follows the store orders it.
+        // Relaxed: the wake-up that follows the store orders it.
         while !self.ending.load(Relaxed) {
-            self.bell.wait(deadline);
+            self.wakeup.wait(deadline);
             let now = now();
             let (record, applied) = self.publish(now);
             let health = Health {
@@ -109,7 +106,7 @@ impl PublishThread {
                 sent = report;
             }
             if self.logger.take_unread() || news {
-                self.control_bell.ring();
+                self.control_wakeup.wake();
             }
             deadline = match health.absence {
                 _ if report != sent => Some(now + RESEND_AFTER),
@@ -119,15 +116,15 @@ impl PublishThread {
         }
         // Games need not wait for the note to expire.
         self.composer.settings.paused = true;
-        self.page.write(&self.composer.published(now()));
+        self.pages.write(&self.composer.published(now()));
     }
 
     /// Takes what has arrived and writes the page. Gives the serial of any new settings.
     fn publish(&mut self, now: Instant) -> (Record, Option<u64>) {
         let mut newest = None;
         for Reading { run, event, woke } in self.readings.drain() {
-            self.composer.take(run, event, now);
-            if let Event::Sample(sample) = event {
+            self.composer.take(run, event, woke);
+            if let Some(sample) = event.sample() {
                 newest = Some((sample.at, woke));
             }
         }
@@ -141,9 +138,13 @@ impl PublishThread {
             }
         }
         let published = self.composer.published(now);
-        self.page.write(&published);
-        if let (Some(probe), Some((vblank, woke))) = (&mut self.probe, newest) {
-            probe(Timing {
+        self.pages.write(&published);
+        if self.hook.is_none() {
+            // Relaxed: the value guards no other memory.
+            self.stride.store(self.composer.stride(), Relaxed);
+        }
+        if let (Some(hook), Some((vblank, woke))) = (&mut self.hook, newest) {
+            hook(Timing {
                 vblank,
                 woke,
                 published: vpace_uapi::os::now(),
@@ -180,11 +181,10 @@ impl PublishThread {
 
 /// Whether the mere passing of time can change the reason why there is no grid.
 fn may_fall_silent(health: Health) -> bool {
+    use NoGrid::{Blanked, Silent, Timer, VariableRefresh};
     match (health.absence, health.run.activity) {
-        (Some(Absence::Unfit(NoGrid::Silent | NoGrid::Blanked | NoGrid::VariableRefresh)), _) => {
-            false
-        }
-        (Some(Absence::Unfit(NoGrid::NoSamples)), Activity::Following(source)) => !source.is_fed(),
+        (Some(Absence::Unfit(NoGrid::NoSamples)), Activity::Following(it)) => it.runs_by_itself(),
+        (Some(Absence::Unfit(Silent | Blanked | VariableRefresh | Timer)), _) => false,
         (absence, _) => matches!(absence, Some(Absence::Unfit(_))),
     }
 }

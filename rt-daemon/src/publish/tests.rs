@@ -1,6 +1,7 @@
 use super::*;
+use crate::event::{Event, Fault, Mode};
 use crate::fit::Sample;
-use crate::source::{Fault, Mode};
+use vpace_uapi::client::Display;
 use vpace_uapi::{Generation, Grid, Limiter, limiter_divisor};
 
 const START: Instant = Instant::from_ns(10_000_000_000);
@@ -101,6 +102,7 @@ fn variable_refresh_gives_no_grid_but_the_modes_rate() {
     let variable = Event::Began(Some(Mode {
         period,
         variable: true,
+        on_x11: true,
     }));
     let mut composer = Composer::new(Settings::default(), None);
     let x11 = run(1, SourceKind::X11);
@@ -114,6 +116,50 @@ fn variable_refresh_gives_no_grid_but_the_modes_rate() {
     composer.take(nested, variable, START);
     let now = feed(&mut composer, nested, 60.0, 60.0);
     assert!(composer.state(now).is_ok());
+}
+
+#[test]
+fn shown_times_with_no_rate_mean_variable_refresh_except_on_x11() {
+    for (on_x11, display) in [(false, Display::Variable), (true, Display::Fixed)] {
+        let mut composer = Composer::new(Settings::default(), None);
+        let (feedback, period) = (run(1, SourceKind::Feedback), Span::from_hz(60.0));
+        let mode = Mode {
+            period: Some(period),
+            variable: false,
+            on_x11,
+        };
+        composer.take(feedback, Event::Began(Some(mode)), START);
+        for at in (0..10).map(|n| START + period * n) {
+            let sample = Sample {
+                at,
+                sequence: None,
+                nominal: None,
+            };
+            composer.take(
+                feedback,
+                Event::Shown {
+                    sample,
+                    committed: at,
+                },
+                at,
+            );
+        }
+        assert_eq!(composer.published(START + period * 10).display, display);
+    }
+}
+
+#[test]
+fn a_source_on_another_clock_is_said_to_be() {
+    for offset in [-5, 5].map(Span::from_secs) {
+        let mut composer = Composer::new(Settings::default(), None);
+        let sample = Sample {
+            at: START + offset,
+            sequence: None,
+            nominal: Some(Span::from_hz(60.0)),
+        };
+        composer.take(run(1, SourceKind::Drm), Event::Sample(sample), START);
+        assert_eq!(composer.state(START), Err(Absence::Unfit(NoGrid::Future)));
+    }
 }
 
 #[test]

@@ -5,15 +5,17 @@
 
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
+use std::sync::atomic::AtomicU8;
 
 /// Far more than either thread uses, even unoptimised.
 const STACK_BYTES: usize = 64 * 1024;
 /// More code than this is a large host's, whose allowance is not ours to spend.
 const MAX_CODE_BYTES: usize = 4 << 20;
 
-/// Locked ranges of memory, which are unlocked when this is dropped.
+/// Locked memory. Dropping this unlocks the pages that the host has not locked too.
 #[derive(Debug, Default)]
 pub struct Locks {
+    /// The pages that nobody had locked before.
     ranges: Vec<Range<usize>>,
     refused: bool,
 }
@@ -51,16 +53,36 @@ impl Locks {
     }
 
     fn lock_range(&mut self, range: Range<usize>) {
+        let size = page_size();
+        let pages = (range.start / size * size..range.end).step_by(size);
+        let ours: Vec<_> = pages.filter(|page| !is_locked(*page)).collect();
         // SAFETY: locking changes no memory, and the kernel checks the range.
-        match unsafe { libc::mlock(range.start as *const c_void, range.len()) } {
-            0 => self.ranges.push(range),
-            _ => self.refused = true,
-        }
+        self.refused |= unsafe { libc::mlock(range.start as *const c_void, range.len()) } != 0;
+        let runs = ours.chunk_by(|page, next| page + size == *next);
+        (self.ranges).extend(runs.map(|run| run[0]..run[0] + run.len() * size));
     }
+}
+
+fn page_size() -> usize {
+    // SAFETY: it takes no pointer.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// Locks do not nest, so the first `munlock` of a page would end its host's lock too.
+fn is_locked(address: usize) -> bool {
+    let page = address / page_size() * page_size();
+    // SAFETY: with this flag alone Linux only checks the range, and fails where it is locked.
+    let result = unsafe { libc::msync(page as *mut c_void, 1, libc::MS_INVALIDATE) };
+    nix::Error::result(result) == Err(nix::Error::EBUSY)
 }
 
 impl Drop for Locks {
     fn drop(&mut self) {
+        /// Only a host's `mlockall` locks this.
+        static NEVER_LOCKED: AtomicU8 = AtomicU8::new(0);
+        if is_locked(NEVER_LOCKED.as_ptr().addr()) {
+            return;
+        }
         for range in &self.ranges {
             // SAFETY: as for `mlock`; a range that has since been unmapped only gives an error.
             unsafe { libc::munlock(range.start as *const c_void, range.len()) };

@@ -2,13 +2,15 @@
 
 #![allow(unsafe_code)]
 
-use crate::{Error, Options};
+use crate::Error;
 use core_affinity::CoreId;
 use nix::sys::resource::{Resource, getrlimit};
 use thread_priority::{
     RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy,
     set_thread_priority_and_policy, thread_native_id,
 };
+
+pub const PRIORITIES: std::ops::RangeInclusive<u32> = 2..=99;
 
 /// Android's libc crate has no name for these.
 const SCHED_OTHER: i32 = 0;
@@ -34,8 +36,8 @@ pub struct Grant {
 impl Placement {
     /// The vblank thread's. With no `cpu` it takes the last, as the first gets most interrupts.
     pub fn new(priority: u32, cpu: Option<usize>) -> Result<Self, Error> {
-        if !Options::PRIORITIES.contains(&priority) {
-            let (least, most) = Options::PRIORITIES.into_inner();
+        if !PRIORITIES.contains(&priority) {
+            let (least, most) = PRIORITIES.into_inner();
             return Err(Error::Invalid(format!(
                 "invalid priority {priority}: use {least} to {most}"
             )));

@@ -1,7 +1,7 @@
 //! Starting the daemon's threads. None takes a signal, since those are the host's to handle.
 
 use super::priority::drop_realtime;
-use super::{Bell, Grant, Locks, Placement};
+use super::{Grant, Locks, Placement, Wakeup};
 use nix::sys::signal::{SigSet, SigmaskHow};
 use std::sync::{Arc, OnceLock};
 use std::thread::{Builder, JoinHandle};
@@ -74,7 +74,7 @@ impl RtThread {
         body: impl FnMut() + Send + 'static,
         end: impl Fn() + Send + Sync + 'static,
     ) -> io::Result<Self> {
-        let (ready, grant) = (Bell::new()?, Arc::new(OnceLock::new()));
+        let (ready, grant) = (Wakeup::new()?, Arc::new(OnceLock::new()));
         let (thread_ready, thread_grant) = (ready.clone(), grant.clone());
         let mut body = Box::new(body);
         let placed_body = move || {
@@ -82,7 +82,7 @@ impl RtThread {
             locks.lock(&*body);
             locks.lock_stack();
             thread_grant.get_or_init(|| placement.take(locks.complete()));
-            thread_ready.ring();
+            thread_ready.wake();
             body();
         };
         let builder = Builder::new().name(name.into()).stack_size(RT_STACK_BYTES);

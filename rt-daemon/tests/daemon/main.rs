@@ -3,6 +3,7 @@
 mod clients;
 mod fed_sources;
 mod host_api;
+mod namespaces;
 mod realtime;
 #[path = "../support/mod.rs"]
 mod support;

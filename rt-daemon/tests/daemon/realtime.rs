@@ -103,6 +103,71 @@ fn a_pause_stops_every_wake_up_and_a_resume_relocks_within_20_vblanks() {
 }
 
 #[test]
+fn a_settled_daemon_wakes_for_few_vblanks_and_with_no_game_for_none() {
+    alone(|| {
+        let host = start("virtual:240");
+        let game = Layer::attach(host.address(), "game");
+        status_when(&host, |it| {
+            it.grid.as_ref().is_some_and(|grid| grid.settled)
+        });
+        let threads = DAEMONS.map(Thread::named);
+        let wake_ups = || threads.iter().map(Thread::wake_ups).sum::<u64>();
+        let (before, began) = (wake_ups(), now());
+        sleep_ms(1_000);
+        let vblanks = (now() - began).ratio(Span::from_hz(240.0));
+        assert!(((wake_ups() - before) as f64) < vblanks / 6.0);
+        assert!(game.record().note_at(now()).is_some());
+        drop(game);
+        assert_daemon_falls_asleep();
+    });
+}
+
+#[test]
+fn stopping_leaves_the_hosts_memory_locked() {
+    use nix::sys::mman::{MlockAllFlags, mlockall};
+    /// The locked mappings of this program's code.
+    fn locked_code() -> usize {
+        let maps = std::fs::read_to_string("/proc/self/smaps").unwrap();
+        let is_locked_code = |line: &&str| line.contains(" ex ") && line.contains(" lo ");
+        maps.lines().filter(is_locked_code).count()
+    }
+    alone(|| {
+        let code = Host::start as fn(_) -> _ as *mut std::ffi::c_void;
+        #[allow(unsafe_code)]
+        // SAFETY: locking changes no memory.
+        let result = unsafe { libc::mlock(code, 1) };
+        assert_eq!((result, locked_code()), (0, 1));
+        drop(start("host"));
+        assert_eq!(locked_code(), 1);
+
+        let host = start("host");
+        // Only root's limit allows it.
+        if mlockall(MlockAllFlags::MCL_CURRENT).is_ok() {
+            let before = locked_code();
+            drop(host);
+            assert_eq!(locked_code(), before);
+        }
+    });
+}
+
+#[test]
+fn a_bad_variable_is_reported_and_ignored() {
+    let log = alone_under(&["VPACE_LEAD_US=2ms", "VPACE_LOG=census,loud"], || {
+        let host = Host::start(talkative("virtual:120")).unwrap();
+        assert_eq!(grid_at(&host, "virtual", 120.0).stamp_lead_ns, 2_000_000);
+    });
+    for words in [
+        "ignoring VPACE_LEAD_US=\"2ms\"",
+        "ignoring \"loud\" in VPACE_LOG",
+    ] {
+        assert!(
+            log.as_ref().is_none_or(|log| log.contains(words)),
+            "{log:?}"
+        );
+    }
+}
+
+#[test]
 fn a_hundred_starts_and_stops_leak_nothing() {
     alone(|| {
         let cycle = |round: usize| {

@@ -4,13 +4,15 @@ use crate::support::allocator::{put_through_its_paces, realtime_calls_during};
 use crate::support::threads::assert_daemon_falls_asleep;
 use crate::support::*;
 use nix::sys::signal::{SIGCONT, SIGSTOP, SIGTERM, Signal, kill};
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, IoSlice};
 use std::process::{Child, Command, Stdio};
 use vpace_rt_daemon::*;
 use vpace_uapi::message::WindowSystem;
-use x11rb::connection::Connection;
-use x11rb::protocol::xproto::{ConnectionExt, WindowClass};
+use x11rb::connection::{Connection, RequestConnection};
+use x11rb::protocol::present::{ConnectionExt as _, EventMask};
+use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, CoordMode, PropMode, WindowClass};
 use x11rb::rust_connection::RustConnection;
+use x11rb::wrapper::ConnectionExt as _;
 
 struct Process(Child);
 
@@ -175,7 +177,7 @@ fn the_source_rests_with_no_game_and_wakes_for_a_status_or_a_game() {
 }
 
 #[test]
-fn xwayland_is_never_followed() {
+fn xwaylands_timer_gives_no_grid_and_the_game_hears_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let on_weston = |program: &str| {
         let mut command = Command::new(program);
@@ -189,7 +191,69 @@ fn xwayland_is_never_followed() {
     ];
     let _weston = Process::spawn(on_weston("weston").args(arguments));
     eventually(|| std::os::unix::net::UnixStream::connect(folder.path().join("test")));
-    let server = Server::spawn(on_weston("Xwayland").arg("-shm"));
-    let error = Host::start(server.options("x11")).unwrap_err().to_string();
-    assert!(error.contains("is Xwayland"), "{error}");
+    // With no window manager no window reaches the compositor, so there are no frame callbacks.
+    let server = Server::spawn(on_weston("Xwayland").args(["-shm", "-rootless"]));
+    let host = Host::start(server.options("x11")).unwrap();
+    let notes = host.subscribe().unwrap();
+    let (x, window) = server.window();
+    let (selection, pen) = (x.generate_id().unwrap(), x.generate_id().unwrap());
+    let root = x.setup().roots[0].root;
+    x.present_select_input(selection, window, EventMask::COMPLETE_NOTIFY)
+        .unwrap();
+    x.create_gc(pen, root, &Default::default()).unwrap();
+    // Composite's RedirectWindow, without which nothing that is drawn there counts as damage.
+    let composite = x.extension_information("Composite").unwrap().unwrap();
+    let header = [composite.major_opcode, 1];
+    let redirect = [
+        &header[..],
+        &3u16.to_ne_bytes(),
+        &window.to_ne_bytes(),
+        &[0; 4],
+    ]
+    .concat();
+    let sent = x.send_request_without_reply(&[IoSlice::new(&redirect)], Vec::new());
+    sent.unwrap().check().unwrap();
+    x.map_window(window).unwrap().check().unwrap();
+    let game = Layer::attach(host.address(), "game");
+    game.open(WindowSystem::X11, window);
+    // Evenly, at half the rate that it names: the timer's answers would make a fine grid.
+    let mut frames = live_vblanks(30.0, 600);
+    let is_named = frames.any(|_| {
+        x.poly_point(CoordMode::ORIGIN, window, pen, &[Default::default()])
+            .unwrap()
+            .check()
+            .unwrap();
+        (host.peek().unwrap().no_grid).is_some_and(|why| why.contains("only Xwayland's timer"))
+    });
+    assert!(is_named, "{:?}", host.peek());
+    assert_eq!(notes.next(Default::default()).unwrap(), None);
+    assert!(x.poll_for_event().unwrap().is_none());
+}
+
+#[test]
+fn gamescopes_first_server_tells_of_variable_refresh() {
+    // Numbers that no server that picks its own will take meanwhile.
+    let first = 40_000 + std::process::id() % 10_000 * 2;
+    let servers = [0, 1].map(|index| Server::xvfb("120", Some(&format!(":{}", first + index))));
+    let set = |index: usize, name: &str, value: u32| {
+        let (x, _) = servers[index].window();
+        let atom = x
+            .intern_atom(false, name.as_bytes())
+            .unwrap()
+            .reply()
+            .unwrap()
+            .atom;
+        let (root, kind) = (x.setup().roots[0].root, AtomEnum::CARDINAL);
+        let changed = x.change_property32(PropMode::REPLACE, root, atom, kind, &[value]);
+        changed.unwrap().check().unwrap();
+    };
+    (0..2).for_each(|index| set(index, "GAMESCOPE_XWAYLAND_SERVER_ID", index as u32));
+    let host = Host::start(servers[1].options("auto")).unwrap();
+    let _game = Layer::attach(host.address(), "game");
+    grid_at(&host, "x11", 120.0);
+    set(0, "GAMESCOPE_VRR_FEEDBACK", 1);
+    no_grid_because(&host, "variable refresh");
+    assert_eq!(host.published().display, client::Display::Variable);
+    set(0, "GAMESCOPE_VRR_FEEDBACK", 0);
+    grid_at(&host, "x11", 120.0);
 }

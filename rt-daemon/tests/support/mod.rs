@@ -182,15 +182,26 @@ impl Layer {
 /// Runs `body` in a process of its own, for a test that counts threads or gives up privileges.
 /// The first process gets what it wrote on standard error; its own gets `None`.
 pub fn alone(body: impl FnOnce()) -> Option<String> {
-    const NAME: &str = "VPACE_TEST_ALONE";
-    if std::env::var_os(NAME).is_some() {
+    alone_under(&[], body)
+}
+
+/// Whether this is the process that [`alone`] has started.
+pub fn is_alone() -> bool {
+    std::env::var_os("VPACE_TEST_ALONE").is_some()
+}
+
+/// Like [`alone`], behind a command such as `bwrap`.
+pub fn alone_under(command: &[&str], body: impl FnOnce()) -> Option<String> {
+    if is_alone() {
         body();
         return None;
     }
     let thread = std::thread::current();
-    let output = Command::new(std::env::current_exe().unwrap())
+    let output = Command::new("env")
+        .args(command)
+        .arg(std::env::current_exe().unwrap())
         .args([thread.name().unwrap(), "--exact", "--nocapture"])
-        .env(NAME, "1")
+        .env("VPACE_TEST_ALONE", "1")
         .output()
         .unwrap();
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));

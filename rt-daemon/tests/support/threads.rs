@@ -5,7 +5,7 @@ use std::fs::{read_dir, read_to_string};
 pub const DAEMONS: [&str; 4] = [
     "vpace-control",
     "vpace-publish",
-    "vpace-scout",
+    "vpace-select",
     "vpace-vblank",
 ];
 

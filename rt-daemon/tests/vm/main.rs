@@ -91,7 +91,7 @@ fn the_threads_are_placed_as_asked_even_by_a_real_time_host() {
         assert_eq!(vblank.field("Cpus_allowed_list"), "1");
         assert_ne!(vblank.field("VmLck"), "0 kB");
         assert_eq!(Thread::named("vpace-publish").scheduling(), (FIFO, 29));
-        for name in ["vpace-control", "vpace-scout"] {
+        for name in ["vpace-control", "vpace-select"] {
             assert_eq!(Thread::named(name).scheduling(), (libc::SCHED_OTHER, 0));
         }
     });

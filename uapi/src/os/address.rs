@@ -2,10 +2,20 @@
 
 use crate::env;
 use nix::sys::socket::UnixAddr;
-use std::{ffi::OsStr, fmt, os::unix::ffi::OsStrExt, path::Path};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{ffi::OsStr, fmt, os::unix::ffi::OsStrExt};
+
+static SESSION_FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+    let runtime = std::env::var_os("XDG_RUNTIME_DIR").map(|it| Path::new(&it).join("vpace"));
+    let shared = format!("/tmp/vpace-{}", nix::unistd::geteuid()).into();
+    (runtime.into_iter().filter(|folder| folder.is_absolute()))
+        .chain([shared])
+        .collect()
+});
 
 /// A Unix socket's name. A session's is abstract, so a container with a private `/run` and `/tmp`
-/// still reaches it, and it leaves no file behind.
+/// still reaches it. One with a network namespace of its own reaches [`Self::session_files`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Address(UnixAddr);
 
@@ -25,6 +35,22 @@ impl Address {
         format!("@vpace/{}/", nix::unistd::geteuid())
     }
 
+    /// Where this user's sessions keep their socket files.
+    pub fn session_folders() -> &'static [PathBuf] {
+        &SESSION_FOLDERS
+    }
+
+    /// The socket files at which this session listens too; none for any other address.
+    pub fn session_files(&self) -> Vec<Self> {
+        let text = self.to_string();
+        let name = (text.strip_prefix(&Self::session_prefix()))
+            .filter(|name| Self::of_session(name).is_ok());
+        (Self::session_folders().iter())
+            .filter_map(|folder| Some(folder.join(format!("{}.socket", name?))))
+            .filter_map(|file| Self::of_socket(file.as_ref()).ok())
+            .collect()
+    }
+
     pub fn of_session(name: &str) -> Result<Self, AddressError> {
         let allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
         if !(1..=64).contains(&name.len()) || !name.chars().all(allowed) {
@@ -35,6 +61,8 @@ impl Address {
 
     /// A path, or `@` and an abstract name.
     pub fn of_socket(name: &OsStr) -> Result<Self, AddressError> {
+        // Now, as a helper thread's later read could race with a game's `setenv`.
+        LazyLock::force(&SESSION_FOLDERS);
         let address = match name.as_bytes() {
             [] | [b'@'] => None,
             [b'@', name @ ..] => UnixAddr::new_abstract(name).ok(),

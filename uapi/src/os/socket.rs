@@ -41,8 +41,18 @@ impl Socket {
         Self(unsafe { OwnedFd::from_raw_fd(fd) }).checked()
     }
 
-    /// Fails with `PermissionDenied` where another user has taken the name.
+    /// Tries a session's files where its name is out of reach. Fails with `PermissionDenied` where
+    /// another user has taken the name.
     pub fn connect(address: &Address) -> io::Result<Self> {
+        Self::connect_to(address).or_else(|cause| match cause.kind() {
+            ErrorKind::ConnectionRefused => (address.session_files().iter())
+                .find_map(|file| Self::connect_to(file).ok())
+                .ok_or(cause),
+            _ => Err(cause),
+        })
+    }
+
+    fn connect_to(address: &Address) -> io::Result<Self> {
         let connection = Self::new()?;
         socket::connect(connection.0.as_raw_fd(), address.unix())?;
         connection.checked()

@@ -82,3 +82,21 @@ fn two_games_may_report_out_of_order() {
         display.assert_exact();
     }
 }
+
+#[test]
+fn a_sequence_that_counts_frames_gives_a_grid_within_2_s_that_outlasts_hitches() {
+    for every in [1, 2, 3] {
+        for mut display in displays(Kind::Feedback, 60.0) {
+            (display.counted, display.noise_ns) = (true, 50e3);
+            for frame in 1..=300 {
+                let vblanks = every + i64::from(frame % 25 == 0);
+                display.now += display.period * vblanks;
+                display.sequence = display.sequence.wrapping_add(1);
+                display.report(Span::ZERO);
+                assert!(frame < 20 || display.state().is_ok(), "frame {frame}");
+            }
+            display.assert_within(20.0, 100);
+            assert_eq!(display.fit.counts().locks, 1);
+        }
+    }
+}

@@ -5,6 +5,8 @@ mod changes;
 mod feedback;
 mod lies;
 mod locking;
+mod stride;
+mod variable;
 
 use super::*;
 use rand::{Rng, SeedableRng, rngs::SmallRng};

@@ -3,8 +3,9 @@
 #![allow(unsafe_code)]
 
 use super::ticks::{Ticks, Timeline};
-use crate::rt::{Bell, Worker};
-use crate::source::{Inlet, SourceKind};
+use crate::event::SourceKind;
+use crate::rt::{Wakeup, Worker};
+use crate::source::EventQueue;
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_int, c_void};
 use std::os::fd::{AsFd, AsRawFd};
@@ -19,7 +20,7 @@ type Post<T> = unsafe extern "C" fn(Handle, Callback<T>, *mut c_void);
 const ALLOW_NON_CALLBACKS: c_int = 1;
 const EVENT_INPUT: c_int = 1;
 const POLL_ERROR: c_int = -4;
-const RUNG: c_int = 1;
+const WOKEN: c_int = 1;
 
 #[link(name = "android")]
 unsafe extern "C" {
@@ -93,8 +94,8 @@ impl Calls {
 
 /// Android never frees a thread's Choreographer, so the process has one thread for all time.
 struct Looper {
-    inlets: Mutex<Vec<Arc<Inlet>>>,
-    bell: Bell,
+    queues: Mutex<Vec<Arc<EventQueue>>>,
+    wakeup: Wakeup,
 }
 
 impl Looper {
@@ -106,8 +107,8 @@ impl Looper {
     fn start() -> Result<Arc<Self>, String> {
         let calls = Calls::find().ok_or("it needs Android 10 or later")?;
         let looper = Arc::new(Self {
-            inlets: Mutex::default(),
-            bell: Bell::new().map_err(|cause| cause.to_string())?,
+            queues: Mutex::default(),
+            wakeup: Wakeup::new().map_err(|cause| cause.to_string())?,
         });
         let threads = looper.clone();
         let worker = Worker::spawn("vpace-looper", move || listen(calls, threads), || ());
@@ -115,29 +116,29 @@ impl Looper {
         Ok(looper)
     }
 
-    fn inlets(&self) -> MutexGuard<'_, Vec<Arc<Inlet>>> {
-        self.inlets.lock().unwrap_or_else(PoisonError::into_inner)
+    fn queues(&self) -> MutexGuard<'_, Vec<Arc<EventQueue>>> {
+        self.queues.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// Frame callbacks flow into the inlet until this is dropped.
+/// Frame callbacks flow into the queue until this is dropped.
 pub struct Choreographer {
     looper: Arc<Looper>,
-    inlet: Arc<Inlet>,
+    queue: Arc<EventQueue>,
 }
 
 impl Choreographer {
-    pub fn start(inlet: Inlet) -> Result<Self, String> {
-        let (looper, inlet) = (Looper::get()?, Arc::new(inlet));
-        looper.inlets().push(inlet.clone());
-        looper.bell.ring();
-        Ok(Self { looper, inlet })
+    pub fn start(queue: EventQueue) -> Result<Self, String> {
+        let (looper, queue) = (Looper::get()?, Arc::new(queue));
+        looper.queues().push(queue.clone());
+        looper.wakeup.wake();
+        Ok(Self { looper, queue })
     }
 }
 
 impl Drop for Choreographer {
     fn drop(&mut self) {
-        (self.looper.inlets()).retain(|inlet| !Arc::ptr_eq(inlet, &self.inlet));
+        (self.looper.queues()).retain(|queue| !Arc::ptr_eq(queue, &self.queue));
     }
 }
 
@@ -164,12 +165,12 @@ fn listen(calls: Calls, looper: Arc<Looper>) {
     if listener.choreographer.is_null() {
         return;
     }
-    let bell = &listener.looper.bell;
+    let wakeup = &listener.looper.wakeup;
     // SAFETY: the looper and the choreographer are this thread's, and `listener` outlives the last
     // poll.
     unsafe {
-        let fd = bell.as_fd().as_raw_fd();
-        if ALooper_addFd(handle, fd, RUNG, EVENT_INPUT, null_mut(), null_mut()) < 0 {
+        let fd = wakeup.as_fd().as_raw_fd();
+        if ALooper_addFd(handle, fd, WOKEN, EVENT_INPUT, null_mut(), null_mut()) < 0 {
             return;
         }
         if let Some(register) = calls.on_refresh_rate {
@@ -179,7 +180,7 @@ fn listen(calls: Calls, looper: Arc<Looper>) {
             listener.post_if_wanted();
             match ALooper_pollOnce(-1, null_mut(), null_mut(), null_mut()) {
                 POLL_ERROR => return,
-                RUNG => bell.clear(),
+                WOKEN => wakeup.clear(),
                 _ => {}
             }
         }
@@ -192,7 +193,7 @@ impl Listener {
     }
 
     fn post_if_wanted(&self) {
-        if self.looper.inlets().is_empty() || self.posted.replace(true) {
+        if self.looper.queues().is_empty() || self.posted.replace(true) {
             return;
         }
         // SAFETY: the choreographer is this thread's, and the callbacks expect this data.
@@ -208,8 +209,8 @@ impl Listener {
         self.posted.set(false);
         self.post_if_wanted();
         for event in self.ticks.borrow_mut().frame(instant(time_ns), timeline) {
-            (self.looper.inlets().iter())
-                .for_each(|inlet| inlet.offer(SourceKind::Choreographer, event));
+            (self.looper.queues().iter())
+                .for_each(|queue| queue.offer(SourceKind::Choreographer, event));
         }
     }
 }

@@ -13,7 +13,7 @@ pub enum Choreographer {}
 
 #[cfg(not(target_os = "android"))]
 impl Choreographer {
-    pub fn start(_: super::Inlet) -> Result<Self, String> {
+    pub fn start(_: super::queue::EventQueue) -> Result<Self, String> {
         Err("it exists only on Android".into())
     }
 }

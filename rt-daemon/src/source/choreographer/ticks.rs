@@ -1,7 +1,7 @@
 //! From Choreographer's callbacks to samples. It knows nothing of Android's libraries.
 
+use crate::event::Event;
 use crate::fit::Sample;
-use crate::source::Event;
 use heapless::HistoryBuf;
 use vpace_uapi::{Grid, Instant, Span};
 
@@ -72,8 +72,8 @@ impl Ticks {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::event::{Activity, Run, SourceKind};
     use crate::publish::{Composer, Settings};
-    use crate::source::{Activity, Run, SourceKind};
     use vpace_uapi::VsyncNote;
 
     const START: Instant = Instant::from_ns(5_000_000_000);

@@ -1,20 +1,39 @@
 //! One card node, and what it has lit. Nothing here probes a connector or needs the master.
 
-use super::{Crtc, Timings};
-use crate::source::Mode;
+use crate::event::Mode;
+use crate::source::output::{Identity, Timings};
 use drm_ffi::{DRM_MODE_FLAG_DBLSCAN, DRM_MODE_FLAG_INTERLACE, drm_mode_modeinfo, mode};
 use std::fs::File;
-use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 use vpace_uapi::Span;
 
+pub const FOLDER: &str = "/dev/dri";
 const DRM_MAJOR: u64 = 226;
 
 /// The kernel's names, by connector type.
 const CONNECTOR_TYPES: &str = "Unknown VGA DVI-I DVI-D DVI-A Composite SVIDEO LVDS Component DIN \
                                DP HDMI-A HDMI-B TV eDP Virtual DSI DPI Writeback SPI USB";
+
+/// A lit output in one mode.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Crtc {
+    pub(super) card: PathBuf,
+    pub(super) identity: Identity,
+    pub(super) id: u32,
+    pub mode: Mode,
+}
+
+/// As it would follow `drm:`.
+impl fmt::Display for Crtc {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let card = self.card.strip_prefix(FOLDER).unwrap_or(&self.card);
+        let connector = self.identity.name.as_deref().unwrap_or_default();
+        write!(f, "{}:{connector}", card.display())
+    }
+}
 
 #[derive(Debug)]
 pub struct Card {
@@ -60,19 +79,31 @@ impl Card {
         let id = mode::get_encoder(fd, connector.encoder_id)?.crtc_id;
         let crtc = mode::get_crtc(fd, id)?;
         let kind = (CONNECTOR_TYPES.split(' ')).nth(connector.connector_type as usize);
+        let name = format!(
+            "{}-{}",
+            kind.unwrap_or("Unknown"),
+            connector.connector_type_id
+        );
         Ok((crtc.mode_valid != 0).then(|| Crtc {
             card: self.path.clone(),
-            connector: format!(
-                "{}-{}",
-                kind.unwrap_or("Unknown"),
-                connector.connector_type_id
-            ),
+            identity: Identity {
+                edid: self.edid(&name),
+                connector_id: Some(connector.connector_id),
+                name: Some(name),
+            },
             id,
             mode: Mode {
                 period: period(&crtc.mode),
                 variable: self.has_variable_refresh(id),
+                on_x11: false,
             },
         }))
+    }
+
+    fn edid(&self, connector: &str) -> Option<[u8; 128]> {
+        let card = self.path.file_name()?.display();
+        let edid = std::fs::read(format!("/sys/class/drm/{card}-{connector}/edid")).ok()?;
+        edid.first_chunk().copied()
     }
 
     fn has_variable_refresh(&self, crtc: u32) -> bool {

@@ -1,70 +1,31 @@
 //! The `drm` source: the vblanks of one CRTC, from the kernel.
 
 mod card;
-mod tap;
+mod reader;
 
-pub use tap::DrmTap;
+pub use reader::DrmReader;
 
-use super::Mode;
-use card::Card;
-use std::fmt;
+pub use card::Crtc;
+
+use super::output::Identity;
+use card::{Card, FOLDER};
 use std::path::{Path, PathBuf};
-use vpace_uapi::{Grid, Span};
-
-const FOLDER: &str = "/dev/dri";
-
-/// A lit output in one mode.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Crtc {
-    card: PathBuf,
-    connector: String,
-    id: u32,
-    pub mode: Mode,
-}
-
-/// As it would follow `drm:`.
-impl fmt::Display for Crtc {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let card = self.card.strip_prefix(FOLDER).unwrap_or(&self.card);
-        write!(f, "{}:{}", card.display(), self.connector)
-    }
-}
-
-/// What makes a mode's period, for the kernel and for RandR alike.
-pub struct Timings {
-    pub clock_hz: u64,
-    pub htotal: u16,
-    pub vtotal: u16,
-    pub interlaced: bool,
-    pub double_scan: bool,
-}
-
-impl Timings {
-    /// `None` for a mode that names no rate.
-    pub fn period(&self) -> Option<Span> {
-        let scans = if self.double_scan { 2.0 } else { 1.0 };
-        let fields = if self.interlaced { 2.0 } else { 1.0 };
-        let pixels = f64::from(self.htotal) * f64::from(self.vtotal) * scans / fields;
-        Some(Span::from_hz(self.clock_hz as f64 / pixels)).filter(|it| Grid::PERIODS.contains(it))
-    }
-}
 
 /// The cards that have been opened. Each stays open, since every opening can take the master for
 /// a moment.
 #[derive(Debug, Default)]
 pub struct Cards {
     open: Vec<Card>,
-    taps_made: u64,
+    readers_made: u64,
 }
 
 impl Cards {
-    /// The output with this `connector`, else the only one that is lit, else the one that
-    /// `games_connector` names.
+    /// The output with this `connector`, else the only one that is lit, else the game's.
     pub fn find(
         &mut self,
         card: Option<&str>,
         connector: Option<&str>,
-        games_connector: impl FnOnce() -> Option<String>,
+        games: Option<&Identity>,
     ) -> Result<Crtc, String> {
         let paths = match card {
             Some(name) if name.parse::<u32>().is_ok() => {
@@ -83,14 +44,14 @@ impl Cards {
         match failure {
             _ if paths.is_empty() => Err(format!("there is no card in {FOLDER}")),
             Some(failure) if lit.is_empty() => Err(failure),
-            _ => choose(&lit, connector, games_connector).cloned(),
+            _ => choose(&lit, connector, games).cloned(),
         }
     }
 
-    pub fn tap(&mut self, crtc: &Crtc) -> Result<DrmTap, String> {
-        self.taps_made += 1;
+    pub fn reader(&mut self, crtc: &Crtc) -> Result<DrmReader, String> {
+        self.readers_made += 1;
         let card = (self.card(crtc)?.duplicate()).map_err(|cause| format!("{crtc}: {cause}"))?;
-        DrmTap::new(card, crtc.id, crtc.mode.period, self.taps_made)
+        DrmReader::new(card, crtc.id, crtc.mode.period, self.readers_made)
             .map_err(|fault| format!("{crtc}: {fault}"))
     }
 
@@ -132,27 +93,33 @@ fn is_asleep(card: &Path) -> bool {
 fn choose<'a>(
     lit: &'a [Crtc],
     connector: Option<&str>,
-    games_connector: impl FnOnce() -> Option<String>,
+    games: Option<&Identity>,
 ) -> Result<&'a Crtc, String> {
-    let Some(first) = lit.first() else {
+    if lit.is_empty() {
         return Err("no output is lit".into());
+    }
+    let only = |wanted: Option<&Identity>| {
+        let mut found = (lit.iter()).filter(|it| wanted.is_none_or(|id| it.identity.matches(id)));
+        let first = found.next()?;
+        // Mirrored connectors can share a CRTC.
+        (found.all(|it| (&it.card, it.id) == (&first.card, first.id))).then_some(first)
     };
-    // GNOME and Xorg say HDMI-1 for the kernel's HDMI-A-1.
-    let plain = |name: &str| name.to_lowercase().replace("hdmi-a-", "hdmi-");
-    let named = |name: &str| (lit.iter()).find(|crtc| plain(&crtc.connector) == plain(name));
     let choices = || {
         let names: Vec<_> = lit.iter().map(|crtc| format!("drm:{crtc}")).collect();
         names.join(" or ")
     };
-    // Mirrored connectors can share a CRTC.
-    let is_alone = (lit.iter()).all(|crtc| (&crtc.card, crtc.id) == (&first.card, first.id));
     match connector {
-        Some(name) => {
-            named(name).ok_or_else(|| format!("no output {name:?} is lit: use {}", choices()))
-        }
-        None if is_alone => Ok(first),
-        None => (games_connector().as_deref().and_then(named))
+        Some(name) => (lit.iter().find(|it| it.identity.matches(&named(name))))
+            .ok_or_else(|| format!("no output {name:?} is lit: use {}", choices())),
+        None => (only(None).or_else(|| only(Some(games?))))
             .ok_or_else(|| format!("the game's output is not known: use {}", choices())),
+    }
+}
+
+fn named(name: &str) -> Identity {
+    Identity {
+        name: Some(name.into()),
+        ..Identity::default()
     }
 }
 
@@ -163,48 +130,54 @@ mod tests {
     fn crtc(connector: &str, id: u32) -> Crtc {
         Crtc {
             card: "/dev/dri/card1".into(),
-            connector: connector.into(),
-            id,
-            mode: Mode {
-                period: None,
-                variable: false,
+            identity: Identity {
+                connector_id: Some(100 + id),
+                ..named(connector)
             },
+            id,
+            mode: Default::default(),
         }
     }
 
     #[test]
     fn with_two_outputs_lit_it_does_not_guess() {
         let lit = [crtc("eDP-1", 1), crtc("DP-2", 2)];
-        assert_eq!(choose(&lit[..1], None, || None), Ok(&lit[0]));
-        assert_eq!(choose(&lit, Some("dp-2"), || None), Ok(&lit[1]));
-        assert_eq!(choose(&lit, None, || Some("DP-2".into())), Ok(&lit[1]));
+        assert_eq!(choose(&lit[..1], None, None), Ok(&lit[0]));
+        assert_eq!(choose(&lit, Some("dp-2"), None), Ok(&lit[1]));
+        assert_eq!(choose(&lit, None, Some(&named("DP-2"))), Ok(&lit[1]));
         assert_eq!(
-            choose(&lit, None, || Some("XWAYLAND0".into())).unwrap_err(),
+            choose(&lit, None, Some(&named("XWAYLAND0"))).unwrap_err(),
             "the game's output is not known: use drm:card1:eDP-1 or drm:card1:DP-2"
         );
-        assert!(choose(&lit[..1], Some("DP-2"), || None).is_err());
+        assert!(choose(&lit[..1], Some("DP-2"), None).is_err());
     }
 
     #[test]
     fn a_desktops_name_for_an_hdmi_connector_is_understood() {
         let lit = [crtc("eDP-1", 1), crtc("HDMI-A-1", 2)];
-        assert_eq!(choose(&lit, None, || Some("HDMI-1".into())), Ok(&lit[1]));
+        assert_eq!(choose(&lit, None, Some(&named("HDMI-1"))), Ok(&lit[1]));
     }
 
     #[test]
-    fn a_modes_period_comes_from_its_timings() {
-        let hz = |clock_hz, interlaced| {
-            let timings = Timings {
-                clock_hz,
-                htotal: 2200,
-                vtotal: 1125,
-                interlaced,
-                double_scan: false,
+    fn an_x_drivers_output_goes_by_its_id_and_monitor_not_by_its_name() {
+        let mut lit = [crtc("DP-1", 1), crtc("DP-2", 2), crtc("DP-1", 1)];
+        lit[2].card = "/dev/dri/card2".into();
+        (lit[0].identity.edid, lit[1].identity.edid) = (Some([1; 128]), Some([1; 128]));
+        lit[2].identity.edid = Some([2; 128]);
+        let found = |connector_id, edid: Option<u8>| {
+            let identity = Identity {
+                name: None,
+                connector_id,
+                edid: edid.map(|byte| [byte; 128]),
             };
-            timings.period().map(|period| period.as_hz().round())
+            choose(&lit, None, Some(&identity)).ok()
         };
-        assert_eq!(hz(148_500_000, false), Some(60.0));
-        assert_eq!(hz(74_250_000, true), Some(60.0));
-        assert_eq!(hz(0, false), None);
+        assert_eq!(found(Some(102), None), Some(&lit[1]));
+        assert_eq!(found(None, Some(2)), Some(&lit[2]));
+        assert_eq!(found(Some(101), Some(1)), Some(&lit[0]));
+        assert_eq!(found(None, Some(1)), None, "twin monitors");
+        assert_eq!(found(Some(101), None), None, "the same id on two cards");
+        assert_eq!(found(None, None), None);
+        assert!(choose(&lit, None, Some(&named("DP-1"))).is_err());
     }
 }

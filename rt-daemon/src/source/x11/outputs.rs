@@ -1,7 +1,7 @@
 //! An X screen's lit outputs, and which of them a window is on.
 
 use super::connect::Connection;
-use crate::source::drm::Timings;
+use crate::source::output::{Identity, Timings};
 use vpace_uapi::Span;
 use x11rb::connection::RequestConnection;
 use x11rb::errors::ReplyError;
@@ -30,21 +30,24 @@ impl Area {
 
 /// An output in one mode. The default is the whole of a screen that lists no outputs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Spot {
-    pub output: Option<String>,
+pub struct Output {
+    pub name: Option<String>,
+    pub identity: Identity,
     pub area: Area,
     pub nominal: Option<Span>,
+    pub is_xwaylands: bool,
 }
 
 /// The primary output comes first. Nothing here makes the server probe its hardware.
-pub fn lit(connection: &Connection, root: u32) -> Result<Vec<Spot>, ReplyError> {
+pub fn lit(connection: &Connection, root: u32) -> Result<Vec<Output>, ReplyError> {
     if (connection.extension_information(randr::X11_EXTENSION_NAME)?).is_none() {
         return Ok(Vec::new());
     }
     let screen = (connection.randr_get_screen_resources_current(root)?).reply()?;
     let primary = connection.randr_get_output_primary(root)?.reply()?.output;
     let time = screen.config_timestamp;
-    let mut spots = Vec::new();
+    let has_xwaylands_extension = connection.extension_information("XWAYLAND")?.is_some();
+    let mut outputs = Vec::new();
     for &crtc in &screen.crtcs {
         let crtc = connection.randr_get_crtc_info(crtc, time)?.reply()?;
         let mode = screen.modes.iter().find(|mode| mode.id == crtc.mode);
@@ -55,27 +58,51 @@ pub fn lit(connection: &Connection, root: u32) -> Result<Vec<Spot>, ReplyError> 
             .randr_get_output_info(output, time)?
             .reply()?
             .name;
-        let spot = Spot {
-            output: Some(String::from_utf8_lossy(&name).into_owned()),
+        // Before 23.1 it had no extension of its own, and numbered its outputs.
+        let is_xwaylands = has_xwaylands_extension || name.starts_with(b"XWAYLAND");
+        let name = Some(String::from_utf8_lossy(&name).into_owned());
+        let mut identity = identity(connection, output)?;
+        // It names its outputs after their connectors.
+        identity.name = name.clone().filter(|_| is_xwaylands);
+        let output = Output {
+            name,
+            identity,
             area: Area {
                 x: crtc.x,
                 y: crtc.y,
                 width: crtc.width,
                 height: crtc.height,
             },
-            nominal: period(mode),
+            nominal: period(mode, is_xwaylands),
+            is_xwaylands,
         };
         match crtc.outputs.contains(&primary) {
-            true => spots.insert(0, spot),
-            false => spots.push(spot),
+            true => outputs.insert(0, output),
+            false => outputs.push(output),
         }
     }
-    Ok(spots)
+    Ok(outputs)
 }
 
-fn period(mode: &ModeInfo) -> Option<Span> {
+fn identity(connection: &Connection, output: u32) -> Result<Identity, ReplyError> {
+    let property = |name: &[u8]| -> Result<Vec<u8>, ReplyError> {
+        let atom = connection.intern_atom(false, name)?.reply()?.atom;
+        let value =
+            connection.randr_get_output_property(output, atom, 0u32, 0, 32, false, false)?;
+        Ok(value.reply()?.data)
+    };
+    Ok(Identity {
+        name: None,
+        connector_id: (property(b"CONNECTOR_ID")?.first_chunk().copied()).map(u32::from_ne_bytes),
+        edid: property(b"EDID")?.first_chunk().copied(),
+    })
+}
+
+fn period(mode: &ModeInfo, is_xwaylands: bool) -> Option<Span> {
+    // Xwayland makes its modes up by CVT, which rounds the clock down to a multiple of 250 kHz.
+    let rounded_off_hz = if is_xwaylands { 125_000 } else { 0 };
     let timings = Timings {
-        clock_hz: mode.dot_clock.into(),
+        clock_hz: u64::from(mode.dot_clock) + rounded_off_hz,
         htotal: mode.htotal,
         vtotal: mode.vtotal,
         interlaced: mode.mode_flags.contains(ModeFlag::INTERLACE),
@@ -105,9 +132,10 @@ pub fn area_of(
 }
 
 /// The output that shows most of the window, as Present itself chooses; else the first.
-pub fn under(spots: Vec<Spot>, window: Option<Area>) -> Spot {
-    (spots.into_iter().rev())
-        .max_by_key(|spot| window.map(|window| spot.area.overlap(window)))
+pub fn under(outputs: &[Output], window: Option<Area>) -> Output {
+    (outputs.iter().rev())
+        .max_by_key(|output| window.map(|window| output.area.overlap(window)))
+        .cloned()
         .unwrap_or_default()
 }
 
@@ -126,12 +154,12 @@ mod tests {
 
     #[test]
     fn a_window_is_on_the_output_that_shows_most_of_it() {
-        let spot = |name: &str, x| Spot {
-            output: Some(name.into()),
+        let output = |name: &str, x| Output {
+            name: Some(name.into()),
             area: area(x, 2000),
-            nominal: None,
+            ..Output::default()
         };
-        let on = |window| under(vec![spot("primary", 2000), spot("left", 0)], window).output;
+        let on = |window| under(&[output("primary", 2000), output("left", 0)], window).name;
         assert_eq!(on(Some(area(1500, 900))).unwrap(), "left");
         assert_eq!(on(Some(area(1600, 900))).unwrap(), "primary");
         assert_eq!(on(Some(area(-9000, 900))).unwrap(), "primary");

@@ -1,18 +1,19 @@
 //! Vblanks and frames that arrive on the socket: checked, then passed on or kept.
 
-use crate::fit::Sample;
-use crate::host::check_vblank;
-use crate::source::{Event, Inlet, SourceKind};
+use crate::checks::check_vblank;
+use crate::event::{Event, SourceKind};
+use crate::fit::{Fit, Sample};
+use crate::source::EventQueue;
 use std::collections::VecDeque;
 use vpace_uapi::control::{Frame, Vblank};
-use vpace_uapi::{Fate, Grid, Instant, Span};
+use vpace_uapi::{Fate, Grid, Instant, Record, Span};
 
 const FRAMES_KEPT: usize = 1024;
 /// A host or a swapchain that is quiet for this long gives way to another.
 const QUIET: Span = Span::from_secs(1);
 
-pub struct Intake {
-    inlet: Inlet,
+pub struct Incoming {
+    queue: EventQueue,
     frames: VecDeque<(u64, Frame)>,
     /// Two swapchains may be on two outputs, so only one gives samples.
     followed: Option<Followed>,
@@ -31,10 +32,10 @@ struct Followed {
     at: Instant,
 }
 
-impl Intake {
-    pub fn new(inlet: Inlet) -> Self {
+impl Incoming {
+    pub fn new(queue: EventQueue) -> Self {
         Self {
-            inlet,
+            queue,
             frames: VecDeque::new(),
             followed: None,
             host_fed_at: None,
@@ -43,8 +44,8 @@ impl Intake {
         }
     }
 
-    pub fn host_vblank(&mut self, vblank: Vblank, now: Instant) {
-        if self.offer(SourceKind::Host, vblank, now) {
+    pub fn host_vblank(&mut self, vblank: Vblank, page: &Record, now: Instant) {
+        if self.offer(vblank, None, page, now) {
             self.host_fed_at = Some(now);
         }
     }
@@ -54,7 +55,7 @@ impl Intake {
     }
 
     /// The game that `leads` is the one whose output the grid is for: it takes over at once.
-    pub fn frame(&mut self, frame: Frame, leads: bool, now: Instant) {
+    pub fn frame(&mut self, frame: Frame, leads: bool, page: &Record, now: Instant) {
         let serial = self.frames.back().map_or(1, |(last, _)| last + 1);
         if self.frames.len() == FRAMES_KEPT {
             self.frames.pop_front();
@@ -80,7 +81,11 @@ impl Intake {
             sequence: shown.sequence,
             nominal_period: shown.refresh.filter(|it| Grid::PERIODS.contains(it)),
         };
-        self.feedback_is_off_clock = !self.offer(SourceKind::Feedback, vblank, now);
+        let committed = frame
+            .times
+            .presented
+            .max(frame.times.ready.unwrap_or_default());
+        self.feedback_is_off_clock = !self.offer(vblank, Some(committed), page, now);
     }
 
     /// Lets the next swapchain take over at once.
@@ -93,7 +98,14 @@ impl Intake {
         self.frames.range(first..)
     }
 
-    fn offer(&mut self, source: SourceKind, vblank: Vblank, now: Instant) -> bool {
+    /// With the time of a commit it is a game's feedback, else a host's vblank.
+    fn offer(
+        &mut self,
+        vblank: Vblank,
+        committed: Option<Instant>,
+        page: &Record,
+        now: Instant,
+    ) -> bool {
         if check_vblank(&vblank, now).is_err() {
             self.bad_samples += 1;
             return false;
@@ -103,7 +115,23 @@ impl Intake {
             sequence: vblank.sequence,
             nominal: vblank.nominal_period,
         };
-        self.inlet.offer(source, Event::Sample(sample));
+        let (source, event) = match committed {
+            Some(committed) => (SourceKind::Feedback, Event::Shown { sample, committed }),
+            None => (SourceKind::Host, Event::Sample(sample)),
+        };
+        match can_wait(sample, page) {
+            true => _ = self.queue.offer_quietly(source, event),
+            false => self.queue.offer(source, event),
+        }
         true
     }
+}
+
+/// A sample that only confirms a fresh, settled grid is not worth waking two threads for.
+fn can_wait(sample: Sample, page: &Record) -> bool {
+    let grid = page.note.map(|note| note.vblanks).filter(|_| page.settled);
+    grid.is_some_and(|grid| {
+        sample.at - grid.anchor() < Fit::LONGEST_GAP
+            && (sample.at - grid.nearest(sample.at)).abs() < Span::from_us(500)
+    })
 }

@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code)]
 
+use crate::event::Fault;
 use crate::fit::Sample;
-use crate::source::Fault;
 use drm_ffi::{
     DRM_CRTC_SEQUENCE_NEXT_ON_MISS, DRM_CRTC_SEQUENCE_RELATIVE, DRM_EVENT_CRTC_SEQUENCE,
     drm_crtc_queue_sequence, drm_event_crtc_sequence,
@@ -18,27 +18,27 @@ nix::ioctl_readwrite!(queue_sequence, b'd', 0x3c, drm_crtc_queue_sequence);
 const EVENT_BYTES: usize = size_of::<drm_event_crtc_sequence>();
 
 #[derive(Debug)]
-pub struct DrmTap {
+pub struct DrmReader {
     card: OwnedFd,
     crtc: u32,
     nominal: Option<Span>,
-    /// The card is opened once, so an event that an earlier tap asked for can still arrive.
+    /// The card is opened once, so an event that an earlier reader asked for can still arrive.
     token: u64,
 }
 
-impl DrmTap {
+impl DrmReader {
     pub fn new(card: OwnedFd, crtc: u32, nominal: Option<Span>, token: u64) -> Result<Self, Fault> {
-        let tap = Self {
+        let reader = Self {
             card,
             crtc,
             nominal,
             token,
         };
-        tap.ask()?;
-        Ok(tap)
+        reader.ask(1)?;
+        Ok(reader)
     }
 
-    pub fn read(&self) -> Result<Option<Sample>, Fault> {
+    pub fn read(&self, stride: u32) -> Result<Option<Sample>, Fault> {
         let mut bytes = [0; 8 * EVENT_BYTES];
         let length = match nix::unistd::read(&self.card, &mut bytes) {
             Err(Errno::EAGAIN) => return Ok(None),
@@ -49,7 +49,7 @@ impl DrmTap {
             return Ok(None);
         };
         // A CRTC that turns off sends its events early. Asking fails then, so no such time is used.
-        self.ask()?;
+        self.ask(stride)?;
         Ok(Some(Sample {
             at,
             sequence: Some(sequence),
@@ -57,11 +57,11 @@ impl DrmTap {
         }))
     }
 
-    fn ask(&self) -> Result<(), Fault> {
+    fn ask(&self, stride: u32) -> Result<(), Fault> {
         let mut request = drm_crtc_queue_sequence {
             crtc_id: self.crtc,
             flags: DRM_CRTC_SEQUENCE_RELATIVE | DRM_CRTC_SEQUENCE_NEXT_ON_MISS,
-            sequence: 1,
+            sequence: stride.into(),
             user_data: self.token,
         };
         // SAFETY: the request is the struct that this ioctl reads and writes.
@@ -74,7 +74,7 @@ impl DrmTap {
     }
 }
 
-impl AsFd for DrmTap {
+impl AsFd for DrmReader {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.card.as_fd()
     }

@@ -11,23 +11,23 @@ use vpace_uapi::{Instant, Span};
 /// A wait that keeps failing must not leave a real-time thread spinning.
 const PAUSE_AFTER_FAILURE: Span = Span::from_ms(10);
 
-/// An eventfd. A waiter clears it before it looks for work, so that no ring is missed.
+/// An eventfd. A waiter clears it before it looks for work, so that no wake-up is missed.
 #[derive(Clone, Debug)]
-pub struct Bell(Arc<EventFd>);
+pub struct Wakeup(Arc<EventFd>);
 
-impl Bell {
+impl Wakeup {
     pub fn new() -> io::Result<Self> {
         let flags = EfdFlags::EFD_CLOEXEC | EfdFlags::EFD_NONBLOCK;
         Ok(Self(Arc::new(EventFd::from_flags(flags)?)))
     }
 
-    pub fn ring(&self) {
-        // It fails only when the counter is full, and then the bell is ringing.
+    pub fn wake(&self) {
+        // It fails only when the counter is full, and then it is set already.
         let _ = self.0.write(1);
     }
 
     pub fn clear(&self) {
-        // It fails only when the bell was not ringing.
+        // It fails only when it was not set.
         let _ = self.0.read();
     }
 
@@ -38,7 +38,7 @@ impl Bell {
     }
 }
 
-impl AsFd for Bell {
+impl AsFd for Wakeup {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.0.as_fd()
     }

@@ -1,7 +1,7 @@
 //! The way to the vblank thread for sources that arrive on another thread.
 
-use super::{Activity, Event, Run, SourceKind};
-use crate::rt::{Bell, Sender};
+use crate::event::{Activity, Event, Run, SourceKind};
+use crate::rt::{Sender, Wakeup};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// The run being followed, and the ring.
@@ -9,15 +9,18 @@ type State = (Run, Sender<(Run, Event)>);
 
 /// The lock is among the senders only, none of which is a real-time thread.
 #[derive(Clone)]
-pub struct Inlet {
+pub struct EventQueue {
     state: Arc<Mutex<State>>,
-    vblank_bell: Bell,
+    vblank_wakeup: Wakeup,
 }
 
-impl Inlet {
-    pub fn new(sender: Sender<(Run, Event)>, vblank_bell: Bell) -> Self {
+impl EventQueue {
+    pub fn new(sender: Sender<(Run, Event)>, vblank_wakeup: Wakeup) -> Self {
         let state = Arc::new(Mutex::new((Run::FIRST, sender)));
-        Self { state, vblank_bell }
+        Self {
+            state,
+            vblank_wakeup,
+        }
     }
 
     pub(super) fn begin(&self, run: Run) {
@@ -26,11 +29,19 @@ impl Inlet {
 
     /// Does nothing unless `source` is the one being followed.
     pub fn offer(&self, source: SourceKind, event: Event) {
-        let (run, sender) = &mut *self.state();
-        if run.activity == Activity::Following(source) {
-            sender.push((*run, event));
-            self.vblank_bell.ring();
+        if self.offer_quietly(source, event) {
+            self.vblank_wakeup.wake();
         }
+    }
+
+    /// Leaves the event until the vblank thread next wakes. False if it was not taken.
+    pub fn offer_quietly(&self, source: SourceKind, event: Event) -> bool {
+        let (run, sender) = &mut *self.state();
+        let is_followed = run.activity == Activity::Following(source);
+        if is_followed {
+            sender.push((*run, event));
+        }
+        is_followed
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
