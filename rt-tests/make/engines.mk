@@ -8,7 +8,7 @@ ENGINE_PACKAGES := \
 		dxvk-wine64! libwine! wine64!) \
 	trixie-backports:gamescope! forky:godot
 
-.PHONY: engines engines-root lint-godot test-engines test-engines-long
+.PHONY: engines engines-root kwin lint-godot test-engines test-engines-long
 
 engines-root:
 	@$(NEED) bubblewrap gcc-mingw-w64-x86-64-win32
@@ -25,14 +25,15 @@ $(ENGINES)/direct3d/game.exe: rt-tests/engines/direct3d.c $(ENGINES)/root/wanted
 	x86_64-w64-mingw32-gcc -O2 -Wall -Wextra -Werror $< -o $@.new -ld3d9 -ld3d11 -ldxguid
 	mv $@.new $@
 
-# It lives in the root, so a new root gets a new one.
+# It lives in the root, so a new root gets a new one. Debian's installer would have given Wine its zlib.
 $(ENGINES)/root/wine/system.reg: | engines-root
+	install -D -t $(@D)/drive_c/windows/system32 $(ENGINES)/root/usr/x86_64-w64-mingw32/lib/zlib1.dll
 	env -i WINEPREFIX=$(@D) WINEDEBUG=-all $(ENGINES)/enter.sh sh -c 'wine64 wineboot --init && wineserver --wait'
 
 engines: $(ENGINES)/direct3d/game.exe $(ENGINES)/root/wine/system.reg ## Set up Wine, DXVK, Godot, Xwayland and gamescope's layer
 	@cat $(ENGINES)/root/versions
 
-test-engines: engines test-build ## Run a short case of each real engine under vpace
+test-engines: engines kwin test-build ## Run a short case of each real engine, and of KWin, under vpace
 	$(TEST_CARGO) test $(TEST_BUILD) --test engines -- --test-threads=1
 
 test-engines-long: engines test-build ## Run vkcube and Direct3D through gamescope's layer for ten minutes
@@ -46,3 +47,12 @@ $(VPACE_TESTBED)/gdtoolkit/bin/gdlint:
 lint-godot: $(VPACE_TESTBED)/gdtoolkit/bin/gdlint
 	$< rt-tests/engines/godot
 	$(<D)/gdformat --check rt-tests/engines/godot
+
+KWIN := $(VPACE_TESTBED)/kwin
+
+kwin:
+	@$(NEED) bubblewrap
+	@rt-tests/engines/root.sh $(KWIN)/root \
+		$(addprefix trixie:,coreutils dash dbus-daemon kwin-wayland mesa-vulkan-drivers vulkan-tools xwayland)
+	@install -C rt-tests/engines/enter.sh $(KWIN)
+	@cat $(KWIN)/root/versions

@@ -7,18 +7,23 @@ mangohud:
 	$(UNPACK) trixie $(VPACE_TESTBED)/mangohud \
 		mangohud libc6 libfmt10 libgcc-s1 libspdlog1.15 libstdc++6
 
-compare: build engines ## Compare vpace with other limiters on real engines; ARGS=--help lists the options
+compare: build engines mangohud ## Compare vpace with other limiters on real engines; ARGS=--help lists the options
 	target/release/vpace-compare engines $(ARGS)
+	$(if $(ARGS),,target/release/vpace-compare --special same-rate,fast,uneven,variable \
+		--methods floor,vpace,late,early --repeats 1 --jobs 2)
 
 compare-scripted: build mangohud ## The same on a scripted game, at more rates and loads
 	target/release/vpace-compare $(ARGS)
 
-compare-docs: ## Put the last idle and loaded comparisons into docs/compare.md and docs/compare.svg
-	cp target/compare/idle.svg docs/compare.svg
-	set -e; for table in idle loaded; do \
+# Of the scripted game's long tables, the page takes all but the second paragraph, which has each cell.
+compare-docs: build ## Put the last comparisons into docs/compare.md and docs/compare.svg
+	target/release/vpace-compare engines --kept >/dev/null
+	cp target/compare/engines.svg docs/compare.svg
+	set -e; for table in engines special idle loaded; do \
 		test -s target/compare/$$table.md || continue; \
-		sed -i -e "/<!-- $$table -->/,/<!-- end -->/{//!d}" \
-			-e "/<!-- $$table -->/r target/compare/$$table.md" docs/compare.md; \
+		awk -v RS= -v table=$$table 'NR != 2 || table ~ /engines|special/ { print "\n" $$0 }' \
+			target/compare/$$table.md | \
+			sed -i -e "/<!-- $$table -->/,/<!-- end -->/{//!d}" -e "/<!-- $$table -->/r /dev/stdin" docs/compare.md; \
 	done
 
 JITTER_SECONDS ?= 30

@@ -5,7 +5,7 @@
 TEST_PACKAGES += bubblewrap libgl1-mesa-dri libvulkan1 libwayland-client0 libxcb1 mangohud \
 	mesa-utils mesa-vulkan-drivers sway vulkan-tools vulkan-validationlayers weston xauth xvfb xwayland
 # Downloads, builds, and tests that no clock judges. None of these may depend on `build`.
-TEST_SETUP += test-packages testbed engines lint-godot kernel test-build test-loom clippy-android guest-32 test-aarch64
+TEST_SETUP += test-packages testbed engines kwin lint-godot kernel test-build test-loom clippy-android guest-32 test-aarch64
 # Timed tests, in order. Those that depend on `build` come last, as it replaces the test build.
 TEST_TARGETS += test-end-to-end test-drm test-capi test-32 test-dist test-cargo-install
 
@@ -18,7 +18,7 @@ test: test-unit ## Run every test
 
 test-cargo: test-unit test-end-to-end ## Run the unit, simulated and end-to-end tests
 
-test-end-to-end: test-packages testbed engines test-build nextest ## Run the tests that start real programs; ARGS filters them
+test-end-to-end: test-packages testbed engines kwin test-build nextest ## Run the tests that start real programs; ARGS filters them
 	$(TEST_CARGO) nextest run $(TEST_BUILD) --profile end-to-end --tests $(ARGS)
 
 test-build: compiler

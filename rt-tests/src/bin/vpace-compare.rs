@@ -1,6 +1,6 @@
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
-use vpace_rt_tests::compare::{Plan, compare, engines};
+use vpace_rt_tests::compare::{Plan, Special, compare, compare_special, engines};
 
 #[derive(Parser)]
 #[command(
@@ -11,6 +11,9 @@ use vpace_rt_tests::compare::{Plan, compare, engines};
 struct Arguments {
     #[command(flatten)]
     scripted: Plan,
+    /// Run these cells instead of the displays and work above
+    #[arg(long, value_delimiter = ',', conflicts_with_all = ["displays", "work", "replay"])]
+    special: Vec<Special>,
     #[command(subcommand)]
     other: Option<Comparison>,
 }
@@ -21,10 +24,18 @@ enum Comparison {
 }
 
 fn main() -> ExitCode {
-    let Arguments { scripted, other } = Arguments::parse();
+    let Arguments {
+        scripted,
+        special,
+        other,
+    } = Arguments::parse();
+    let script = || match special[..] {
+        [] => compare(&scripted),
+        _ => compare_special(&scripted, &special),
+    };
     let tables = match other {
         Some(Comparison::Engines(plan)) => engines::compare(&plan),
-        None => compare(&scripted).map(|tables| {
+        None => script().map(|tables| {
             let out = scripted.out.display();
             format!("{tables}\nThe tables and the plot are in {out}.")
         }),

@@ -6,10 +6,12 @@ mod plot;
 mod report;
 mod results;
 mod run;
+mod special;
 mod table;
 mod targets;
 
 pub use plan::Plan;
+pub use special::Special;
 
 use crate::harness::{Process, SPOILT_STEAL_PERCENT};
 use anyhow::{Context, Result};
@@ -27,13 +29,22 @@ const SPIN: &str = "while :; do :; done";
 
 /// Carries out `plan`, writes its files, and returns the tables.
 pub fn compare(plan: &Plan) -> Result<String> {
+    compare_cells(plan, plan.cells())
+}
+
+/// The same in these cells, whatever displays and work `plan` names.
+pub fn compare_special(plan: &Plan, cells: &[Special]) -> Result<String> {
+    compare_cells(plan, cells.iter().copied().map(Cell::of).collect())
+}
+
+fn compare_cells(plan: &Plan, cells: Vec<Cell>) -> Result<String> {
     let out = &plan.out;
     fs::create_dir_all(out).with_context(|| format!("cannot make {out:?}"))?;
     let results = match &plan.from {
         Some(path) => (fs::read(path).map_err(anyhow::Error::from))
             .and_then(|json| Ok(serde_json::from_slice(&json)?))
             .with_context(|| format!("cannot read results from {path:?}"))?,
-        None => Comparison::new(plan)?.measure()?,
+        None => Comparison::new(plan, cells)?.measure()?,
     };
     let tables = report::markdown(&results);
     fs::write(out.join(file_name(&results, "md")), &tables)?;
@@ -59,12 +70,18 @@ fn spinners() -> Vec<Process> {
 }
 
 fn file_name(results: &Results, extension: &str) -> String {
-    let stem = if results.load { "loaded" } else { "idle" };
+    let stem = match (results.is_special(), results.load) {
+        (false, false) => "idle",
+        (false, true) => "loaded",
+        (true, false) => "special",
+        (true, true) => "special-loaded",
+    };
     format!("{stem}.{extension}")
 }
 
 struct Comparison<'a> {
     plan: &'a Plan,
+    cells: Vec<Cell>,
     cores: usize,
     /// The cells still to run, last first, each with its round's seed.
     to_do: Mutex<Vec<(Cell, u64)>>,
@@ -74,9 +91,9 @@ struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    fn new(plan: &'a Plan) -> Result<Self> {
+    fn new(plan: &'a Plan, cells: Vec<Cell>) -> Result<Self> {
         let cores = thread::available_parallelism()?.get();
-        let round = |seed| plan.cells().into_iter().map(move |cell| (cell, seed));
+        let round = |seed| cells.iter().map(move |&cell| (cell, seed));
         let to_do = Vec::from_iter((1..=plan.repeats.into()).flat_map(round).rev());
         let seconds = |&(cell, _): &(Cell, u64)| -> u64 {
             (plan
@@ -98,6 +115,7 @@ impl<'a> Comparison<'a> {
         };
         Ok(Self {
             plan,
+            cells,
             cores,
             to_do: Mutex::new(to_do),
             results: Mutex::new(results),
@@ -108,6 +126,8 @@ impl<'a> Comparison<'a> {
     fn measure(self) -> Result<Results> {
         let spin = |_| Process::spawn(Command::new("sh").args(["-c", SPIN]));
         let _busy = Vec::from_iter((0..if self.plan.load { self.cores } else { 0 }).map(spin));
+        // Only here, where no target is about CPU time.
+        let _awake = (self.cells.iter().any(|cell| cell.special.is_some())).then(spinners);
         thread::scope(|scope| {
             let job = || {
                 self.work()
@@ -123,7 +143,7 @@ impl<'a> Comparison<'a> {
     fn work(&self) -> Result<()> {
         let (plan, next) = (self.plan, || self.to_do.lock().unwrap().pop());
         while let Some((cell, seed)) = next() {
-            for &method in &plan.methods {
+            for &method in plan.methods.iter().filter(|&&method| cell.has(method)) {
                 let run = self.run_unspoilt(&Trial {
                     plan,
                     cell,
@@ -170,7 +190,7 @@ impl<'a> Comparison<'a> {
 
     /// Saves as it goes, so that `--from` can show a comparison that was cut short.
     fn add(&self, run: Run) -> Result<()> {
-        let cells = self.plan.cells();
+        let cells = &self.cells;
         let mut results = self.results.lock().unwrap();
         results.runs.push(run);
         (results.runs).sort_by_key(|run| cells.iter().position(|&cell| cell == run.cell));

@@ -1,5 +1,6 @@
 //! What is compared, and where.
 
+use super::special::Special;
 use crate::latch_point::LatchModel;
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
@@ -71,7 +72,13 @@ impl Plan {
             Some(_) => vec![None],
             None => self.work.iter().copied().map(Some).collect(),
         };
-        let of_display = |&display| (works.iter()).map(move |&work| Cell { display, work });
+        let of_display = |&display| {
+            (works.iter()).map(move |&work| Cell {
+                display,
+                work,
+                special: None,
+            })
+        };
         self.displays.iter().flat_map(of_display).collect()
     }
 
@@ -83,7 +90,11 @@ impl Plan {
             _ if self.replay.is_some() => (Span::MAX, 1),
             Some(beat) => {
                 let beats = wanted.ratio(beat).round().max(1.0);
-                (beat.scaled(beats), beats as usize)
+                // Thirds of a run of very many beats are as good as whole.
+                (
+                    beat.scaled(beats),
+                    if beats > 30.0 { 3 } else { beats as usize },
+                )
             }
             None => (wanted, 3),
         }
@@ -203,9 +214,34 @@ pub struct Cell {
     pub display: Display,
     /// As a percentage of the cap's interval; `None` for replayed costs.
     pub work: Option<u32>,
+    #[serde(default)]
+    pub(super) special: Option<Special>,
 }
 
 impl Cell {
+    pub(super) fn of(special: Special) -> Self {
+        let (cap, hz, work) = match special {
+            Special::SameRate => (60.0, 60.1, Some(30)),
+            Special::Fast => (324.0, 360.0, Some(60)),
+            Special::Uneven => (30.0, 60.1, None),
+            Special::Variable => (60.0, 144.0, Some(48)),
+        };
+        Self {
+            display: Display { cap, hz },
+            work,
+            special: Some(special),
+        }
+    }
+
+    pub(super) fn is_variable(self) -> bool {
+        self.special == Some(Special::Variable)
+    }
+
+    /// There is no floor for a cap that does not divide the rate.
+    pub(super) fn has(self, method: Method) -> bool {
+        method != Method::Floor || self.special != Some(Special::Fast)
+    }
+
     pub fn work_name(self) -> String {
         (self.work).map_or("replay".into(), |percent| format!("{percent} %"))
     }
@@ -213,7 +249,12 @@ impl Cell {
 
 impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}, {}", self.display, self.work_name())
+        match self.special {
+            Some(Special::SameRate | Special::Fast) => write!(f, "{}", self.display),
+            Some(Special::Uneven) => write!(f, "{}, uneven", self.display),
+            Some(Special::Variable) => write!(f, "{}, variable refresh", self.display.cap),
+            None => write!(f, "{}, {}", self.display, self.work_name()),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use super::plan::{Cell, Method};
 use crate::panel::score::{self, Seen};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
-use vpace_uapi::Span;
+use vpace_uapi::{Span, cadence::Cadence};
 
 /// A part of a run that can be scored alone.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -12,6 +12,9 @@ pub struct Stretch {
     pub intervals: usize,
     pub off_cadence: usize,
     pub shown_fps: f64,
+    /// The standard deviation of the gaps between shown frames.
+    #[serde(default)]
+    pub jitter_ms: f64,
     pub start_to_vblank_ms: Vec<f64>,
     /// How far each gap between two releases was from the method's own interval.
     pub release_error_us: Vec<f64>,
@@ -21,11 +24,15 @@ impl Stretch {
     pub fn score(seen: &[Seen], method: Method, cell: Cell) -> Self {
         let display = cell.display;
         let commits = || seen.iter().map(|seen| seen.commit);
-        let intervals = score::intervals(commits());
-        let own_interval = match method.is_mangohud() {
-            true => display.cap_interval(),
-            false => display.period() * display.divisor(),
-        };
+        let shown = Vec::from_iter(commits().filter_map(|commit| Some(commit.shown?.at)));
+        let intervals = Vec::from_iter(shown.windows(2).map(|two| two[1] - two[0]));
+        let period = (!cell.is_variable()).then(|| display.period());
+        let cadence = Cadence::new(display.cap_interval(), period);
+        let own_interval =
+            match method.is_mangohud() || cell.is_variable() || !cell.has(Method::Floor) {
+                true => display.cap_interval(),
+                false => display.period() * display.divisor(),
+            };
         // The floor starts each frame its own cost before an even time.
         let release_ns = |seen: &Seen| match method {
             Method::Floor => seen.frame.start_ns + seen.frame.work_ns,
@@ -38,7 +45,10 @@ impl Stretch {
         let latencies = seen.iter().filter_map(Seen::start_to_vblank);
         Self {
             intervals: intervals.len(),
-            off_cadence: score::off_cadence(&intervals, display.cap_interval(), display.period()),
+            off_cadence: intervals.iter().filter(|&&gap| cadence.is_off(gap)).count(),
+            jitter_ms: Spread::of(intervals.iter().map(|gap| gap.as_ms_f64()))
+                .deviation
+                .unwrap_or(0.0),
             shown_fps: score::shown_fps(commits()),
             start_to_vblank_ms: latencies.map(Span::as_ms_f64).collect(),
             release_error_us: seen.windows(2).map(release_error_us).collect(),
@@ -91,6 +101,7 @@ impl Spread {
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
     pub shown_fps: f64,
+    pub jitter_ms: f64,
     pub off_cadence_percent: Spread,
     pub latency_ms: Spread,
     pub latency_p99_ms: f64,
@@ -112,6 +123,7 @@ impl Row {
             latency_p99_ms: pooled(|stretch| &stretch.start_to_vblank_ms, 0.99)?,
             release_error_us: pooled(|stretch| &stretch.release_error_us, 0.5)?,
             shown_fps: mean(stretches().map(|stretch| stretch.shown_fps)),
+            jitter_ms: mean(stretches().map(|stretch| stretch.jitter_ms)),
             off_cadence_percent: Spread::of(stretches().map(Stretch::off_cadence_percent)),
             latency_ms: Spread::of(stretches().map(latency)),
             cpu_percent: Spread::of(runs.iter().map(|run| run.cpu_percent)),
@@ -137,6 +149,10 @@ fn mean(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 impl Results {
+    pub fn is_special(&self) -> bool {
+        self.runs.iter().any(|run| run.cell.special.is_some())
+    }
+
     pub fn cells(&self) -> Vec<Cell> {
         let mut cells = Vec::new();
         for run in &self.runs {

@@ -2,9 +2,10 @@
 
 use super::plan::{Cell, Method, Plan};
 use super::results::{Run, Stretch};
+use super::special::Special;
 use crate::harness::{Bed, Contender, Game, Ticks};
 use crate::panel::score::{Seen, match_frames};
-use crate::panel::{self, Commit, Panel};
+use crate::panel::{self, Change, Commit, Panel, Refresh};
 use anyhow::{Result, ensure};
 use nix::time::ClockId;
 use nix::unistd::Pid;
@@ -35,6 +36,9 @@ impl Trial<'_> {
             seed: self.seed,
             ..panel::Options::new(display.hz)?
         })?;
+        if self.cell.is_variable() {
+            panel.change(Change::Refresh(Refresh::Variable))?;
+        }
         let bed = Bed::new().panel(&panel);
         let game = self.start(&bed, vblanks)?;
 
@@ -98,7 +102,11 @@ impl Trial<'_> {
         let mut arguments = format!("--mode mailbox --seed {}", self.seed);
         if let Some(percent) = self.cell.work {
             let mean = display.cap_interval().as_ms_f64() * f64::from(percent) / 100.0;
-            arguments += &format!(" --work {mean}+-{}", mean * 0.06);
+            let deviation = if self.cell.is_variable() { 0.25 } else { 0.06 };
+            arguments += &format!(" --work {mean}+-{}", mean * deviation);
+        }
+        if self.cell.special == Some(Special::Uneven) {
+            arguments += &format!(" --work bimodal@{}", display.cap);
         }
         if let Some(costs) = &self.plan.replay {
             command.arg("--replay").arg(std::path::absolute(costs)?);
@@ -115,11 +123,17 @@ impl Trial<'_> {
 
     fn floor_arguments(&self, vblanks: Grid) -> String {
         let lead = self.plan.latch.longest_lead(vblanks.period()) + PRESENT_ALLOWANCE;
+        let display = self.cell.display;
+        // Under variable refresh, frames that end evenly are shown evenly.
+        let (period, divisor) = match self.cell.is_variable() {
+            true => (display.cap_interval(), 1),
+            false => (vblanks.period(), display.divisor()),
+        };
         format!(
             " --floor {} --floor-anchor {} --floor-divisor {} --floor-lead {}",
-            vblanks.period().as_ns(),
+            period.as_ns(),
             vblanks.anchor().as_ns(),
-            self.cell.display.divisor(),
+            divisor,
             lead.as_ms_f64()
         )
     }
@@ -131,7 +145,8 @@ impl Trial<'_> {
         ensure!(seen.len() > 2 * stretches, "too few frames to score");
         let length = seen[seen.len() - 1].commit.committed - seen[0].commit.committed;
         let fps = length.as_hz() * (seen.len() - 1) as f64;
-        let capped = fps < self.cell.display.cap * 1.2;
+        // MangoHud skips the shortest sleeps, which on a fast display lets a quarter more through.
+        let capped = fps < self.cell.display.cap * 1.4;
         ensure!(capped, "the limiter is not at work: {fps:.0} fps");
         // Each starts on the frame that ends the one before, so no interval is lost between them.
         let edge = |stretch| {
@@ -145,7 +160,7 @@ impl Trial<'_> {
 
     /// Leaves every frame, and what the limiter said, for whoever wonders about a figure.
     fn keep(&self, seen: &[Seen], game: &Game) -> Result<()> {
-        let Cell { display, work } = self.cell;
+        let Cell { display, work, .. } = self.cell;
         let work = work.map_or("replay".into(), |percent| percent.to_string());
         let name = format!(
             "{}-{}-{work}-{}",

@@ -2,13 +2,16 @@
 
 use super::plan::{Cell, Method};
 use super::results::{Results, Row};
+use super::special::Special;
 use super::table::Verdict;
+use clap::ValueEnum;
 
 /// The targets whose methods were run.
 pub fn judge(results: &Results) -> Vec<Verdict> {
     use Method::{Early, Floor, Late};
     let (off, latency) = (Row::off_cadence, Row::latency);
     let verdicts = match results.load {
+        _ if results.is_special() => special(results),
         true => vec![
             each_cell(results, "off cadence", off, &[Late], 0.0, "points"),
             each_cell(results, "off cadence", off, &[Early], 0.0, "points"),
@@ -32,6 +35,81 @@ pub fn judge(results: &Results) -> Vec<Verdict> {
         ],
     };
     verdicts.into_iter().flatten().collect()
+}
+
+fn special(results: &Results) -> Vec<Option<Verdict>> {
+    use Method::{Early, Floor, Late};
+    let figure = |cell: Special, method, of: fn(&Row) -> f64| {
+        Some(of(&results.row(Cell::of(cell), method)?))
+    };
+    let at_most = |cell: Special, target: &str, of, limit: Option<f64>| {
+        let (ours, limit) = (figure(cell, Method::Vpace, of)?, limit?);
+        Some(Verdict {
+            target: format!("{}: {target}", Cell::of(cell)),
+            met: ours <= limit,
+            figures: format!("{ours:.2} against {limit:.2}"),
+        })
+    };
+    let keeps_the_rate = |cell: Special| {
+        let [ours, theirs] =
+            [Method::Vpace, Late].map(|method| figure(cell, method, |row| row.shown_fps));
+        let (ours, theirs) = (ours?, theirs?.min(Cell::of(cell).display.cap));
+        Some(Verdict {
+            target: format!(
+                "{}: at least 99.5 % of MangoHud late's frames, up to the cap",
+                Cell::of(cell)
+            ),
+            met: ours >= 0.995 * theirs,
+            figures: format!("{ours:.2} against {theirs:.2}"),
+        })
+    };
+    let floor = figure(Special::SameRate, Floor, Row::latency);
+    let early = figure(Special::Variable, Early, Row::latency);
+    let rates = Special::value_variants()
+        .iter()
+        .copied()
+        .map(keeps_the_rate);
+    let others = [
+        each_cell(
+            results,
+            "off cadence",
+            Row::off_cadence,
+            &[Late],
+            0.0,
+            "points",
+        ),
+        at_most(
+            Special::SameRate,
+            "off cadence at most 0.5 %",
+            Row::off_cadence,
+            Some(0.5),
+        ),
+        at_most(
+            Special::SameRate,
+            "start-to-vblank at most 2 ms above the floor's",
+            Row::latency,
+            floor.map(|ms| ms + 2.0),
+        ),
+        at_most(
+            Special::Uneven,
+            "off cadence at most 1 %",
+            Row::off_cadence,
+            Some(1.0),
+        ),
+        at_most(
+            Special::Variable,
+            "jitter at most 0.5 ms",
+            |row| row.jitter_ms,
+            Some(0.5),
+        ),
+        at_most(
+            Special::Variable,
+            "start-to-vblank at most 0.8 × MangoHud early's",
+            Row::latency,
+            early.map(|ms| ms * 0.8),
+        ),
+    ];
+    rates.chain(others).collect()
 }
 
 /// In every cell, vpace's `figure` is at most `allowed` above the lowest of its `peers`.
@@ -90,12 +168,14 @@ mod tests {
             cell: Cell {
                 display: "30@59.97".parse().unwrap(),
                 work: Some(work),
+                special: None,
             },
             method,
             stretches: vec![Stretch {
                 intervals: 1000,
                 off_cadence,
                 shown_fps: 30.0,
+                jitter_ms: 0.0,
                 start_to_vblank_ms: vec![latency_ms],
                 release_error_us: vec![0.0],
             }],

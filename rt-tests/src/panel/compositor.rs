@@ -1,28 +1,22 @@
-//! The panel's thread: it serves its clients, and latches and presents on time.
+//! The panel's windows, which it latches and presents on time.
 
+use super::host::Embedding;
+use super::record::Log;
 use super::scanout::{Refresh, Scanout, Step};
+use super::settings::{Options, Quirk};
 use super::window::{Screen, Window};
-use super::{Change, Embedding, Log, Options, Order, Quirk, protocol};
-use anyhow::Result;
-use nix::errno::Errno;
-use nix::poll::{PollFd, PollFlags, ppoll};
-use nix::sys::eventfd::EventFd;
 use std::collections::HashMap;
-use std::os::fd::AsFd;
-use std::sync::Arc;
-use std::sync::mpsc::{Receiver, TryRecvError};
 use vpace_uapi::os::now;
 use vpace_uapi::{Instant, Limiter};
 use wayland_server::backend::ObjectId;
 use wayland_server::protocol::wl_output::WlOutput;
-use wayland_server::{Display, DisplayHandle, ListeningSocket};
 
 pub struct Compositor {
     pub scanout: Scanout,
     pub windows: HashMap<ObjectId, Window>,
     pub outputs: Vec<WlOutput>,
     host: Option<Embedding>,
-    quirks: Vec<Quirk>,
+    pub quirks: Vec<Quirk>,
     log: Log,
 }
 
@@ -44,75 +38,13 @@ impl Compositor {
         self.windows.insert(surface, window);
     }
 
-    /// Runs until `changes` is closed. `wake` is written to after each change, and after closing.
-    pub fn serve(
-        mut self,
-        socket: ListeningSocket,
-        changes: Receiver<Order>,
-        wake: &EventFd,
-    ) -> Result<()> {
-        let mut display = Display::<Self>::new()?;
-        protocol::advertise(&display.handle());
-        loop {
-            let timeout = (self.next_step()).map(|step| (step.due() - now()).to_duration().into());
-            let mut ready = [display.as_fd(), socket.as_fd(), wake.as_fd()]
-                .map(|fd| PollFd::new(fd, PollFlags::POLLIN));
-            match ppoll(&mut ready, timeout, None) {
-                Ok(_) | Err(Errno::EINTR) => {}
-                Err(error) => return Err(error.into()),
-            }
-            let [requests, newcomer, woken] = ready.map(|fd| fd.any() == Some(true));
-
-            // After a stall, a vblank that has passed must not show a commit that is read only now.
-            self.take_steps(|step| step.vblank().at);
-            if requests {
-                display.dispatch_clients(&mut self)?;
-            }
-            self.take_steps(Step::due);
-
-            if newcomer && let Some(stream) = socket.accept()? {
-                display.handle().insert_client(stream, Arc::new(()))?;
-            }
-            if woken {
-                wake.read()?;
-                loop {
-                    match changes.try_recv() {
-                        Ok(Order::Change(change)) => self.apply(change),
-                        Ok(Order::Quirk(quirk)) => self.add_quirk(quirk, &display.handle()),
-                        Err(TryRecvError::Empty) => break,
-                        Err(TryRecvError::Disconnected) => return Ok(()),
-                    }
-                }
-            }
-            display.flush_clients()?;
-        }
-    }
-
-    fn add_quirk(&mut self, quirk: Quirk, display: &DisplayHandle) {
-        if quirk == Quirk::OffersTearing && !self.quirks.contains(&quirk) {
-            protocol::advertise_tearing(display);
-        }
-        self.quirks.push(quirk);
-    }
-
-    fn apply(&mut self, change: Change) {
-        match change {
-            Change::Grid(grid) => {
-                self.scanout.grid = grid;
-                (self.outputs.iter()).for_each(|output| protocol::send_mode(output, grid));
-            }
-            Change::Refresh(refresh) => self.scanout.refresh = refresh,
-            Change::Latch(model) => self.scanout.latch_point.set_model(model),
-        }
-    }
-
-    fn next_step(&mut self) -> Option<Step> {
+    pub fn next_step(&mut self) -> Option<Step> {
         let commit_waits = self.windows.values().any(Window::wants_a_paint);
         self.scanout.next(now(), commit_waits)
     }
 
     /// Takes every step whose `time` has come.
-    fn take_steps(&mut self, time: fn(Step) -> Instant) {
+    pub fn take_steps(&mut self, time: fn(Step) -> Instant) {
         while let Some(step) = self.next_step().filter(|&step| time(step) <= now()) {
             let period = self.scanout.grid.period();
             let variable = self.scanout.refresh == Refresh::Variable;

@@ -8,19 +8,25 @@ mod gamescope;
 mod host;
 mod photodiode;
 mod protocol;
+mod record;
 mod scanout;
 pub mod score;
+mod server;
+mod settings;
 mod window;
 mod wire;
 
 pub use host::Embedding;
 pub use photodiode::Flash;
+pub use record::Commit;
 pub use scanout::{Refresh, Vblank};
+pub use settings::{Change, Options, Quirk, grid};
 
-use crate::latch_point::LatchModel;
 use anyhow::{Context, Result, anyhow};
 use compositor::Compositor;
 use nix::sys::eventfd::{EfdFlags, EventFd};
+use record::Log;
+use settings::Order;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -30,82 +36,7 @@ use thread_priority::{
     RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy,
     set_thread_priority_and_policy, thread_native_id,
 };
-use vpace_uapi::latch::HoldCounters;
-use vpace_uapi::{Grid, Instant, PresentMode, Span};
 use wayland_server::ListeningSocket;
-
-/// The vblanks of a panel that refreshes `hz` times a second.
-pub fn grid(hz: f64) -> Result<Grid> {
-    (Grid::new(Instant::default(), Span::from_hz(hz)))
-        .with_context(|| format!("{hz} is no refresh rate: give 10 to 1000 Hz"))
-}
-
-#[derive(Clone, Debug)]
-pub struct Options {
-    pub grid: Grid,
-    pub latch: LatchModel,
-    /// Seeds the draw times that move the latch.
-    pub seed: u64,
-    /// Where to listen; by default in a folder of the panel's own.
-    pub socket: Option<PathBuf>,
-    pub host: Option<Embedding>,
-}
-
-impl Options {
-    pub fn new(hz: f64) -> Result<Self> {
-        Ok(Self {
-            grid: grid(hz)?,
-            latch: LatchModel::Moving,
-            seed: 1,
-            socket: None,
-            host: None,
-        })
-    }
-}
-
-/// What can be changed while the panel runs.
-#[derive(Clone, Copy, Debug)]
-pub enum Change {
-    Grid(Grid),
-    Refresh(Refresh),
-    Latch(LatchModel),
-}
-
-/// Ways in which some real compositors differ from the panel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum Quirk {
-    /// The feedback's sequence number counts the window's frames, not vblanks
-    CountsFrames,
-    /// Frame callbacks are sent at the vblank, not at the latch
-    CallbacksAtVblank,
-    /// It has tearing control, so Mesa offers the immediate mode. Like a window on a desktop, it never tears
-    OffersTearing,
-}
-
-enum Order {
-    Change(Change),
-    Quirk(Quirk),
-}
-
-/// Where the windows record what became of their commits.
-#[derive(Clone)]
-struct Log {
-    commits: Sender<Commit>,
-    flashes: Sender<Flash>,
-}
-
-/// One commit with a buffer, which is one present of a Vulkan game.
-#[derive(Clone, Copy, Debug)]
-pub struct Commit {
-    pub pid: u32,
-    pub mode: PresentMode,
-    pub committed: Instant,
-    /// `None` if it was discarded.
-    pub shown: Option<Vblank>,
-    /// The window's totals just before this commit.
-    pub hold: HoldCounters,
-}
 
 /// A running panel. Dropping it disconnects its clients.
 pub struct Panel {
@@ -136,7 +67,7 @@ impl Panel {
         let woken = Arc::clone(&wake);
         let serve = move || {
             become_realtime();
-            if let Err(error) = compositor.serve(listener, changes_out, &woken) {
+            if let Err(error) = server::serve(compositor, listener, changes_out, &woken) {
                 eprintln!("vpace-panel: stopped: {error:#}");
             }
         };

@@ -2,8 +2,9 @@
 
 use super::gamescope::{Considered, PresentTime, Swapchain};
 use super::photodiode::{Flash, Photodiode};
+use super::record::{Commit, Log};
 use super::scanout::Vblank;
-use super::{Commit, Log, Quirk};
+use super::settings::Quirk;
 use std::collections::VecDeque;
 use std::time::Duration;
 use vpace_uapi::latch::{Full, Hold, Latch};

@@ -1,9 +1,12 @@
-//! Real engines under `vpace run`, on the panel: they survive, and the display shows the cap's rate.
+//! Real engines under `vpace run`, on the panel: they survive, vpace finds the grid, and the display
+//! shows the cap's rate.
 //! `VPACE_TEST_SECONDS` lengthens each case.
+
+mod kwin;
 
 use std::ops::Range;
 use vpace_rt_tests::compare::engines::{Cell, Method, Rate, Stack, Vsync, Watch};
-use vpace_rt_tests::harness::{SPOILT_STEAL_PERCENT, Ticks};
+use vpace_rt_tests::harness::{SPOILT_STEAL_PERCENT, Ticks, eventually};
 use vpace_rt_tests::panel::score::shown_fps;
 use vpace_uapi::{Instant, Span, env::LAYER_NAME_64, os::now};
 
@@ -65,6 +68,12 @@ impl Case {
         self
     }
 
+    fn has_the_grid(self) -> Self {
+        let hz = 1e9 / eventually("the grid", || self.0.bed().status().grid).period_ns as f64;
+        assert!((hz - Rate::Thirty.hz()).abs() < 0.05, "{hz} Hz");
+        self
+    }
+
     /// As the loader tells it.
     fn vpace_is_above_gamescope(&self) -> bool {
         let said = self.0.stderr();
@@ -94,17 +103,23 @@ fn the_photodiode_sees_each_game_play_the_floor() {
 
 #[test]
 fn direct3d_11_on_dxvk() {
-    capped(Stack::D3d11, Vsync::Off).holds_the_cap();
+    capped(Stack::D3d11, Vsync::Off)
+        .holds_the_cap()
+        .has_the_grid();
 }
 
 #[test]
 fn direct3d_9_on_dxvk_with_vsync() {
-    capped(Stack::D3d9, Vsync::On).holds_the_cap();
+    capped(Stack::D3d9, Vsync::On)
+        .holds_the_cap()
+        .has_the_grid();
 }
 
 #[test]
 fn godot() {
-    capped(Stack::Godot, Vsync::On).holds_the_cap();
+    capped(Stack::Godot, Vsync::On)
+        .holds_the_cap()
+        .has_the_grid();
 }
 
 #[test]
@@ -114,24 +129,32 @@ fn direct3d_11_under_xwayland() {
 
 #[test]
 fn direct3d_11_with_vpace_above_gamescope() {
-    let case = capped(Stack::D3d11Gamescope, Vsync::On).holds_the_cap();
+    let case = capped(Stack::D3d11Gamescope, Vsync::On)
+        .holds_the_cap()
+        .has_the_grid();
     assert!(case.vpace_is_above_gamescope());
 }
 
 #[test]
 fn direct3d_11_with_vpace_below_gamescope() {
-    let case = capped(Stack::D3d11Below, Vsync::On).holds_the_cap();
+    let case = capped(Stack::D3d11Below, Vsync::On)
+        .holds_the_cap()
+        .has_the_grid();
     assert!(!case.vpace_is_above_gamescope());
 }
 
 #[test]
 fn vkcube_with_vpace_above_gamescope() {
-    let case = capped(Stack::CubeGamescope, Vsync::On).commits_at_the_cap();
+    let case = capped(Stack::CubeGamescope, Vsync::On)
+        .commits_at_the_cap()
+        .has_the_grid();
     assert!(case.vpace_is_above_gamescope());
 }
 
 #[test]
 fn vkcube_with_vpace_below_gamescope() {
-    let case = capped(Stack::CubeBelow, Vsync::On).commits_at_the_cap();
+    let case = capped(Stack::CubeBelow, Vsync::On)
+        .commits_at_the_cap()
+        .has_the_grid();
     assert!(!case.vpace_is_above_gamescope());
 }

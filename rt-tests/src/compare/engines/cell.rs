@@ -66,10 +66,15 @@ impl Stack {
         }
     }
 
+    /// Godot's X event thread spins while another has a reply to read. Six such games fill two cores.
+    pub(super) fn spins(self) -> bool {
+        matches!(self.parts(), (Engine::Godot, route) if route != Route::Wayland)
+    }
+
     /// What the floor allows from the end of a frame's work to its commit.
     pub(super) fn overhead(self) -> Span {
-        match self.parts().0 {
-            Engine::Godot | Engine::GodotOpengl => Span::from_us(2_500),
+        match self.parts().1 {
+            Route::Xwayland => Span::from_us(2_500),
             _ => Span::from_us(2_000),
         }
     }

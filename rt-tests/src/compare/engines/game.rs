@@ -62,7 +62,7 @@ impl Game {
             Engine::Cube => {
                 command.args("vkcube --wsi xcb --width 128 --height 128".split(' '));
             }
-            Engine::Godot | Engine::GodotOpengl => add_godot(&mut command, cell)?,
+            Engine::Godot | Engine::GodotOpengl => add_godot(&mut command, &bed, cell)?,
             _ => add_direct3d(&mut command, &bed, cell)?,
         }
         Ok(Self {
@@ -89,7 +89,7 @@ pub(super) fn versions() -> Result<String> {
 fn enter(bed: &Bed) -> Result<Command> {
     versions()?;
     let mut command = bed.command(engines().join("enter.sh"));
-    // Compiling Godot's shaders takes longer than a run.
+    // Compiling shaders would be most of a start.
     (command.env_remove("MESA_SHADER_CACHE_DISABLE"))
         .env("MESA_SHADER_CACHE_DIR", engines().join("root/cache"));
     // The windows are too small to gain from lavapipe's threads.
@@ -180,7 +180,10 @@ fn add_limiter(
             if cell.stack.parts().0 == Engine::GodotOpengl {
                 let libraries =
                     format!("{MANGOHUD}/libMangoHud_dlsym.so:{MANGOHUD}/libMangoHud_opengl.so");
-                command.arg("env").arg(format!("LD_PRELOAD={libraries}"));
+                // Godot cannot connect through MangoHud's own Wayland calls, so the real ones come first.
+                command
+                    .arg("env")
+                    .arg(format!("LD_PRELOAD=libwayland-client.so.0:{libraries}"));
             }
         }
         Method::Floor => {
@@ -206,7 +209,11 @@ fn add_limiter(
     Ok(())
 }
 
-fn add_godot(command: &mut Command, cell: Cell) -> Result<()> {
+fn add_godot(command: &mut Command, bed: &Bed, cell: Cell) -> Result<()> {
+    let shaders = engines().join("root/cache/godot");
+    fs::create_dir_all(&shaders)?;
+    fs::create_dir_all(bed.path(".local/share"))?;
+    symlink(shaders, bed.path(".local/share/godot"))?;
     let (engine, route) = cell.stack.parts();
     let wall = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos() as u64;
     set(command, "GAME_BOOT_NS", wall - now().as_ns());

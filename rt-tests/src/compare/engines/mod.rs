@@ -17,6 +17,7 @@ pub use watch::Watch;
 use super::{SPOILT_FLOOR_PERCENT, plot, spinners};
 use crate::harness::{SPOILT_STEAL_PERCENT, Ticks};
 use anyhow::{Result, ensure};
+use plan::Trial;
 use results::{Results, Run};
 use std::fs;
 use vpace_uapi::{Span, os::now};
@@ -31,9 +32,10 @@ pub fn compare(plan: &Plan) -> Result<String> {
     let (versions, cells) = (game::versions()?, plan.cells());
     if !plan.kept {
         let _awake = (!plan.no_spinners).then(spinners);
-        for (index, &cell) in cells.iter().enumerate() {
-            eprintln!("Cell {} of {}", index + 1, cells.len());
-            (plan.groups(cell).iter()).try_for_each(|methods| run_unspoilt(plan, cell, methods))?;
+        let groups = plan.groups();
+        for (index, trials) in groups.iter().enumerate() {
+            eprintln!("Run {} of {}", index + 1, groups.len());
+            run_unspoilt(plan, trials)?;
         }
     }
     let results = Results::read(&plan.out.join("engines"), cells)?;
@@ -55,9 +57,9 @@ pub fn compare(plan: &Plan) -> Result<String> {
 }
 
 /// No limiter's own score decides whether its run is kept. The floor's does, for all beside it.
-fn run_unspoilt(plan: &Plan, cell: Cell, methods: &[Method]) -> Result<()> {
+fn run_unspoilt(plan: &Plan, trials: &[Trial]) -> Result<()> {
     for repeated in 0..=plan.retries {
-        let runs = run_side_by_side(plan, cell, methods, repeated)?;
+        let runs = run_side_by_side(plan, trials, repeated)?;
         runs.iter().for_each(|run| eprintln!("{run}"));
         let spoilt = |run: &Run| {
             let uneven = |score: &Score| score.off_cadence_percent > SPOILT_FLOOR_PERCENT;
@@ -72,20 +74,20 @@ fn run_unspoilt(plan: &Plan, cell: Cell, methods: &[Method]) -> Result<()> {
 }
 
 /// Scoring starts when all have started, and none ends before it does: both take much CPU time.
-fn run_side_by_side(
-    plan: &Plan,
-    cell: Cell,
-    methods: &[Method],
-    repeated: u32,
-) -> Result<Vec<Run>> {
+fn run_side_by_side(plan: &Plan, trials: &[Trial], repeated: u32) -> Result<Vec<Run>> {
     let anchor = now();
     // The panels take turns, so that the games do not draw at the same moment.
-    let turn = cell.rate.period().scaled(1.0 / methods.len() as f64);
-    let start = |(place, &method)| Watch::start(cell, method, anchor - turn * place as i64);
-    let mut watches = (methods.iter().enumerate().map(start)).collect::<Result<Vec<_>>>()?;
+    let start = |(place, &(cell, method)): (usize, &Trial)| {
+        let turn = cell
+            .rate
+            .period()
+            .scaled(place as f64 / trials.len() as f64);
+        Watch::start(cell, method, anchor - turn)
+    };
+    let mut watches = (trials.iter().enumerate().map(start)).collect::<Result<Vec<_>>>()?;
     let started = Vec::from_iter(watches.iter_mut().map(Watch::await_first_frames));
 
-    let pause = if methods.contains(&Method::Vpace) {
+    let pause = if trials.iter().any(|trial| trial.1 == Method::Vpace) {
         SETTLING
     } else {
         WARM_UP
@@ -93,8 +95,8 @@ fn run_side_by_side(
     std::thread::sleep(pause.to_duration());
     let (from, ticks) = (now(), Ticks::read());
     let mut runs = Vec::new();
-    for ((watch, started), &method) in watches.iter_mut().zip(started).zip(methods) {
-        let length = plan.length(cell, method);
+    for ((watch, started), &(cell, method)) in watches.iter_mut().zip(started).zip(trials) {
+        let length = plan.length((cell, method));
         let score = started.and_then(|()| watch.score(from..from + length));
         runs.push(Run {
             cell,

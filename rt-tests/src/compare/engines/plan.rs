@@ -4,6 +4,13 @@ use super::cell::{Cell, Method, Rate, Stack, Vsync};
 use std::path::PathBuf;
 use vpace_uapi::Span;
 
+/// A late frame spoils two intervals, so a target of 0.5 points then allows two late frames.
+const SCORED_FRAMES: f64 = 810.0;
+const UNCAPPED_LENGTH: Span = Span::from_secs(8);
+
+/// One game under one limiter.
+pub(super) type Trial = (Cell, Method);
+
 /// Runs real engines under each limiter on vpace-panel, and scores what its photodiode saw.
 ///
 /// Each run replaces the last of its cell and method, and the table takes the others from earlier runs.
@@ -30,10 +37,11 @@ pub struct Plan {
         default_value = "floor,vpace,bare,own,late,early"
     )]
     methods: Vec<Method>,
-    /// How long a run is scored. A limiter on its own clock gets as many whole beats as fit, at least one
-    #[arg(long, default_value_t = 12, value_parser = 1..=3600)]
-    seconds: i64,
-    /// Run one game at a time, not a cell's methods side by side
+    /// How long each run is scored; a limiter on its own clock gets as many whole beats as fit, at
+    /// least one [default: 810 frames for the floor and vpace, one beat for the others, 8 s uncapped]
+    #[arg(long, value_parser = 1..=3600)]
+    seconds: Option<i64>,
+    /// Run one game at a time, not several side by side
     #[arg(long)]
     alone: bool,
     /// Do not keep the cores awake with idle-priority spinners
@@ -72,31 +80,40 @@ impl Plan {
         cells
     }
 
-    /// The methods of `cell`, in the groups that run side by side. Those that follow the display
-    /// can be kept out of each other's way; the others drift through every phase.
-    pub(super) fn groups(&self, cell: Cell) -> Vec<Vec<Method>> {
-        let methods = self
-            .methods
-            .iter()
-            .copied()
-            .filter(|&method| cell.has(method));
-        // Uncapped games would compete for the cores.
-        if self.alone || cell.rate == Rate::Uncapped {
-            return methods.map(|method| vec![method]).collect();
+    /// All trials, in the groups that run side by side. The floor and vpace follow the display, so
+    /// they can be kept out of each other's way. The others drift through every phase anyway.
+    pub(super) fn groups(&self) -> Vec<Vec<Trial>> {
+        let mut groups = Vec::new();
+        let share = |a: &Cell, b: &Cell| (a.stack, a.rate) == (b.stack, b.rate) && !a.stack.spins();
+        for cells in self.cells().chunk_by(share) {
+            let mut drifting = Vec::new();
+            for &cell in cells {
+                let methods = self.methods.iter().filter(|&&method| cell.has(method));
+                let trials = methods.map(|&method| (cell, method));
+                // Uncapped games would compete for the cores.
+                if self.alone || cell.rate == Rate::Uncapped {
+                    groups.extend(trials.map(|trial| vec![trial]));
+                    continue;
+                }
+                let (own_clock, locked): (Vec<_>, _) =
+                    trials.partition(|(_, method)| method.keeps_its_own_clock());
+                groups.push(locked);
+                drifting.extend(own_clock);
+            }
+            groups.push(drifting);
         }
-        let (drifting, locked): (Vec<_>, _) =
-            methods.partition(|method| method.keeps_its_own_clock());
-        [locked, drifting]
-            .into_iter()
-            .filter(|group| !group.is_empty())
-            .collect()
+        groups.retain(|group| !group.is_empty());
+        groups
     }
 
-    pub(super) fn length(&self, cell: Cell, method: Method) -> Span {
-        let wanted = Span::from_secs(self.seconds);
-        match cell.rate.beat().filter(|_| method.keeps_its_own_clock()) {
-            Some(beat) => beat.scaled(wanted.ratio(beat).floor().max(1.0)),
-            None => wanted,
+    pub(super) fn length(&self, (cell, method): Trial) -> Span {
+        let wanted = self.seconds.map(Span::from_secs);
+        match (cell.rate.cap(), cell.rate.beat()) {
+            (_, Some(beat)) if method.keeps_its_own_clock() => {
+                beat.scaled(wanted.unwrap_or(beat).ratio(beat).floor().max(1.0))
+            }
+            (Some(cap), _) => wanted.unwrap_or(Span::from_hz(cap.into()).scaled(SCORED_FRAMES)),
+            (None, _) => wanted.unwrap_or(UNCAPPED_LENGTH),
         }
     }
 }
@@ -118,8 +135,17 @@ mod tests {
             plan("--stacks godot --rates 60 --vsync on --methods own,bare,vpace --seconds 17");
         let cell = Cell::new(Stack::Godot, Rate::Sixty, Vsync::On);
         assert_eq!(plan.cells(), [cell]);
-        assert_eq!(plan.groups(cell), [[Method::Vpace], [Method::Own]]);
-        let ms = |method| plan.length(cell, method).as_ns() / 1_000_000;
-        assert_eq!([ms(Method::Vpace), ms(Method::Own)], [17_000, 15_748]);
+        let trials = [(cell, Method::Vpace), (cell, Method::Own)];
+        assert_eq!(plan.groups(), trials.map(|trial| [trial]));
+        let ms = trials.map(|trial| plan.length(trial).as_ns() / 1_000_000);
+        assert_eq!(ms, [17_000, 15_748]);
+    }
+
+    #[test]
+    fn the_floor_runs_beside_vpace_and_nothing_else() {
+        let plan = plan("--stacks d3d9 --rates 30,uncapped");
+        let shape = |group: &Vec<Trial>| (group.len(), plan.length(group[0]).as_ms_f64().round());
+        let expected = [(2, 27e3), (2, 27e3), (6, 10e3), (1, 8e3), (1, 8e3)];
+        assert_eq!(Vec::from_iter(plan.groups().iter().map(shape)), expected);
     }
 }
