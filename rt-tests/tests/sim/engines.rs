@@ -127,3 +127,23 @@ fn e5_a_busy_gpu_keeps_its_rate_with_an_empty_queue() {
         }
     }
 }
+
+#[test]
+fn a_hitch_in_a_translated_game_brings_no_burst_and_leaves_no_latency() {
+    for (label, setup) in scenarios::cases("E2").unwrap() {
+        for trace in runs(
+            &setup.with(|it| (it.game.hitch, it.game.gpu_share) = ("300:100".parse().ok(), 0.0)),
+        ) {
+            let [before, around, after] =
+                [200..300, 295..315, 315..415].map(|at| Score::of(&trace.frames[at]));
+            assert!(
+                around.off_cadence_percent <= 100.0 * 3.0 / 19.0,
+                "{label}: {around:?}"
+            );
+            assert_near(after.latency_ms, before.latency_ms, 1.5);
+            let start = |frame: usize| trace.frames[frame].started;
+            let interval = (start(300) - start(200)) / 100;
+            assert!(start(304) - start(301) > interval * 2, "{label}: a burst");
+        }
+    }
+}

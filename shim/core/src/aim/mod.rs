@@ -126,6 +126,10 @@ pub struct Aiming {
 }
 
 impl Aiming {
+    pub fn has_time_to_spare(&self) -> bool {
+        self.costs.usual < self.cadence.step()
+    }
+
     /// The first vblank that a frame starting now can make, if it is like the spike before it.
     pub fn after_spike(&self, now: Instant) -> Option<Instant> {
         let (vblanks, edges) = self.latch?;
@@ -153,7 +157,7 @@ impl Aiming {
         let arrived = before.arrived().or(before.presented.max(Some(expected)))?;
         let latched = vblanks.at_or_after(arrived + edges.early) - edges.late;
         // A busy game needs the time, and the GPU may keep the frame that long anyway.
-        let affordable = self.costs.usual < step && frame.start.at + self.costs.least < latched;
+        let affordable = self.has_time_to_spare() && frame.start.at + self.costs.least < latched;
         (affordable || !blocks_game).then_some(latched)
     }
 }

@@ -29,7 +29,13 @@ impl Pacer {
             || (self.habits.sleeps() || self.empties_gpu_queue());
         let start = self.starts.take(present.image, present.id).or(unseen);
         self.unbooked = start.is_none();
-        let start = start.unwrap_or(Start::ungated(self.acquired.unwrap_or(now)));
+        let mut start = start.unwrap_or(Start::ungated(self.acquired.unwrap_or(now)));
+        if let (GatePoint::PresentWait, Some(before)) =
+            (start.point, self.frames.newest_first().next())
+        {
+            // However early its answer, the game's one thread was busy until it had presented.
+            start.at = start.at.max(before.offered);
+        }
         self.presents += 1;
         let order = Order {
             frame: self.presents,

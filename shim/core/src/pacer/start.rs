@@ -1,6 +1,7 @@
 //! A frame's start: which call it waits in, until when, and the slot that it books.
 
 use super::{Admission, Pacer};
+use crate::aim::Aiming;
 use crate::call::{Call, Stage};
 use crate::frame::Start;
 use vpace_uapi::client::{GatePoint, Published};
@@ -10,7 +11,9 @@ use vpace_uapi::{Instant, Span};
 const MOST_SLEEPS_AHEAD: usize = 3;
 /// This many overlapping starts in a row show that one has no frame.
 const SURPLUS_AFTER: u32 = 6;
-/// How soon a call looks again, when an earlier frame is about to take the next slot.
+/// After this long the game may be waiting for the answers themselves, to make a new swapchain.
+const LONGEST_HITCH: Span = Span::from_ms(150);
+/// How soon a call looks again, when an earlier frame must go first.
 const GIVE_WAY: Span = Span::from_us(500);
 
 impl Pacer {
@@ -57,12 +60,23 @@ impl Pacer {
     }
 
     pub fn admit(&mut self, now: Instant, page: &Published, call: &mut Call) -> Admission {
-        let cadence = (self.decide(now, page).0.cadence)
+        let (decision, aiming) = self.decide(now, page);
+        let cadence = (decision.cadence)
             .filter(|cadence| call.wait.slept() || !self.gate.is_outlasted(now, cadence));
         let mut release = cadence.and_then(|cadence| self.gate.next_release(&cadence));
         let in_present = matches!(call.stage, Stage::Present(_));
         if self.unbooked && !in_present && call.stage != Stage::LatencySleep {
             release = release.map(|release| release.max(now) + GIVE_WAY);
+        }
+        if let (Stage::PresentWait { .. }, Some(aiming)) = (call.stage, aiming)
+            && self.is_in_a_hitch(now, &aiming)
+            && release.is_none_or(|release| release <= now)
+        {
+            // Not a wait for a slot: the frame after a hitch starts at once.
+            return match now + GIVE_WAY < call.deadline {
+                true => Admission::At(now + GIVE_WAY),
+                false => Admission::AfterDeadline,
+            };
         }
         if self.empties_gpu_queue() && !self.unbooked {
             let presented = self.frames.newest_first().rev();
@@ -81,6 +95,13 @@ impl Pacer {
                 Admission::Now
             }
         }
+    }
+
+    /// Whether a game that is usually quick is still at its last frame. Answers that it got now would
+    /// let it run a burst afterwards.
+    fn is_in_a_hitch(&self, now: Instant, aiming: &Aiming) -> bool {
+        let oldest = self.starts.all().first();
+        aiming.has_time_to_spare() && oldest.is_some_and(|start| now - start.at < LONGEST_HITCH)
     }
 
     /// A frame leaves the gate.
