@@ -1,6 +1,6 @@
 //! KWin is the one real compositor whose headless output has a true grid.
 
-use vpace_rt_tests::harness::{Bed, Process, built, eventually, testbed};
+use vpace_rt_tests::harness::{Bed, Process, built, testbed};
 
 const KWIN: &str = "dbus-run-session --config-file /usr/share/dbus-1/session.conf -- kwin_wayland \
     --virtual --width 640 --height 480 --no-lockscreen --no-global-shortcuts --xwayland --exit-with-session";
@@ -17,12 +17,15 @@ fn vkcube_finds_the_grid(window_system: &str) {
     command.env("LAUNCHER", built("vpace"));
     let kwin = Process::spawn(command.args(KWIN.split_whitespace()).arg("sh session.sh"));
     kwin.expect("cap=30 gate=vsync");
-    let hz = 1e9 / eventually("the grid", || bed.status().grid).period_ns as f64;
-    println!("{hz:.3} Hz");
-    assert!((hz - 60.0).abs() < 0.1);
+    crate::await_grid(&bed, 60.0);
 }
 
 #[test]
 fn natively() {
     vkcube_finds_the_grid("wayland");
+}
+
+#[test]
+fn through_its_xwayland() {
+    vkcube_finds_the_grid("xcb");
 }

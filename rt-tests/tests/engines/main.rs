@@ -6,7 +6,7 @@ mod kwin;
 
 use std::ops::Range;
 use vpace_rt_tests::compare::engines::{Cell, Method, Rate, Stack, Vsync, Watch};
-use vpace_rt_tests::harness::{SPOILT_STEAL_PERCENT, Ticks, eventually};
+use vpace_rt_tests::harness::{Bed, SPOILT_STEAL_PERCENT, Ticks, eventually};
 use vpace_rt_tests::panel::score::shown_fps;
 use vpace_uapi::{Instant, Span, env::LAYER_NAME_64, os::now};
 
@@ -69,8 +69,7 @@ impl Case {
     }
 
     fn has_the_grid(self) -> Self {
-        let hz = 1e9 / eventually("the grid", || self.0.bed().status().grid).period_ns as f64;
-        assert!((hz - Rate::Thirty.hz()).abs() < 0.05, "{hz} Hz");
+        await_grid(self.0.bed(), Rate::Thirty.hz());
         self
     }
 
@@ -84,6 +83,14 @@ impl Case {
         );
         layers.find(LAYER_NAME_64).unwrap() < layers.find("VK_LAYER_FROG_gamescope").unwrap()
     }
+}
+
+/// A fit of a few noisy times is rough at first.
+fn await_grid(bed: &Bed, hz: f64) {
+    eventually(&format!("a grid of {hz} Hz"), || {
+        let found = 1e9 / bed.status().grid?.period_ns as f64;
+        ((found - hz).abs() < 0.03).then(|| println!("{found:.3} Hz"))
+    });
 }
 
 fn capped(stack: Stack, vsync: Vsync) -> Case {
@@ -124,7 +131,9 @@ fn godot() {
 
 #[test]
 fn direct3d_11_under_xwayland() {
-    capped(Stack::D3d11Xwayland, Vsync::Off).holds_the_cap();
+    capped(Stack::D3d11Xwayland, Vsync::Off)
+        .holds_the_cap()
+        .has_the_grid();
 }
 
 #[test]
