@@ -8,7 +8,7 @@ use std::ops::Range;
 use vpace_rt_tests::compare::engines::{Cell, Method, Rate, Stack, Vsync, Watch};
 use vpace_rt_tests::harness::{Bed, SPOILT_STEAL_PERCENT, Ticks, eventually};
 use vpace_rt_tests::panel::score::shown_fps;
-use vpace_uapi::{Instant, Span, env::LAYER_NAME_64, os::now};
+use vpace_uapi::{Instant, PresentMode, Span, env::LAYER_NAME_64, os::now};
 
 const CAP: f64 = 30.0;
 
@@ -106,6 +106,21 @@ fn the_photodiode_sees_each_game_play_the_floor() {
         assert!((19.0..30.0).contains(&score.latency_ms), "{score:?}");
         assert!((10.0..20.0).contains(&score.commit_ms), "{score:?}");
     }
+}
+
+/// The driver sees only mailbox there, and the game could make nearly 100 frames a second.
+#[test]
+fn the_panel_does_fifo_for_the_steam_decks_layer() {
+    let mut case = Case::start(Stack::D3d11Gamescope, Vsync::On, Method::Bare);
+    let commits = case.measure(|watch, window| watch.commits(window).unwrap());
+    let shown = commits.iter().filter(|commit| commit.shown.is_some());
+    assert_eq!(shown.count(), commits.len());
+    assert!(
+        commits
+            .iter()
+            .all(|commit| commit.mode == PresentMode::Fifo)
+    );
+    assert!(shown_fps(commits) > 45.0);
 }
 
 #[test]
