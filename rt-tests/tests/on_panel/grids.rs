@@ -2,7 +2,7 @@
 
 use crate::stage::Stage;
 use vpace_rt_tests::harness::{Bed, Process, assert_rate, eventually};
-use vpace_rt_tests::panel::{Change, Refresh};
+use vpace_rt_tests::panel::{Change, Quirk, Refresh};
 use vpace_uapi::Span;
 
 fn ppm_from(bed: &Bed, hz: f64) -> Option<f64> {
@@ -24,6 +24,17 @@ fn vkcube_finds_the_grid_of_a_plain_compositor() {
     println!("the period is {ppm:.2} ppm out after 10 s");
     assert!(ppm < 50.0);
     assert_eq!(stage.bed.status().grid.unwrap().source, "feedback");
+}
+
+#[test]
+fn d5_a_sequence_that_counts_frames_still_gives_the_grid() {
+    let stage = Stage::plain(59.97);
+    stage.panel.add_quirk(Quirk::CountsFrames).unwrap();
+    let game = stage.bed.run("--cap 30", "--mode mailbox --work 5");
+    game.expect("gate=vsync");
+    eventually("the true period", || {
+        ppm_from(&stage.bed, 59.97).filter(|&ppm| ppm < 50.0)
+    });
 }
 
 #[test]
