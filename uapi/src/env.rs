@@ -19,6 +19,8 @@ pub const OBSERVE: &str = "VPACE_OBSERVE";
 pub const TRANSLATOR_SETTINGS: &str = "VPACE_TRANSLATOR_SETTINGS";
 /// The translators (`dxvk`, `vkd3d`), separated by commas, on which the launcher has forced FIFO.
 pub const FORCED_FIFO: &str = "VPACE_FORCED_FIFO";
+/// Which of Reflex and Anti-Lag the layer offers: `1`, `0`, `reflex` or `anti-lag`.
+pub const LOW_LATENCY: &str = "VPACE_LOW_LATENCY";
 pub const AIM: &str = "VPACE_AIM";
 pub const STRICT_IMAGE_COUNT: &str = "VPACE_STRICT_IMAGE_COUNT";
 

@@ -1,4 +1,4 @@
-//! Vulkan that `ash` does not know: the second present wait, present timing, and an extension that nobody does.
+//! Vulkan that `ash` does not know: the second present wait, present timing, Anti-Lag, and an extension that nobody does.
 
 use ash::vk;
 use std::ffi::{CStr, c_void};
@@ -76,6 +76,59 @@ impl PresentTimings {
 
 // SAFETY: it starts as every Vulkan structure does.
 unsafe impl vk::ExtendsPresentInfoKHR for PresentTimings {}
+
+pub const ANTI_LAG: &CStr = c"VK_AMD_anti_lag";
+/// It has the layout of every feature with one boolean.
+pub const ANTI_LAG_FEATURES_TYPE: vk::StructureType = vk::StructureType::from_raw(1_000_476_000);
+
+#[repr(C)]
+pub struct AntiLagStage {
+    s_type: vk::StructureType,
+    p_next: *const c_void,
+    stage: u32,
+    frame: u64,
+}
+
+impl AntiLagStage {
+    pub fn input(frame: u64) -> Self {
+        Self {
+            s_type: vk::StructureType::from_raw(1_000_476_002),
+            p_next: std::ptr::null(),
+            stage: 0,
+            frame,
+        }
+    }
+
+    pub fn present(frame: u64) -> Self {
+        Self {
+            stage: 1,
+            ..Self::input(frame)
+        }
+    }
+}
+
+#[repr(C)]
+pub struct AntiLagData<'a> {
+    s_type: vk::StructureType,
+    p_next: *const c_void,
+    mode: u32,
+    max_fps: u32,
+    stage: Option<&'a AntiLagStage>,
+}
+
+impl<'a> AntiLagData<'a> {
+    pub fn on(max_fps: u32, stage: Option<&'a AntiLagStage>) -> Self {
+        Self {
+            s_type: vk::StructureType::from_raw(1_000_476_001),
+            p_next: std::ptr::null(),
+            mode: 1,
+            max_fps,
+            stage,
+        }
+    }
+}
+
+pub type AntiLagUpdate = unsafe extern "system" fn(vk::Device, &AntiLagData);
 
 /// The played driver takes it for mailbox.
 pub const UNKNOWN_MODE: vk::PresentModeKHR = vk::PresentModeKHR::from_raw(1_000_999_000);

@@ -78,6 +78,7 @@ pub struct NextInstance {
 pub struct NextDevice {
     pub raw: ash::Device,
     pub swapchains: ash::khr::swapchain::DeviceFn,
+    pub timelines: ash::khr::timeline_semaphore::DeviceFn,
     function: vk::PFN_vkGetDeviceProcAddr,
 }
 
@@ -184,6 +185,7 @@ unsafe extern "system" fn create_device<L: Layer>(
             let next = NextDevice {
                 raw: ash::Device::load_with(load, *device),
                 swapchains: ash::khr::swapchain::DeviceFn::load(load),
+                timelines: ash::khr::timeline_semaphore::DeviceFn::load(load),
                 function,
             };
             L::devices().set(*device, next);

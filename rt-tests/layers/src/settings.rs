@@ -10,6 +10,8 @@ pub struct Driver {
     pub present_wait: Option<PresentWait>,
     /// Offers `VK_GOOGLE_display_timing`.
     pub display_timing: bool,
+    /// Offers `VK_NV_low_latency2` and `VK_AMD_anti_lag`, and with them present id.
+    pub low_latency: bool,
     /// The display behind those, with vblanks at whole multiples of its period; 60 by default.
     pub refresh_hz: Option<f64>,
     pub faults: Vec<Fault>,
@@ -79,6 +81,10 @@ pub enum Event {
     },
     Wait {
         timeout_ns: u64,
+    },
+    /// `mode`, `sleep`, `marker`, `timings` or `anti-lag`.
+    LowLatency {
+        call: String,
     },
 }
 

@@ -2,10 +2,10 @@
 
 #![allow(unsafe_code)]
 
-use super::kinds::{Call, Platform, Shape};
+use super::kinds::{Call, Latency, Platform, Shape};
 use super::options::Options;
 use anyhow::{Context, Result, ensure};
-use ash::{ext, google, khr, vk};
+use ash::{ext, google, khr, nv, vk};
 use std::ffi::CStr;
 use std::sync::{Arc, Mutex};
 use vpace_test_layers::extensions::{self, UnknownNode, WaitForPresent2};
@@ -40,7 +40,7 @@ impl Instance {
         ];
         let maintenance =
             options.shape == Shape::Dxvk && has(&offered, ext::surface_maintenance1::NAME);
-        if maintenance || options.wait2 {
+        if maintenance || options.wait2 || options.latency == Some(Latency::Reflex) {
             names.push(khr::get_surface_capabilities2::NAME);
         }
         if maintenance {
@@ -144,6 +144,31 @@ impl Device {
         if waits {
             names.extend(wait_names);
             info = info.push_next(&mut id).push_next(&mut wait);
+        }
+        let mut timelines =
+            vk::PhysicalDeviceTimelineSemaphoreFeatures::default().timeline_semaphore(true);
+        let mut one_boolean = vk::PhysicalDevicePresentIdFeaturesKHR::default();
+        if let Some(latency) = options.latency {
+            if latency == Latency::Reflex {
+                names.extend([
+                    nv::low_latency2::NAME,
+                    khr::present_id::NAME,
+                    khr::timeline_semaphore::NAME,
+                ]);
+                info = info.push_next(&mut timelines);
+            } else {
+                names.push(extensions::ANTI_LAG);
+                one_boolean.s_type = extensions::ANTI_LAG_FEATURES_TYPE;
+            }
+            require(&offered, &names)?;
+            let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut one_boolean);
+            // SAFETY: the physical device offers the extension that the structure belongs to.
+            unsafe { vulkan.get_physical_device_features2(physical, &mut features) };
+            ensure!(
+                one_boolean.present_id == vk::TRUE,
+                "the feature for {latency:?} is off"
+            );
+            info = info.push_next(&mut one_boolean);
         }
         if options.display_timing {
             names.push(google::display_timing::NAME);

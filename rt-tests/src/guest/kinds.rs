@@ -74,3 +74,11 @@ pub fn positive(text: &str) -> Result<f64, String> {
         .filter(|number: &f64| number.is_finite() && *number > 0.0)
         .ok_or_else(|| format!("{text:?} is not a number above 0"))
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Latency {
+    /// VK_NV_low_latency2, for a serial game
+    Reflex,
+    /// VK_AMD_anti_lag
+    AntiLag,
+}

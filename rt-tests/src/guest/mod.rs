@@ -5,6 +5,7 @@ mod counter;
 mod fork;
 mod gpu;
 mod kinds;
+mod latency;
 mod options;
 mod present_wait;
 mod record;

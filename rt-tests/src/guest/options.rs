@@ -1,7 +1,7 @@
 //! The command line.
 
 use super::command::{COMMANDS, Cue, percent};
-use super::kinds::{Call, FloorKnows, Platform, Remake, Shape, Share, positive};
+use super::kinds::{Call, FloorKnows, Latency, Platform, Remake, Shape, Share, positive};
 use super::work::{Stall, Work};
 use clap::Parser;
 use std::path::PathBuf;
@@ -130,6 +130,15 @@ pub struct Options {
     /// With --shape present-wait, give up on a wait after this long [default: never]
     #[arg(long, value_name = "NS")]
     pub wait_timeout: Option<u64>,
+    /// Ask to sleep before reading input
+    #[arg(long)]
+    pub latency: Option<Latency>,
+    /// The game's own cap, given through --latency
+    #[arg(long, value_name = "FPS", default_value_t = 0, requires = "latency")]
+    pub latency_cap: u32,
+    /// With --latency, leave out, repeat and muddle its calls, and remake the swapchain in a sleep
+    #[arg(long, requires = "latency")]
+    pub bad_markers: bool,
     /// Number each present and read its timing through VK_GOOGLE_display_timing
     #[arg(long)]
     pub display_timing: bool,

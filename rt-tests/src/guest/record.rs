@@ -34,7 +34,7 @@ pub struct Frame {
     /// When the present wait returned, if there was one.
     pub waited_ns: Option<u64>,
     pub wait_timed_out: bool,
-    /// Results read from `VK_GOOGLE_display_timing`.
+    /// Results read from `VK_GOOGLE_display_timing`, or reports that Reflex has.
     pub timings: u32,
 }
 

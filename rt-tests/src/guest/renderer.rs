@@ -4,7 +4,8 @@
 
 use super::fork;
 use super::gpu::{Device, PresentWait};
-use super::kinds::{Call, Remake, Shape};
+use super::kinds::{Call, Latency, Remake, Shape};
+use super::latency::{AntiLag, Reflex};
 use super::options::Options;
 use super::present_wait::Awaited;
 use super::record::Frame;
@@ -13,9 +14,12 @@ use super::swapchain::{Surface, Swapchain};
 use super::translator_settings::Settings;
 use super::window::Window;
 use anyhow::{Result, bail, ensure};
-use ash::{prelude::VkResult, vk};
+use ash::prelude::VkResult;
+use ash::vk::{self, LatencyMarkerNV as Marker};
 use std::{sync::Arc, time::Duration};
-use vpace_test_layers::extensions::{self, PresentTiming, PresentTimings, UnknownNode};
+use vpace_test_layers::extensions::{
+    self, AntiLagStage, PresentTiming, PresentTimings, UnknownNode,
+};
 use vpace_uapi::{Instant, PresentMode, os};
 
 /// Between tries of an acquire that hardly waits, so that polling does not take a core.
@@ -27,6 +31,8 @@ pub struct Renderer<'a> {
     swapchains: Vec<Swapchain>,
     windows: Vec<Window>,
     device: Arc<Device>,
+    reflex: Option<Reflex>,
+    pub anti_lag: Option<AntiLag>,
     asked: PresentMode,
     /// What the swapchains were told.
     mode: vk::PresentModeKHR,
@@ -42,6 +48,12 @@ impl<'a> Renderer<'a> {
             options,
             swapchains: Vec::new(),
             windows: Vec::new(),
+            reflex: (options.latency == Some(Latency::Reflex))
+                .then(|| Reflex::new(&device))
+                .transpose()?,
+            anti_lag: (options.latency == Some(Latency::AntiLag))
+                .then(|| AntiLag::new(&device, options.latency_cap))
+                .transpose()?,
             device,
             asked,
             mode: vulkan_mode(asked),
@@ -84,6 +96,9 @@ impl<'a> Renderer<'a> {
                 options,
             )?);
         }
+        if let Some(reflex) = &self.reflex {
+            reflex.turn_on(self.swapchains[0].raw, options.latency_cap)?;
+        }
         self.frame.swapchain += 1;
         Ok(())
     }
@@ -110,6 +125,52 @@ impl<'a> Renderer<'a> {
         }
         let stuck = self.mode != before && !self.swapchains[0].modes.contains(&self.mode);
         (plan.remake.or(stuck.then_some(Remake::Old))).map_or(Ok(()), |how| self.remake(how))
+    }
+
+    /// What a serial game with Reflex or Anti-Lag does before it reads input.
+    pub fn sleep_before_input(&mut self) -> Result<()> {
+        let (frame, bad) = (self.frame.frame, self.options.bad_markers);
+        let (swapchain, id) = (self.swapchains[0].raw, self.present_id() + 1);
+        match (&self.reflex, &self.anti_lag) {
+            (Some(reflex), _) if bad => reflex.misbehave(swapchain, id, frame)?,
+            (Some(reflex), _) => reflex.sleep(swapchain, 1)?,
+            (_, Some(anti_lag)) if bad => {
+                let anti_lag = anti_lag.clone();
+                return std::thread::scope(|scope| {
+                    for other in 0..frame % 4 {
+                        let anti_lag = &anti_lag;
+                        scope.spawn(move || {
+                            anti_lag.update(Some(AntiLagStage::input(u64::MAX - other)))
+                        });
+                    }
+                    self.remake_now_and_then()
+                });
+            }
+            (_, Some(anti_lag)) => anti_lag.update(Some(AntiLagStage::input(frame))),
+            (None, None) => {}
+        }
+        if bad {
+            self.remake_now_and_then()?;
+        }
+        self.reflex
+            .as_ref()
+            .map_or(Ok(()), Reflex::wait_for_sleeps)?;
+        self.mark(id, &[Marker::SIMULATION_START, Marker::INPUT_SAMPLE]);
+        Ok(())
+    }
+
+    fn remake_now_and_then(&mut self) -> Result<()> {
+        match self.frame.frame % 8 {
+            6 => self.remake(Remake::Window),
+            _ => Ok(()),
+        }
+    }
+
+    fn mark(&self, id: u64, markers: &[Marker]) {
+        let skipped = self.options.bad_markers && self.frame.frame % 3 == 0;
+        if let Some(reflex) = self.reflex.as_ref().filter(|_| !skipped) {
+            reflex.mark(self.swapchains[0].raw, id, markers);
+        }
     }
 
     /// Counts a result, and recovers from it. Gives whether the call succeeded.
@@ -162,7 +223,12 @@ impl<'a> Renderer<'a> {
     /// Draws and presents every window. Gives whether that succeeded.
     pub fn present(&mut self) -> Result<bool> {
         let number = self.frame.frame;
-        let drawn = (self.swapchains.iter_mut()).map(|swapchain| swapchain.draw(number));
+        let reflex_id = self.reflex.as_ref().map(|_| self.present_id() + 1);
+        self.mark(
+            self.present_id() + 1,
+            &[Marker::SIMULATION_END, Marker::RENDERSUBMIT_START],
+        );
+        let drawn = (self.swapchains.iter_mut()).map(|swapchain| swapchain.draw(number, reflex_id));
         let (indices, semaphores): (Vec<_>, Vec<_>) = drawn.collect::<VkResult<_>>()?;
         (self.swapchains.iter_mut()).for_each(|swapchain| swapchain.presents += 1);
         let handles = Vec::from_iter(self.swapchains.iter().map(|swapchain| swapchain.raw));
@@ -188,6 +254,8 @@ impl<'a> Renderer<'a> {
                 numbered.s_type = extensions::PRESENT_ID_2_TYPE;
             }
             info = info.push_next(&mut numbered);
+        } else if self.reflex.is_some() {
+            info = info.push_next(&mut numbered);
         }
         let id = timing_id(self.swapchains[0].presents);
         let times = vec![vk::PresentTimeGOOGLE::default().present_id(id); count];
@@ -210,12 +278,18 @@ impl<'a> Renderer<'a> {
         }
 
         self.frame.images = self.swapchains[0].images.len() as u32;
+        self.mark(self.present_id(), &[Marker::PRESENT_START]);
+        (self.anti_lag.as_ref()).inspect(|it| it.update(Some(AntiLagStage::present(number))));
         let queue = self.device.queue.lock().unwrap();
         self.frame.submitted_ns = os::now().as_ns();
         // SAFETY: the queue is locked, the images are ours, and all that `info` names is alive.
         let result = unsafe { self.device.swapchains.queue_present(*queue, &info) };
         self.frame.presented_ns = os::now().as_ns();
         drop(queue);
+        self.mark(self.present_id(), &[Marker::PRESENT_END]);
+        if let Some(reflex) = self.reflex.as_ref().filter(|_| !self.options.bad_markers) {
+            self.frame.timings = reflex.check_timings(self.swapchains[0].raw)?;
+        }
         ensure!(
             std::hint::black_box(&modes)
                 .iter()

@@ -4,6 +4,7 @@
 //! half of the work on the thread that presents, while another thread plays the CPU's half.
 
 use super::kinds::Shape;
+use super::latency::AntiLag;
 use super::options::Options;
 use super::record::Recorder;
 use super::renderer::Renderer;
@@ -38,10 +39,11 @@ impl Game<'_> {
         match shape {
             Shape::Serial | Shape::PresentWait => self.serial(script, shape == Shape::PresentWait),
             Shape::Pipelined => {
+                let anti_lag = self.renderer.anti_lag.clone();
                 let (grant, turns) = channel();
                 let (hand_over, frames) = channel();
                 std::thread::scope(|scope| {
-                    scope.spawn(move || run_ahead(script, &turns, &hand_over));
+                    scope.spawn(move || run_ahead(script, anti_lag, &turns, &hand_over));
                     self.submit(grant, frames)
                 })
             }
@@ -56,6 +58,7 @@ impl Game<'_> {
         while let Some(plan) = script.next(os::now()) {
             self.renderer.prepare(&plan)?;
             pass_time_until(plan.not_before);
+            self.renderer.sleep_before_input()?;
             let before = plan.work.scaled(plan.before_acquire.unwrap_or(0.0));
             let early_start = plan.before_acquire.map(|_| work_for(before));
             self.renderer.acquire()?;
@@ -91,9 +94,15 @@ impl Game<'_> {
     }
 }
 
-fn run_ahead(script: &mut Script, turns: &Receiver<()>, hand_over: &Sender<(Plan, Instant)>) {
+fn run_ahead(
+    script: &mut Script,
+    anti_lag: Option<AntiLag>,
+    turns: &Receiver<()>,
+    hand_over: &Sender<(Plan, Instant)>,
+) {
     for plan in turns.iter().map_while(|()| script.next(os::now())) {
         pass_time_until(plan.not_before);
+        anti_lag.as_ref().inspect(|it| it.update(None));
         let _ = hand_over.send((plan, work_for(plan.work / 2)));
     }
 }

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::gpu::{Device, Instance, PresentWait};
-use super::kinds::{Call, Shape};
+use super::kinds::{Call, Latency, Shape};
 use super::options::Options;
 use super::present_wait::Waits;
 use super::window::Window;
@@ -29,6 +29,22 @@ impl Surface {
             raw: unsafe { window.surface(instance) }?,
             instance: instance.clone(),
         })
+    }
+
+    fn low_latency_modes(&self, device: &Device) -> VkResult<Vec<vk::PresentModeKHR>> {
+        let instance = &device.instance;
+        let surfaces =
+            ash::khr::get_surface_capabilities2::Instance::new(&instance.entry, &instance.raw);
+        let info = vk::PhysicalDeviceSurfaceInfo2KHR::default().surface(self.raw);
+        let mut modes = [vk::PresentModeKHR::SHARED_DEMAND_REFRESH; 8];
+        let mut node = vk::LatencySurfaceCapabilitiesNV::default().present_modes(&mut modes);
+        let mut all = vk::SurfaceCapabilities2KHR::default().push_next(&mut node);
+        // SAFETY: the surface is live, and the array has room for its count.
+        unsafe {
+            surfaces.get_physical_device_surface_capabilities2(device.physical, &info, &mut all)
+        }?;
+        let count = node.present_mode_count as usize;
+        Ok(modes[..count].into())
     }
 
     pub fn offers(&self, device: &Device, mode: vk::PresentModeKHR) -> VkResult<bool> {
@@ -159,6 +175,14 @@ impl Swapchain {
         if options.timed_presents.is_some() {
             info.flags |= PRESENT_TIMING_FLAG;
         }
+        let mut latency = vk::SwapchainLatencyCreateInfoNV::default().latency_mode_enable(true);
+        if options.latency == Some(Latency::Reflex) {
+            ensure!(
+                surface.low_latency_modes(device)?.contains(&mode),
+                "no Reflex in this mode"
+            );
+            info = info.push_next(&mut latency);
+        }
         if options.unknown_mode {
             info.present_mode = UNKNOWN_MODE;
         }
@@ -246,7 +270,7 @@ impl Swapchain {
     }
 
     /// Clears the image held longest. Gives its index, and the semaphore for its present.
-    pub fn draw(&mut self, frame: u64) -> VkResult<(u32, vk::Semaphore)> {
+    pub fn draw(&mut self, frame: u64, reflex_id: Option<u64>) -> VkResult<(u32, vk::Semaphore)> {
         use vk::{AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
 
         let (index, slot) = self.held.pop_front().expect("an image is held");
@@ -268,11 +292,16 @@ impl Swapchain {
             .new_layout(Layout::PRESENT_SRC_KHR);
         let float32 = [0.1, (frame as f32 / 40.0).sin().abs(), 0.4, 1.0];
         let (waits, commands, signals) = ([slot.acquired], [slot.commands], [drawn]);
-        let submit = vk::SubmitInfo::default()
+        let mut submit = vk::SubmitInfo::default()
             .wait_semaphores(&waits)
             .wait_dst_stage_mask(&[Stage::TRANSFER])
             .command_buffers(&commands)
             .signal_semaphores(&signals);
+        let mut named =
+            vk::LatencySubmissionPresentIdNV::default().present_id(reflex_id.unwrap_or(0));
+        if reflex_id.is_some() {
+            submit = submit.push_next(&mut named);
+        }
         // SAFETY: the acquire waited for this slot's last use, the image is ours, and the queue
         // is locked.
         unsafe {

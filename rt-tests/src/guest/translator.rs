@@ -61,9 +61,11 @@ impl<'a, 'b> Translator<'a, 'b> {
 
     fn simulate(&self, script: &mut Script, hand_over: Sender<(Plan, Instant)>) -> Result<()> {
         let mut handed_over = 0;
+        let anti_lag = self.renderer.lock().unwrap().anti_lag.clone();
         while let Some(mut plan) = script.next(os::now()) {
             plan.mode = self.settings.mode.unwrap_or(plan.mode);
             pass_time_until(plan.not_before);
+            anti_lag.as_ref().inspect(|it| it.update(None));
             let start = work_for(plan.work / 2);
             if self.shape == Shape::Dxvk {
                 // It makes swapchains here, and so acquires the first image of each.

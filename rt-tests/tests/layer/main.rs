@@ -8,6 +8,7 @@ mod gate;
 mod generation;
 mod habits;
 mod log;
+mod low_latency;
 mod modes;
 mod present_wait;
 mod programs;

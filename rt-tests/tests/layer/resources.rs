@@ -22,6 +22,7 @@ fn the_per_frame_path_never_allocates() {
             "--shape dxvk --windows 2 --acquire2",
         ),
         (Bed::new().xvfb(60), "--shape present-wait --wait2"),
+        (Bed::new().panel(&panel), "--latency reflex"),
     ] {
         let bed = bed.lavapipe_25().counted_shim().driver(driver.clone());
         let daemon = bed.daemon("--source virtual:120 --cap 60");

@@ -105,3 +105,18 @@ fn it_is_silent_for_every_shape_while_modes_change_live() {
     }
     assert_silent(&bed, "--windows 2 --remake-every 20 --remake surface");
 }
+
+#[test]
+fn it_hears_nothing_of_what_the_layer_offers() {
+    let bed = Bed::new().xvfb(60).validation();
+    let _daemon = bed.daemon("--source virtual:240");
+    for arguments in [
+        "--shape dxvk",
+        "--shape vkd3d",
+        "--latency reflex",
+        "--latency reflex --bad-markers",
+        "--latency anti-lag --shape pipelined",
+    ] {
+        assert_silent(&bed, arguments);
+    }
+}

@@ -21,6 +21,8 @@ pub struct Options {
     pub frame_log: Option<PathBuf>,
     /// The translators that the launcher has made ask for FIFO, whatever their games want.
     pub forced_fifo: Vec<Engine>,
+    pub offer_reflex: bool,
+    pub offer_anti_lag: bool,
     pub gamescope_limiter_file: Option<PathBuf>,
     /// One line for each variable that was ignored.
     pub complaints: Vec<String>,
@@ -38,6 +40,7 @@ impl Options {
         let census_windows =
             (variables.words(env::LOG, &log_words.map(|it| (it, it)))).contains(&"census");
         let named = variables.daemon();
+        let [offer_reflex, offer_anti_lag] = variables.low_latency();
         Self {
             settings: Settings {
                 cap: variables.parsed(env::CAP),
@@ -58,9 +61,19 @@ impl Options {
                 env::FORCED_FIFO,
                 &[("dxvk", Engine::Dxvk), ("vkd3d", Engine::Vkd3d)],
             ),
+            offer_reflex,
+            offer_anti_lag,
             gamescope_limiter_file: variables.get("GAMESCOPE_LIMITER_FILE").map(PathBuf::from),
             complaints: variables.complaints,
         }
+    }
+}
+
+fn switch(text: &str) -> Result<bool, &'static str> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "1" | "on" | "true" | "yes" => Ok(true),
+        "0" | "off" | "false" | "no" => Ok(false),
+        _ => Err("a switch is 0 or 1"),
     }
 }
 
@@ -97,12 +110,7 @@ impl<F: Fn(&str) -> Option<OsString>> Variables<F> {
     }
 
     fn switch(&mut self, name: &str, default: bool) -> bool {
-        let read = |text: &str| match text.trim().to_ascii_lowercase().as_str() {
-            "1" | "on" | "true" | "yes" => Ok(true),
-            "0" | "off" | "false" | "no" => Ok(false),
-            _ => Err("a switch is 0 or 1"),
-        };
-        self.checked(name, read).unwrap_or(default)
+        self.checked(name, switch).unwrap_or(default)
     }
 
     /// The meanings of the known words in a list. Each other word is complained of.
@@ -118,6 +126,16 @@ impl<F: Fn(&str) -> Option<OsString>> Variables<F> {
             found.map(|it| it.1)
         };
         words.filter_map(meaning).collect()
+    }
+
+    /// Whether to offer Reflex, and whether Anti-Lag.
+    fn low_latency(&mut self) -> [bool; 2] {
+        let read = |text: &str| match text.trim().to_ascii_lowercase().as_str() {
+            "reflex" => Ok([true, false]),
+            "anti-lag" => Ok([false, true]),
+            _ => (switch(text).map(|on| [on; 2])).map_err(|_| "it is 0, 1, reflex or anti-lag"),
+        };
+        self.checked(env::LOW_LATENCY, read).unwrap_or([true; 2])
     }
 
     fn daemon(&mut self) -> Option<Address> {

@@ -26,6 +26,13 @@ pub unsafe fn slice<'a, T>(pointer: *const T, count: u32) -> &'a [T] {
     unsafe { std::slice::from_raw_parts(pointer, count as usize) }
 }
 
+/// # Safety
+/// `pointer` has `count` elements that are the caller's to write for `'a`.
+pub unsafe fn slice_mut<'a, T>(pointer: *mut T, count: u32) -> &'a mut [T] {
+    // SAFETY: the caller's promise.
+    unsafe { std::slice::from_raw_parts_mut(pointer, count as usize) }
+}
+
 #[derive(Clone, Copy)]
 pub struct Chain<'a>(*mut Node, PhantomData<&'a Node>);
 

@@ -8,8 +8,10 @@ use crate::newer;
 use crate::offers::Offer;
 use crate::registry::Registry;
 use ash::vk;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
+// A function of one of the layer's own offers is `None`.
 functions!(DeviceFunctions {
     acquire: vk::PFN_vkAcquireNextImageKHR = c"vkAcquireNextImageKHR",
     acquire2: vk::PFN_vkAcquireNextImage2KHR = c"vkAcquireNextImage2KHR",
@@ -20,6 +22,17 @@ functions!(DeviceFunctions {
     wait_for_present: vk::PFN_vkWaitForPresentKHR = c"vkWaitForPresentKHR",
     wait_for_present2: newer::WaitForPresent2 = c"vkWaitForPresent2KHR",
     submit: vk::PFN_vkQueueSubmit = c"vkQueueSubmit",
+    submit2: vk::PFN_vkQueueSubmit2 = c"vkQueueSubmit2",
+    submit2_khr: vk::PFN_vkQueueSubmit2 = c"vkQueueSubmit2KHR",
+    semaphore_value: vk::PFN_vkGetSemaphoreCounterValue = c"vkGetSemaphoreCounterValue",
+    signal_semaphore: vk::PFN_vkSignalSemaphore = c"vkSignalSemaphore",
+    destroy_semaphore: vk::PFN_vkDestroySemaphore = c"vkDestroySemaphore",
+    set_sleep_mode: vk::PFN_vkSetLatencySleepModeNV = c"vkSetLatencySleepModeNV",
+    latency_sleep: vk::PFN_vkLatencySleepNV = c"vkLatencySleepNV",
+    set_marker: vk::PFN_vkSetLatencyMarkerNV = c"vkSetLatencyMarkerNV",
+    latency_timings: vk::PFN_vkGetLatencyTimingsNV = c"vkGetLatencyTimingsNV",
+    notify_out_of_band: vk::PFN_vkQueueNotifyOutOfBandNV = c"vkQueueNotifyOutOfBandNV",
+    anti_lag_update: newer::AntiLagUpdate = c"vkAntiLagUpdateAMD",
     create_fence: vk::PFN_vkCreateFence = c"vkCreateFence",
     destroy_fence: vk::PFN_vkDestroyFence = c"vkDestroyFence",
     reset_fences: vk::PFN_vkResetFences = c"vkResetFences",
@@ -41,6 +54,12 @@ pub struct Device {
     pub switches_modes: bool,
     /// `VK_GOOGLE_display_timing` is on, and is ours: reading a time takes it from anyone else.
     pub display_timing: bool,
+    /// The game has enabled Reflex, or Anti-Lag, be it the layer's or the driver's.
+    pub reflex: bool,
+    pub anti_lag: bool,
+    /// A swapchain's handle, for their calls that name none.
+    pub last_presented: AtomicU64,
+    pub out_of_band_queues: Mutex<Vec<vk::Queue>>,
     /// Fences that were still in flight when their swapchain went.
     pub orphaned_fences: Mutex<Vec<vk::Fence>>,
 }
@@ -63,6 +82,10 @@ impl Device {
             provides: Vec::new(),
             switches_modes: false,
             display_timing: false,
+            reflex: false,
+            anti_lag: false,
+            last_presented: AtomicU64::new(0),
+            out_of_band_queues: Mutex::default(),
             orphaned_fences: Mutex::default(),
         }
     }

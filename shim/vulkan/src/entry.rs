@@ -2,12 +2,14 @@
 
 #![allow(unsafe_code)]
 
+use crate::device::Device;
 use crate::hooks::{
-    acquire, device, instance, physical_device, present, present_wait, surface, swapchain,
+    acquire, anti_lag, device, instance, physical_device, present, present_wait, reflex, submit,
+    surface, swapchain,
 };
 use crate::loader::Negotiation;
 use crate::newer;
-use crate::offers::{self, Offer};
+use crate::offers;
 use ash::vk;
 use std::ffi::{CStr, c_char};
 
@@ -55,6 +57,7 @@ fn instance_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
         b"vkEnumerateDeviceExtensionProperties" => physical_device::extensions: vk::PFN_vkEnumerateDeviceExtensionProperties,
         b"vkGetPhysicalDeviceFeatures2" => physical_device::features: vk::PFN_vkGetPhysicalDeviceFeatures2,
         b"vkGetPhysicalDeviceFeatures2KHR" => physical_device::features_khr: vk::PFN_vkGetPhysicalDeviceFeatures2,
+        b"vkGetPhysicalDeviceSurfaceCapabilities2KHR" => physical_device::surface_capabilities: vk::PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR,
         b"vkCreateAndroidSurfaceKHR" => surface::create_android: vk::PFN_vkCreateAndroidSurfaceKHR,
         b"vkCreateWaylandSurfaceKHR" => surface::create_wayland: vk::PFN_vkCreateWaylandSurfaceKHR,
         b"vkCreateXcbSurfaceKHR" => surface::create_xcb: vk::PFN_vkCreateXcbSurfaceKHR,
@@ -74,15 +77,27 @@ fn device_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
         b"vkQueuePresentKHR" => present::present: vk::PFN_vkQueuePresentKHR,
         b"vkWaitForPresentKHR" => present_wait::wait: vk::PFN_vkWaitForPresentKHR,
         b"vkWaitForPresent2KHR" => present_wait::wait2: newer::WaitForPresent2,
+        b"vkSetLatencySleepModeNV" => reflex::set_sleep_mode: vk::PFN_vkSetLatencySleepModeNV,
+        b"vkLatencySleepNV" => reflex::sleep: vk::PFN_vkLatencySleepNV,
+        b"vkSetLatencyMarkerNV" => reflex::set_marker: vk::PFN_vkSetLatencyMarkerNV,
+        b"vkGetLatencyTimingsNV" => reflex::timings: vk::PFN_vkGetLatencyTimingsNV,
+        b"vkQueueNotifyOutOfBandNV" => reflex::notify_out_of_band: vk::PFN_vkQueueNotifyOutOfBandNV,
+        b"vkAntiLagUpdateAMD" => anti_lag::update: newer::AntiLagUpdate,
     })
 }
 
-/// The offer that brings a function.
-fn offer_of(name: &CStr) -> Option<Offer> {
-    match name.to_bytes() {
-        b"vkWaitForPresentKHR" => Some(offers::PRESENT_WAIT),
-        _ => None,
-    }
+/// Hooks on busy calls, which only a game with Reflex pays for.
+fn reflex_hook(device: &Device, name: &CStr) -> vk::PFN_vkVoidFunction {
+    let on_submissions = hooks!(name, {
+        b"vkQueueSubmit" => submit::submit: vk::PFN_vkQueueSubmit,
+        b"vkQueueSubmit2" => submit::submit2: vk::PFN_vkQueueSubmit2,
+        b"vkQueueSubmit2KHR" => submit::submit2_khr: vk::PFN_vkQueueSubmit2,
+    });
+    let on_semaphores = hooks!(name, {
+        b"vkDestroySemaphore" => reflex::destroy_semaphore: vk::PFN_vkDestroySemaphore,
+    });
+    (on_submissions.filter(|_| device.provides.contains(&offers::REFLEX)))
+        .or(on_semaphores.filter(|_| device.reflex))
 }
 
 /// A hook stands in only for a function that exists below or that the layer offers, so that a game
@@ -98,7 +113,7 @@ unsafe extern "system" fn get_instance_proc_addr(
         global_hook(wanted).or_else(|| {
             let below = (crate::instance::find(handle)?.get_proc_addr)(handle, name);
             let hook = instance_hook(wanted).or(device_hook(wanted));
-            hook.filter(|_| below.is_some() || offer_of(wanted).is_some())
+            hook.filter(|_| below.is_some() || offers::bring(offers::ALL, wanted))
                 .or(below)
         })
     }
@@ -113,7 +128,7 @@ unsafe extern "system" fn get_device_proc_addr(
     unsafe {
         let (device, wanted) = (crate::device::find(handle)?, CStr::from_ptr(name));
         let below = (device.get_proc_addr)(handle, name);
-        let provided = offer_of(wanted).is_some_and(|offer| device.provides.contains(&offer));
-        (device_hook(wanted).filter(|_| below.is_some() || provided)).or(below)
+        let hook = device_hook(wanted).or(reflex_hook(&device, wanted));
+        (hook.filter(|_| below.is_some() || offers::bring(&device.provides, wanted))).or(below)
     }
 }

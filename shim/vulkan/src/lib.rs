@@ -24,9 +24,11 @@ mod offers;
 mod plan;
 mod ready;
 mod registry;
+mod sleeps;
 mod surface;
 mod swapchain;
 mod timeout;
+mod timings;
 
 #[doc(hidden)]
 pub use vpace_shim_core as pacing;

@@ -32,6 +32,15 @@ structures! {
         present_id: u64,
         timeout_ns: u64,
     }
+    AntiLagData = 1_000_476_001 {
+        mode: u32,
+        max_fps: u32,
+        p_presentation_info: *const AntiLagPresentationInfo,
+    }
+    AntiLagPresentationInfo = 1_000_476_002 {
+        stage: u32,
+        frame_index: u64,
+    }
     PresentTimingsInfo = 1_000_208_003 {
         swapchain_count: u32,
         p_timing_infos: *const PresentTimingInfo,
@@ -44,6 +53,12 @@ structures! {
         target_time_domain_present_stage: u32,
     }
 }
+
+pub const ANTI_LAG_FEATURES: vk::StructureType = vk::StructureType::from_raw(1_000_476_000);
+pub const ANTI_LAG_OFF: u32 = 2;
+pub const ANTI_LAG_STAGE_INPUT: u32 = 0;
+
+pub type AntiLagUpdate = unsafe extern "system" fn(vk::Device, *const AntiLagData);
 
 pub const PRESENT_TIMING_FLAG: vk::SwapchainCreateFlagsKHR =
     vk::SwapchainCreateFlagsKHR::from_raw(0x200);

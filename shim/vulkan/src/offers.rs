@@ -1,7 +1,8 @@
 //! The device extensions that the layer offers where the driver lacks them: the one place that
 //! says which, and to whom.
 
-use ash::{khr, vk};
+use crate::newer;
+use ash::{khr, nv, vk};
 use std::ffi::CStr;
 use vpace_shim_runtime::OPTIONS;
 use vpace_uapi::client::Engine;
@@ -11,19 +12,45 @@ pub struct Offer {
     pub name: &'static CStr,
     revision: u32,
     /// A node with one boolean, which the game queries and enables.
-    pub feature: Option<vk::StructureType>,
+    feature: Option<vk::StructureType>,
+    pub functions: &'static [&'static CStr],
 }
 
 pub const PRESENT_ID: Offer = Offer {
     name: khr::present_id::NAME,
     revision: 1,
     feature: Some(vk::StructureType::PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR),
+    functions: &[],
 };
 pub const PRESENT_WAIT: Offer = Offer {
     name: khr::present_wait::NAME,
     revision: 1,
     feature: Some(vk::StructureType::PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR),
+    functions: &[c"vkWaitForPresentKHR"],
 };
+pub const REFLEX: Offer = Offer {
+    name: nv::low_latency2::NAME,
+    revision: 2,
+    feature: None,
+    functions: &[
+        c"vkSetLatencySleepModeNV",
+        c"vkLatencySleepNV",
+        c"vkSetLatencyMarkerNV",
+        c"vkGetLatencyTimingsNV",
+        c"vkQueueNotifyOutOfBandNV",
+    ],
+};
+pub const ANTI_LAG: Offer = Offer {
+    name: c"VK_AMD_anti_lag",
+    revision: 1,
+    feature: Some(newer::ANTI_LAG_FEATURES),
+    functions: &[c"vkAntiLagUpdateAMD"],
+};
+pub const ALL: &[Offer] = &[PRESENT_ID, PRESENT_WAIT, REFLEX, ANTI_LAG];
+
+pub fn bring(offers: &[Offer], function: &CStr) -> bool {
+    offers.iter().any(|it| it.functions.contains(&function))
+}
 
 /// One physical device's extensions.
 pub struct Extensions {
@@ -42,7 +69,16 @@ impl Extensions {
         }
         // A translator turns a late answer to its present wait into a later start for its game.
         let translator = engine != Engine::Native;
-        for (offer, wanted) in [(PRESENT_ID, translator), (PRESENT_WAIT, translator)] {
+        // Reflex depends on timeline semaphores and on present ids.
+        let reflex = OPTIONS.offer_reflex
+            && !this.driver_has(REFLEX.name)
+            && this.driver_has(khr::timeline_semaphore::NAME);
+        for (offer, wanted) in [
+            (PRESENT_ID, translator || reflex),
+            (PRESENT_WAIT, translator),
+            (REFLEX, reflex),
+            (ANTI_LAG, OPTIONS.offer_anti_lag),
+        ] {
             if wanted && !this.driver_has(offer.name) {
                 this.offers.push(offer);
             }

@@ -6,6 +6,7 @@ use crate::chain::{Chain, KnownCopies, slice};
 use crate::device::Device;
 use crate::modes::{self, Modes};
 use crate::newer::PRESENT_TIMING_FLAG;
+use crate::offers;
 use crate::surface::SurfaceQueries;
 use ash::vk;
 use vpace_shim_core::{ImageCounts, ModeSet, Plan};
@@ -25,15 +26,13 @@ pub struct Declaration<'a> {
     pub requested: PresentMode,
     pub plan: Plan,
     pub modes: Modes,
-    /// `None` leaves the game's create info as it is.
-    pub rewrite: Option<Rewrite<'a>>,
-}
-
-pub struct Rewrite<'a> {
-    /// The game's chain without its own list of modes.
+    /// The game has turned Reflex on for it.
+    pub latency_mode: bool,
+    /// The game's chain, without what the driver must not see.
     pub chain: Chain<'a>,
-    /// The modes to list instead; none where the device cannot switch.
-    pub listed: Vec<vk::PresentModeKHR>,
+    /// The modes to list in place of the game's, or none where the device cannot switch. `None`
+    /// leaves the game's mode, images and list as they are.
+    pub listed: Option<Vec<vk::PresentModeKHR>>,
 }
 
 /// # Safety
@@ -42,7 +41,7 @@ pub unsafe fn declare<'a>(
     device: &Device,
     info: &'a vk::SwapchainCreateInfoKHR,
     on_wayland: bool,
-    copies: &'a mut KnownCopies,
+    copies: &'a mut [KnownCopies; 2],
 ) -> Declaration<'a> {
     // SAFETY: the caller's promise.
     let (surface, chain, games_list) = unsafe {
@@ -59,7 +58,14 @@ pub unsafe fn declare<'a>(
     let (link, asked) = (Link::get(), info.present_mode);
     let compatible =
         |mode| (device.switches_modes.then(|| surface.compatible_with(mode))).flatten();
-    let chain = chain.without(
+    let latency = chain.find::<vk::SwapchainLatencyCreateInfoNV>();
+    let latency_mode =
+        device.reflex && latency.is_some_and(|it| it.latency_mode_enable != vk::FALSE);
+    let [first_copies, copies] = copies;
+    let ours = [vk::StructureType::SWAPCHAIN_LATENCY_CREATE_INFO_NV];
+    let hidden = &ours[..device.provides.contains(&offers::REFLEX).into()];
+    let with_list = chain.without(hidden, first_copies).unwrap_or(chain);
+    let chain = with_list.without(
         &[vk::StructureType::SWAPCHAIN_PRESENT_MODES_CREATE_INFO_EXT],
         copies,
     );
@@ -97,7 +103,9 @@ pub unsafe fn declare<'a>(
             requested,
             plan: link.plan_swapchain(requested, ModeSet::only(requested), images),
             modes: Modes::new(asked, asked, None, None),
-            rewrite: None,
+            latency_mode,
+            chain: with_list,
+            listed: None,
         };
     };
 
@@ -127,7 +135,9 @@ pub unsafe fn declare<'a>(
         requested,
         plan,
         modes: Modes::new(asked, mode, switchable, fifo_means),
-        rewrite: Some(Rewrite { chain, listed }),
+        latency_mode,
+        chain,
+        listed: Some(listed),
     }
 }
 

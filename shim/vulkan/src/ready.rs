@@ -7,11 +7,12 @@
 #![allow(unsafe_code)]
 
 use crate::device::Device;
+use crate::timings::Timings;
 use ash::vk;
 use std::ptr::null;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{Arc, Mutex};
 use vpace_shim_core::FrameId;
 use vpace_shim_runtime::{Link, Notice, ReadyFences, Worker, lock};
 use vpace_uapi::Instant;
@@ -43,6 +44,7 @@ pub struct Fences {
     waiter: Worker,
     frames: [AtomicU64; FENCES],
     collected: AtomicUsize,
+    timings: Option<Arc<Mutex<Timings>>>,
 }
 
 /// The fences, in a present that can time its frame.
@@ -53,7 +55,7 @@ pub struct InPresent<'a> {
 }
 
 impl Fences {
-    pub fn new(device: &Arc<Device>) -> Self {
+    pub fn new(device: &Arc<Device>, timings: Option<Arc<Mutex<Timings>>>) -> Self {
         let create = |_| {
             let mut fence = vk::Fence::null();
             // SAFETY: the device is live while a swapchain is being made on it.
@@ -82,7 +84,12 @@ impl Fences {
             waiter,
             frames: Default::default(),
             collected: AtomicUsize::new(0),
+            timings,
         }
+    }
+
+    pub fn is_timing(&self, frame: FrameId) -> bool {
+        self.frames.iter().any(|it| it.load(Relaxed) == frame)
     }
 
     /// # Safety
@@ -133,10 +140,14 @@ impl ReadyFences for Fences {
             {
                 shared.ready_ns[slot].fetch_min(now().as_ns(), Relaxed);
             }
-            match shared.ready_ns[slot].load(Relaxed) {
+            let (frame, at) = match shared.ready_ns[slot].load(Relaxed) {
                 UNTIMED => return,
-                ns => ready(self.frames[slot].load(Relaxed), Instant::from_ns(ns)),
-            }
+                ns => (self.frames[slot].load(Relaxed), Instant::from_ns(ns)),
+            };
+            ready(frame, at);
+            self.timings
+                .as_ref()
+                .inspect(|it| lock(it).ready(frame, at));
             self.collected.store(batch + 1, Relaxed);
         }
     }

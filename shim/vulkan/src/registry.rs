@@ -65,6 +65,10 @@ impl<T> Registry<T> {
         likely.find_map(|slot| slot.get(|found| found == key))
     }
 
+    pub fn owned_by(&self, owner: usize) -> impl Iterator<Item = Arc<T>> {
+        (self.slots()).filter_map(move |slot| slot.get(|found| found.0 == owner))
+    }
+
     /// Call it before the driver frees the handle, which another thread may then be given.
     pub fn remove(&self, key: Key) -> Option<Arc<T>> {
         let mut likely = self

@@ -5,8 +5,11 @@ use crate::device::Device;
 use crate::modes::Modes;
 use crate::ready::Fences;
 use crate::registry::Registry;
+use crate::sleeps::Sleeps;
+use crate::timings::Timings;
 use ash::vk::{self, Handle};
-use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 use vpace_shim_runtime::Runner;
 
 /// It begins with what every frame touches, so that a frame misses few caches.
@@ -18,9 +21,14 @@ pub struct Swapchain {
     pub keeps_ids: bool,
     /// Shown times come from `VK_GOOGLE_display_timing`, so a present must number its frame.
     pub display_timing: bool,
+    /// The game has enabled Reflex or Anti-Lag, which need to hear of each present.
+    pub low_latency: bool,
     pub runner: Runner,
     pub fences: Fences,
     pub commits: Commits,
+    pub sleeps: Sleeps,
+    /// Only where Reflex is the layer's own.
+    pub timings: Option<Arc<Mutex<Timings>>>,
 }
 
 pub static SWAPCHAINS: Registry<Swapchain> = Registry::new();
@@ -29,11 +37,16 @@ pub fn find(device_key: usize, handle: vk::SwapchainKHR) -> Option<Arc<Swapchain
     SWAPCHAINS.get((device_key, handle.as_raw()))
 }
 
+pub fn last_presented(device: &Device) -> Option<Arc<Swapchain>> {
+    SWAPCHAINS.get((device.key, device.last_presented.load(Relaxed)))
+}
+
 impl Swapchain {
     /// Ends every wait and all use of the device.
     pub fn close(&self) {
         self.commits.close();
         self.runner.close();
+        self.sleeps.close();
         self.fences.close();
     }
 }

@@ -1,17 +1,22 @@
 //! The played driver: what it offers.
 
 mod frames;
+mod low_latency;
 mod state;
 
 use crate::chain::Chain;
-use crate::extensions::{ID_2_FEATURES_TYPE, PRESENT_ID_2, PRESENT_WAIT_2, WAIT_2_FEATURES_TYPE};
+use crate::extensions::{
+    ANTI_LAG, ANTI_LAG_FEATURES_TYPE, ID_2_FEATURES_TYPE, PRESENT_ID_2, PRESENT_WAIT_2,
+    WAIT_2_FEATURES_TYPE,
+};
 use crate::link::{Layer, Negotiation, NextDevice, NextInstance, Table, hand_out};
 use crate::settings::{Driver, Event};
-use ash::{google, khr, vk};
+use ash::{google, khr, nv, vk};
 use state::{DEVICES, INSTANCES, SETTINGS, record, state};
 use std::ffi::{CStr, c_char};
 
-const WAIT_FEATURES: [vk::StructureType; 4] = [
+const FEATURES: [vk::StructureType; 5] = [
+    ANTI_LAG_FEATURES_TYPE,
     vk::StructureType::PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR,
     vk::StructureType::PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR,
     ID_2_FEATURES_TYPE,
@@ -34,9 +39,12 @@ impl Layer for Driver {
 
     fn hook(name: &[u8]) -> Option<*const ()> {
         let (waits, times) = (SETTINGS.present_wait.is_some(), SETTINGS.display_timing);
+        let sleeps = SETTINGS.low_latency;
         Some(match name {
             b"vkEnumerateDeviceExtensionProperties" => extensions as _,
-            b"vkGetPhysicalDeviceFeatures2" | b"vkGetPhysicalDeviceFeatures2KHR" if waits => {
+            b"vkGetPhysicalDeviceFeatures2" | b"vkGetPhysicalDeviceFeatures2KHR"
+                if waits || sleeps =>
+            {
                 features as _
             }
             b"vkCreateSwapchainKHR" => frames::create_swapchain as _,
@@ -49,6 +57,11 @@ impl Layer for Driver {
             b"vkWaitForPresent2KHR" if waits => frames::wait2 as _,
             b"vkGetPastPresentationTimingGOOGLE" if times => frames::timings as _,
             b"vkGetRefreshCycleDurationGOOGLE" if times => frames::refresh_cycle as _,
+            b"vkSetLatencySleepModeNV" if sleeps => low_latency::set_mode as _,
+            b"vkLatencySleepNV" if sleeps => low_latency::sleep as _,
+            b"vkSetLatencyMarkerNV" if sleeps => low_latency::mark as _,
+            b"vkGetLatencyTimingsNV" if sleeps => low_latency::timings as _,
+            b"vkAntiLagUpdateAMD" if sleeps => low_latency::anti_lag as _,
             _ => return None,
         })
     }
@@ -72,7 +85,14 @@ impl Layer for Driver {
             unknown_node: chain.has_unknown_node(),
         });
         state().device_lost = false;
-        chain.hiding(&WAIT_FEATURES, create)
+        // Like Mesa, it refuses a feature that it lacks.
+        if chain.nodes::<()>(&FEATURES).next().is_some()
+            && SETTINGS.present_wait.is_none()
+            && !SETTINGS.low_latency
+        {
+            return vk::Result::ERROR_FEATURE_NOT_PRESENT;
+        }
+        chain.hiding(&FEATURES, create)
     }
 }
 
@@ -91,6 +111,9 @@ unsafe extern "system" fn extensions(
             PRESENT_ID_2,
             PRESENT_WAIT_2,
         ]);
+    }
+    if SETTINGS.low_latency {
+        added.extend([nv::low_latency2::NAME, ANTI_LAG, khr::present_id::NAME]);
     }
     if SETTINGS.display_timing {
         added.push(google::display_timing::NAME);
@@ -119,11 +142,11 @@ unsafe extern "system" fn features(
     physical: vk::PhysicalDevice,
     features: &mut vk::PhysicalDeviceFeatures2,
 ) {
-    // SAFETY: the arguments are the caller's, and the four structures have one layout.
+    // SAFETY: the arguments are the caller's, and those structures have one layout.
     unsafe {
         (INSTANCES.get(physical).raw).get_physical_device_features2(physical, features);
-        for node in Chain::new(features.p_next)
-            .nodes::<vk::PhysicalDevicePresentIdFeaturesKHR>(&WAIT_FEATURES)
+        for node in
+            Chain::new(features.p_next).nodes::<vk::PhysicalDevicePresentIdFeaturesKHR>(&FEATURES)
         {
             (*node).present_id = vk::TRUE;
         }

@@ -4,7 +4,7 @@ use crate::chain::{AnyCopies, Chain};
 use crate::device::{self, DEVICES, Device, DeviceFunctions};
 use crate::instance::Gpu;
 use crate::loader::{Below, NO_WAY_DOWN, Names, dispatch_key, functions};
-use crate::offers::Offer;
+use crate::offers::{self, Offer};
 use crate::swapchain::SWAPCHAINS;
 use ash::{ext, google, khr, vk};
 use std::ffi::CStr;
@@ -92,11 +92,25 @@ pub unsafe extern "system" fn create(
             create(physical, &changed, allocator, handle)
         });
         if result == vk::Result::SUCCESS {
-            let below = DeviceFunctions::load(|name| get_proc_addr(*handle, name.as_ptr()));
+            let names = names();
+            let by_extension = names.has(khr::timeline_semaphore::NAME);
+            let below = DeviceFunctions::load(|name| {
+                let name = match name.to_bytes() {
+                    _ if offers::bring(&changes.provides, name) => return None,
+                    b"vkGetSemaphoreCounterValue" if by_extension => {
+                        c"vkGetSemaphoreCounterValueKHR"
+                    }
+                    b"vkSignalSemaphore" if by_extension => c"vkSignalSemaphoreKHR",
+                    _ => name,
+                };
+                get_proc_addr(*handle, name.as_ptr())
+            });
             let device = Device {
                 provides: changes.provides,
                 switches_modes: changes.game_switches_modes || (added && changes.add_maintenance),
                 display_timing: added && changes.add_display_timing,
+                reflex: names.has(offers::REFLEX.name),
+                anti_lag: names.has(offers::ANTI_LAG.name),
                 ..Device::new(*handle, dispatch_key(*handle), gpu, get_proc_addr, below)
             };
             DEVICES.insert((device.key, 0), Arc::new(device));

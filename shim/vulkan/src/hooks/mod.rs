@@ -4,11 +4,14 @@
 #![allow(unsafe_code)]
 
 pub mod acquire;
+pub mod anti_lag;
 pub mod device;
 pub mod instance;
 pub mod physical_device;
 pub mod present;
 pub mod present_wait;
+pub mod reflex;
+pub mod submit;
 pub mod surface;
 pub mod swapchain;
 #[cfg(test)]

@@ -7,13 +7,15 @@ use crate::modes::{self, Wish};
 use crate::newer::{PresentId2, PresentTimingInfo, PresentTimingsInfo};
 use crate::swapchain::{self, Swapchain};
 use crate::{device, display_timing};
-use ash::vk::{self, TaggedStructure};
+use ash::vk::{self, Handle, TaggedStructure};
 use heapless::Vec;
 use std::cell::Cell;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::Poll;
 use vpace_shim_core::{Call, Order, Outcome, Present};
-use vpace_shim_runtime::{Notice, gamescope_forces_fifo, thread_id};
+use vpace_shim_runtime::{Notice, gamescope_forces_fifo, lock, thread_id};
+use vpace_uapi::Instant;
 use vpace_uapi::os::now;
 
 /// The copies that a present needs live on the stack.
@@ -192,6 +194,7 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
         declared.p_results = own_results.as_mut_ptr();
     }
 
+    let sent = (parts.iter().any(|it| it.swapchain.low_latency)).then(now);
     // SAFETY: `declared` is the game's info, plus nodes and arrays that live to the end of this
     // function. Where there is an array of results, it has one for each swapchain.
     let (result, results) = unsafe {
@@ -212,6 +215,9 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
     {
         if let Some(id) = request.id(*index) {
             (swapchain.commits).record(now(), id, *order, own_result(result, results, *index));
+        }
+        if let Some(sent) = sent {
+            note_for_low_latency(swapchain, &request, *index, *order, sent);
         }
         if N > 1 {
             call.returned(outcome(*index));
@@ -261,6 +267,21 @@ impl Part {
             call,
             order: None,
         }
+    }
+}
+
+#[inline(never)]
+fn note_for_low_latency(
+    swapchain: &Swapchain,
+    request: &Request,
+    index: usize,
+    order: Option<Order>,
+    sent: Instant,
+) {
+    (swapchain.device.last_presented).store(request.swapchains[index].as_raw(), Relaxed);
+    if let Some(timings) = &swapchain.timings {
+        let timed_as = (order.map(|it| it.frame)).filter(|&it| swapchain.fences.is_timing(it));
+        lock(timings).presented(sent, now(), request.id(index), timed_as);
     }
 }
 

@@ -3,8 +3,8 @@
 use crate::device::{self, Device};
 use crate::loader::{NO_WAY_DOWN, dispatch_key};
 use crate::newer::PresentWait2Info;
+use crate::swapchain;
 use crate::timeout::Timeout;
-use crate::{offers, swapchain};
 use ash::vk;
 use vpace_shim_core::{Call, FrameId};
 use vpace_shim_runtime::contain;
@@ -19,9 +19,9 @@ pub unsafe extern "system" fn wait(
     // SAFETY: the arguments are the game's own, passed on with no more than its timeout.
     unsafe {
         answer(device, swapchain, id, timeout_ns, |owner, timeout_ns| {
-            let below = owner.below.wait_for_present;
-            let below = below.filter(|_| !owner.provides.contains(&offers::PRESENT_WAIT))?;
-            Some(below(device, swapchain, id, timeout_ns))
+            Some(owner.below.wait_for_present?(
+                device, swapchain, id, timeout_ns,
+            ))
         })
     }
 }

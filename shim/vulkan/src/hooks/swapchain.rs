@@ -1,5 +1,6 @@
 //! Making a swapchain as it is planned, and destroying one.
 
+use super::reflex::serve_sleeps;
 use crate::chain::KnownCopies;
 use crate::commits::{Answerer, Commits};
 use crate::device::{self, Device};
@@ -12,6 +13,8 @@ use crate::swapchain::{self, SWAPCHAINS, Swapchain};
 use crate::{modes, offers};
 use ash::vk::{self, Handle};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 use vpace_shim_core::ModeSet;
 use vpace_shim_runtime::{Runner, Setup, Window, contain};
 use vpace_uapi::client::Api;
@@ -28,23 +31,26 @@ pub unsafe extern "system" fn create(
         let (owner, info) = (device::find(device)?, &*info);
         let surface = SURFACES.get((owner.gpu.instance.key, info.surface.as_raw()));
         let on_wayland = surface.as_ref().is_some_and(|it| it.wayland.is_some());
-        let copies = &mut KnownCopies::new();
+        let copies = &mut [KnownCopies::new(), KnownCopies::new()];
         let declaration = contain(|| declare(&owner, info, on_wayland, copies));
 
         let (mut declared, mut list) = (*info, ModeList::default());
         if let Some(Declaration {
             plan,
-            rewrite: Some(rewrite),
+            chain,
+            listed,
             ..
         }) = &declaration
         {
-            declared.present_mode = modes::to_vulkan(plan.mode);
-            declared.min_image_count = plan.image_count;
-            list = list.present_modes(&rewrite.listed);
-            declared.p_next = match rewrite.listed.is_empty() {
-                true => rewrite.chain.as_ptr(),
-                false => rewrite.chain.with(&mut list).as_ptr(),
-            };
+            declared.p_next = chain.as_ptr();
+            if let Some(listed) = listed {
+                declared.present_mode = modes::to_vulkan(plan.mode);
+                declared.min_image_count = plan.image_count;
+                list = list.present_modes(listed);
+                if !listed.is_empty() {
+                    declared.p_next = chain.with(&mut list).as_ptr();
+                }
+            }
         }
         let old = swapchain::find(owner.key, info.old_swapchain);
         if let Some(old) = &old {
@@ -79,6 +85,7 @@ fn open(
         requested,
         plan,
         modes,
+        latency_mode,
         ..
     } = declaration;
     let wayland = surface.and_then(|it| it.wayland.as_ref());
@@ -103,16 +110,39 @@ fn open(
     } else {
         Answerer::Driver
     };
-    let swapchain = Swapchain {
+    let timings = (latency_mode && device.provides.contains(&offers::REFLEX)).then(Arc::default);
+    let swapchain = Arc::new(Swapchain {
         modes,
         keeps_ids: device.provides.contains(&offers::PRESENT_ID),
         display_timing,
         runner,
-        fences: Fences::new(&device),
+        low_latency: device.reflex || device.anti_lag,
+        fences: Fences::new(&device, timings.clone()),
+        sleeps: Default::default(),
+        timings,
         commits: Commits::new(answerer),
         device,
-    };
-    SWAPCHAINS.insert((swapchain.device.key, handle.as_raw()), Arc::new(swapchain));
+    });
+    if latency_mode {
+        serve_sleeps(&swapchain, handle);
+    }
+    swapchain
+        .device
+        .last_presented
+        .store(handle.as_raw(), Relaxed);
+    SWAPCHAINS.insert((swapchain.device.key, handle.as_raw()), swapchain);
+}
+
+/// A call that names no swapchain may still be sleeping on this one. It must not be the one to drop
+/// it, for by then the game may have closed its display.
+fn drop_here(swapchain: Arc<Swapchain>) {
+    for _ in 0..250 {
+        if Arc::strong_count(&swapchain) == 1 {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    std::mem::forget(swapchain);
 }
 
 pub unsafe extern "system" fn destroy(
@@ -125,7 +155,8 @@ pub unsafe extern "system" fn destroy(
         let owner = device::find(device)?;
         if let Some(swapchain) = SWAPCHAINS.remove((owner.key, handle.as_raw())) {
             swapchain.runner.collect(&swapchain.fences);
-            contain(move || swapchain.close());
+            contain(|| swapchain.close());
+            contain(|| drop_here(swapchain));
         }
         owner.below.destroy_swapchain?(device, handle, allocator);
         Some(())

@@ -107,7 +107,10 @@ fn install(key: usize) {
             feedback: Some(Box::new(Buggy)),
             replaces: None,
         }),
-        fences: Fences::new(&device),
+        fences: Fences::new(&device, None),
+        low_latency: false,
+        sleeps: Default::default(),
+        timings: None,
         commits: Commits::new(Answerer::Feedback),
         device: device.clone(),
     };

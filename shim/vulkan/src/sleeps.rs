@@ -1,0 +1,77 @@
+//! The sleeps of `vkLatencySleepNV` that are yet to end. That call returns at once, so a thread
+//! takes each wait and then has its semaphore signalled.
+
+use ash::vk;
+use heapless::Deque;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use vpace_shim_core::Call;
+use vpace_shim_runtime::{Worker, lock};
+
+#[derive(Clone, Copy)]
+pub struct Sleep {
+    pub call: Call,
+    pub semaphore: vk::Semaphore,
+    pub value: u64,
+}
+
+#[derive(Default)]
+pub struct Sleeps {
+    queue: Mutex<Queue>,
+    changed: Condvar,
+    pub thread: Worker,
+}
+
+#[derive(Default)]
+struct Queue {
+    /// A sleep stays here until its semaphore has been signalled.
+    sleeps: Deque<Sleep, 8>,
+    closed: bool,
+}
+
+impl Sleeps {
+    fn once(&self, ready: impl Fn(&Queue) -> bool) -> MutexGuard<'_, Queue> {
+        (self.changed.wait_while(lock(&self.queue), |it| !ready(it)))
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        lock(&self.queue).sleeps.is_empty()
+    }
+
+    /// False if there is no thread to take it.
+    pub fn push(&self, sleep: Sleep) -> bool {
+        let mut queue = self.once(|it| !it.sleeps.is_full());
+        let taken =
+            self.thread.is_started() && !queue.closed && queue.sleeps.push_back(sleep).is_ok();
+        drop(queue);
+        self.changed.notify_all();
+        taken
+    }
+
+    /// The thread's work, which ends once all sleeps have and the queue is closed.
+    pub fn serve(&self, end: impl Fn(Sleep)) {
+        let next = || {
+            (self
+                .once(|it| it.closed || !it.sleeps.is_empty())
+                .sleeps
+                .front())
+            .copied()
+        };
+        while let Some(sleep) = next() {
+            end(sleep);
+            lock(&self.queue).sleeps.pop_front();
+            self.changed.notify_all();
+        }
+    }
+
+    /// For a game that destroys a semaphore without waiting for it.
+    pub fn wait_until_unused(&self, semaphore: vk::Semaphore) {
+        drop(self.once(|it| it.sleeps.iter().all(|sleep| sleep.semaphore != semaphore)));
+    }
+
+    pub fn close(&self) {
+        lock(&self.queue).closed = true;
+        self.changed.notify_all();
+        self.thread.join();
+    }
+}
