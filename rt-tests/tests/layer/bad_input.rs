@@ -1,10 +1,10 @@
 //! What the layer cannot use is reported once, and the game runs on under its cap.
 
-use crate::{present_modes, swapchains};
+use crate::{assert_rate, present_modes, swapchains};
 use nix::fcntl::{FcntlArg, SealFlag, fcntl};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use std::{fs::File, io::Write, os::fd::AsFd, thread::sleep, time::Duration};
-use vpace_rt_tests::harness::{Bed, Driver, Event, Game, assert_rate};
+use vpace_rt_tests::harness::{Bed, Driver, Event, Game};
 use vpace_uapi::{message::ToGame, os::Socket, page::Page};
 
 const SHORT: &str = "--frames 30 --remake-every 10";

@@ -1,7 +1,8 @@
 //! Games and daemons that come, go and share.
 
+use crate::assert_rate;
 use nix::sys::signal::Signal;
-use vpace_rt_tests::harness::{Bed, assert_rate, eventually};
+use vpace_rt_tests::harness::{Bed, eventually};
 
 const GAME: &str = "--mode mailbox --work 2";
 

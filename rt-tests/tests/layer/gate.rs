@@ -1,11 +1,11 @@
 //! The gate's scenarios, as `docs/scenarios.md` numbers them.
 
-use crate::{panel, timeouts_ms};
+use crate::{assert_rate, panel, timeouts_ms};
 use nix::sys::prctl::set_timerslack;
 use std::{thread::sleep, time::Duration};
 use vpace_rt_tests::harness::{
-    Bed, Call, Driver, Game, assert_rate, assert_rate_of, eventually, gaps, grants_ms, median,
-    quantile, typical_rate,
+    Bed, Call, Driver, Game, assert_rate_of, eventually, gaps, grants_ms, median, quantile,
+    typical_rate,
 };
 use vpace_uapi::os::now;
 

@@ -1,7 +1,7 @@
 //! A frame generator below the layer.
 
-use crate::{census, present_modes};
-use vpace_rt_tests::harness::{Bed, Driver, Generator, assert_rate};
+use crate::{assert_rate, census, present_modes};
+use vpace_rt_tests::harness::{Bed, Driver, Generator};
 
 #[test]
 fn a_generators_extra_frames_take_no_slots() {

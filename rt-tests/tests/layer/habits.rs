@@ -1,9 +1,9 @@
 //! What real games do.
 
-use crate::{log::rows, panel};
+use crate::{assert_rate, log::rows, panel};
 use std::collections::BTreeMap;
 use vpace_rt_tests::guest::Frame;
-use vpace_rt_tests::harness::{Bed, Call, Driver, Fault, Loss, PresentWait, Process, assert_rate};
+use vpace_rt_tests::harness::{Bed, Call, Driver, Fault, Loss, PresentWait, Process};
 
 fn capped_at_60(bed: &Bed) -> Process {
     bed.daemon("--source virtual:120 --cap 60")

@@ -1,7 +1,7 @@
 //! The frame log, against the game's own record.
 
-use crate::swapchains;
-use vpace_rt_tests::harness::{Bed, Driver, Event, assert_rate, grants_ms, median, typical_rate};
+use crate::{assert_rate, swapchains};
+use vpace_rt_tests::harness::{Bed, Driver, Event, grants_ms, median, typical_rate};
 
 #[derive(Debug, serde::Deserialize)]
 pub struct Row {

@@ -1,14 +1,10 @@
 //! Reflex and Anti-Lag, from the layer and from a driver that has them.
 
-use crate::log::rows;
+use crate::{log::rows, starts_ms};
 use vpace_rt_tests::guest::Frame;
 use vpace_rt_tests::harness::{Bed, Driver, Event, Process, assert_rate_of, median};
 
 const KINDS: [&str; 2] = ["reflex", "anti-lag"];
-
-fn starts_ms(frames: &[Frame]) -> Vec<f64> {
-    Vec::from_iter(frames.iter().map(|frame| frame.start_ns as f64 / 1e6))
-}
 
 /// From reading input to the return of the present.
 fn typical_latency_ms(frames: &[Frame]) -> f64 {

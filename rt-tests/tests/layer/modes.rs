@@ -1,7 +1,7 @@
 //! Which mode and how many images reach the driver.
 
-use crate::{census, panel, present_modes, swapchains};
-use vpace_rt_tests::harness::{Bed, Driver, assert_rate};
+use crate::{assert_rate, census, panel, present_modes, swapchains};
+use vpace_rt_tests::harness::{Bed, Driver};
 
 /// Moves the cap to the display's rate and back, and gives the modes that the driver saw in turn.
 fn visit_the_displays_rate(bed: &Bed, arguments: &str, there: &str) -> Vec<String> {

@@ -1,8 +1,8 @@
 //! Games that wait for their presents, through either entry point.
 
-use crate::{census, timeouts_ms};
+use crate::{assert_rate, census, timeouts_ms};
 use vpace_rt_tests::guest::Frame;
-use vpace_rt_tests::harness::{Bed, Call, Driver, PresentWait, assert_rate, median};
+use vpace_rt_tests::harness::{Bed, Call, Driver, PresentWait, median};
 
 const ENTRY_POINTS: [&str; 2] = ["--shape present-wait", "--shape present-wait --wait2"];
 
@@ -42,8 +42,8 @@ fn under_fifo_the_driver_answers_and_the_game_keeps_its_rate() {
             "--source virtual:120 --cap 40",
             &format!("{shape} --mode fifo --work 5"),
         );
-        let frames = game.assert_holds(40.0);
-        assert!(typical_wait_ms(&frames) > 1.5);
+        game.assert_holds(40.0);
+        assert!(timeouts_ms(&bed, Call::Wait).len() >= 30);
         assert_eq!(census(&bed, 40).fallback, 0);
     }
 }
@@ -104,8 +104,8 @@ fn ids_start_again_with_each_swapchain() {
         "--shape present-wait --work 5 --remake-every 2",
     );
     let frames = game.next_frames(30);
-    // An id remembered from the last swapchain would be answered at once.
-    assert!(typical_wait_ms(&frames) > 1.5);
+    // An id remembered from the last swapchain would be answered at once, and not by the driver.
+    assert!(timeouts_ms(&bed, Call::Wait).len() >= 30);
     assert_rate(&frames, 40.0);
     assert_eq!(census(&bed, 20).fallback, 0);
 }

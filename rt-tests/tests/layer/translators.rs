@@ -1,14 +1,10 @@
 //! DXVK and vkd3d-proton, on a driver with no present wait of its own.
 
-use crate::{census, log::rows, panel, present_modes, swapchains};
+use crate::{census, log::rows, panel, present_modes, starts_ms, swapchains};
 use vpace_rt_tests::guest::Frame;
 use vpace_rt_tests::harness::{Bed, Driver, Event, assert_rate_of, median};
 
 const SHAPES: [&str; 2] = ["dxvk", "vkd3d"];
-
-fn starts_ms(frames: &[Frame]) -> Vec<f64> {
-    Vec::from_iter(frames.iter().map(|frame| frame.start_ns as f64 / 1e6))
-}
 
 fn typical_wait_ms(frames: &[Frame]) -> f64 {
     median((frames.iter()).map(|it| (it.waited_ns.unwrap() - it.presented_ns) as f64 / 1e6))

@@ -54,7 +54,7 @@ unsafe fn submit_plain<Batch: Copy>(
         return (owner.and_then(|it| call_down(&it, batches.as_ptr()))).unwrap_or(NO_WAY_DOWN);
     };
     // SAFETY: the caller's promise. The copies stay in place until the call down has returned.
-    let mut submitted = || unsafe {
+    let submitted = || unsafe {
         let owner = device::find(queue)?;
         for first in plain.iter_mut().map(next) {
             let chain = Chain::new(*first);
