@@ -14,12 +14,18 @@ struct Present {
     /// Until the timing is fetched, or the present is replaced.
     timing_id: Option<u32>,
     shown: Instant,
+    /// Counts the swapchain's presents.
+    number: u64,
 }
 
 pub struct Screen {
     pub mode: vk::PresentModeKHR,
     vblanks: Grid,
     presents: VecDeque<Present>,
+    pub has_timing_flag: bool,
+    pub queue_size: usize,
+    /// The presents that present timing was asked about, by number, and when each is due.
+    results: VecDeque<(u64, Instant)>,
     /// Fetched and not yet read.
     pub timings: Vec<vk::PastPresentationTimingGOOGLE>,
 }
@@ -31,6 +37,9 @@ impl Screen {
             vblanks,
             presents: VecDeque::new(),
             timings: Vec::new(),
+            has_timing_flag: false,
+            queue_size: 0,
+            results: VecDeque::new(),
         }
     }
 
@@ -42,11 +51,33 @@ impl Screen {
         if self.presents.len() == HISTORY {
             self.presents.pop_front();
         }
+        let number = self.presents.back().map_or(0, |last| last.number + 1);
         self.presents.push_back(Present {
+            number,
             id,
             timing_id,
             shown,
         });
+    }
+
+    pub fn has_room_for_a_result(&self) -> bool {
+        self.results.len() < self.queue_size
+    }
+
+    /// Of the last present.
+    pub fn expect_result(&mut self) {
+        (self.results).extend(self.presents.back().map(|it| (it.number, it.shown)));
+    }
+
+    /// When each was shown; `None` if it was replaced.
+    pub fn take_results(&mut self, most: usize, now: Instant) -> Vec<Option<Instant>> {
+        let due = self.results.iter().take_while(|it| it.1 <= now).count();
+        let replaced = |number, shown| {
+            (self.presents.iter()).any(|it| it.number > number && it.shown == shown)
+        };
+        (self.results.drain(..due.min(most)))
+            .map(|(number, shown)| (!replaced(number, shown)).then_some(shown))
+            .collect()
     }
 
     pub fn has_shown(&self, id: u64, now: Instant) -> bool {

@@ -72,6 +72,7 @@ impl<T> Table<T> {
 
 pub struct NextInstance {
     pub raw: ash::Instance,
+    pub surfaces: ash::khr::get_surface_capabilities2::InstanceFn,
     function: vk::PFN_vkGetInstanceProcAddr,
 }
 
@@ -159,7 +160,17 @@ unsafe extern "system" fn create_instance<L: Layer>(
                 },
                 *instance,
             );
-            L::instances().set(*instance, NextInstance { raw, function });
+            let surfaces = ash::khr::get_surface_capabilities2::InstanceFn::load(|name| {
+                function(*instance, name.as_ptr()).map_or(std::ptr::null(), |found| found as _)
+            });
+            L::instances().set(
+                *instance,
+                NextInstance {
+                    raw,
+                    surfaces,
+                    function,
+                },
+            );
         }
         result
     }

@@ -10,6 +10,8 @@ pub struct Driver {
     pub present_wait: Option<PresentWait>,
     /// Offers `VK_GOOGLE_display_timing`.
     pub display_timing: bool,
+    /// Offers `VK_EXT_present_timing`, whose results come as present waits would.
+    pub present_timing: Option<PresentWait>,
     /// Offers `VK_NV_low_latency2` and `VK_AMD_anti_lag`, and with them present id.
     pub low_latency: bool,
     /// The display behind those, with vblanks at whole multiples of its period; 60 by default.

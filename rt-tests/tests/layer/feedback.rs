@@ -3,7 +3,7 @@
 use crate::{census, log::rows, panel};
 use std::collections::BTreeMap;
 use vpace_rt_daemon::Host;
-use vpace_rt_tests::harness::{Bed, Driver, eventually};
+use vpace_rt_tests::harness::{Bed, Driver, PresentWait, eventually, median};
 use vpace_uapi::Fate;
 
 fn bed_with_display_timing(hz: f64) -> Bed {
@@ -33,6 +33,136 @@ fn display_timing_gives_the_daemon_its_grid() {
     assert!(
         shown.len() > 30 && shown.iter().all(|ms| ms % 10.0 == 0.0),
         "{shown:?}"
+    );
+}
+
+#[test]
+fn present_timing_gives_exact_shown_times_and_present_wait_late_ones() {
+    let answers = Some(PresentWait::AnswersWhenShown);
+    for (present_timing, present_wait, latest_ms) in [(answers, None, 0.001), (None, answers, 2.0)]
+    {
+        let bed = Bed::new().xvfb(60).driver(Driver {
+            present_timing,
+            present_wait,
+            refresh_hz: Some(100.0),
+            ..Driver::default()
+        });
+        let arguments = "--mode mailbox --work 3 --frames 60 --remake-every 25";
+        (bed.run("--source virtual:100 --cap 50 --log log.csv", arguments)).finish();
+        let rows = rows(&bed);
+        let shown = Vec::from_iter(
+            rows.iter()
+                .filter_map(|row| Some((row.presented_ms, row.shown_ms?))),
+        );
+        assert!(shown.len() > 45, "{rows:?}");
+        assert!(
+            median(shown.iter().map(|it| it.1 % 10.0)) < latest_ms,
+            "{shown:?}"
+        );
+        assert!(
+            (1.0..14.0).contains(&median(shown.iter().map(|it| it.1 - it.0))),
+            "{shown:?}"
+        );
+    }
+}
+
+#[test]
+fn a_driver_that_never_gives_a_time_fails_no_present_and_holds_nothing_up() {
+    let never = Some(PresentWait::NeverAnswers);
+    for (present_timing, present_wait) in [(never, None), (None, never)] {
+        let bed = Bed::new().xvfb(60).driver(Driver {
+            present_timing,
+            present_wait,
+            ..Driver::default()
+        });
+        let game = bed.guest(
+            "VPACE_CAP=100",
+            "--mode mailbox --frames 80 --remake-every 60",
+        );
+        crate::assert_rate(&game.finish(), 100.0);
+    }
+}
+
+#[test]
+fn an_x_servers_completions_are_shown_times() {
+    use x11rb::connection::Connection;
+    use x11rb::protocol::present::ConnectionExt as _;
+    use x11rb::protocol::xproto::{ConnectionExt as _, WindowClass};
+
+    // No driver here uses the extension, so the test presents as Mesa's hardware drivers do.
+    let bed = Bed::new().xvfb(50);
+    let command = bed.command("true");
+    let display = command.get_envs().find(|it| it.0 == "DISPLAY");
+    let display = display.and_then(|it| it.1?.to_str());
+    let (server, screen) = x11rb::connect(display).unwrap();
+    let [window, pixmap] = [(); 2].map(|()| server.generate_id().unwrap());
+    let (root, class) = (server.setup().roots[screen].root, WindowClass::INPUT_OUTPUT);
+    (server.create_window(
+        24,
+        window,
+        root,
+        0,
+        0,
+        8,
+        8,
+        0,
+        class,
+        0,
+        &Default::default(),
+    ))
+    .unwrap();
+    server.map_window(window).unwrap();
+    (server
+        .create_pixmap(24, pixmap, window, 8, 8)
+        .unwrap()
+        .check())
+    .unwrap();
+
+    assert!(vpace_shim_runtime::x11_feedback(display, window, false).is_none());
+    let source = eventually("a connection", || {
+        vpace_shim_runtime::x11_feedback(display, window, true)
+    });
+    let (began, mut fates) = (vpace_uapi::os::now(), BTreeMap::new());
+    // The first two are for one vblank.
+    for (frame, remainder) in [(1, 0), (2, 0), (3, 5)] {
+        assert!(source.request(frame.into()));
+        (server.present_pixmap(
+            window,
+            pixmap,
+            frame,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            10,
+            remainder,
+            &[],
+        ))
+        .unwrap();
+        source.sent();
+        if frame == 1 {
+            continue;
+        }
+        server.flush().unwrap();
+        eventually("its fate", || {
+            source.collect(&mut |frame, fate| assert_eq!(fates.insert(frame, fate), None));
+            fates.get(&frame.into()).copied()
+        });
+    }
+    let [Fate::Discarded, Fate::Shown(second), Fate::Shown(third)] =
+        Vec::from_iter(fates.into_values())[..]
+    else {
+        panic!("other fates");
+    };
+    assert!(
+        began < second.at
+            && second.at < third.at
+            && third.at <= vpace_uapi::os::now() + vpace_uapi::Span::from_ms(20)
     );
 }
 

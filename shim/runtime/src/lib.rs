@@ -13,7 +13,7 @@ mod platform;
 mod runner;
 pub mod sleeper;
 
-pub use feedback::{FeedbackSource, WaylandSurface};
+pub use feedback::{FeedbackSource, WaylandSurface, x11_feedback};
 pub use gamescope::gamescope_forces_fifo;
 pub use link::{Link, Notice, Window};
 pub use options::{OPTIONS, Options};

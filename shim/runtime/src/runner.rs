@@ -57,6 +57,8 @@ pub struct Setup<'a> {
 #[repr(C)]
 pub struct Runner {
     stopped: AtomicBool,
+    /// About the frame that is in the driver.
+    asked: AtomicBool,
     feedback: Option<Box<dyn FeedbackSource>>,
     /// The newest frame whose fate is known.
     settled: AtomicU64,
@@ -106,6 +108,7 @@ impl Runner {
         }
         Self {
             stopped: AtomicBool::new(false),
+            asked: AtomicBool::new(false),
             feedback: setup.feedback,
             settled: AtomicU64::new(0),
             state: Mutex::new(state),
@@ -122,8 +125,32 @@ impl Runner {
     /// Does all that comes between the driver's return and the game's.
     #[inline]
     pub fn after(&self, call: &mut Call, outcome: Outcome, fences: &dyn ReadyFences) {
-        call.returned(outcome);
+        self.returned(call, outcome);
         self.finish(call, fences, false);
+    }
+
+    /// The start of [`Self::after`], for a caller that goes on [`Self::without_waiting`].
+    #[inline]
+    pub fn returned(&self, call: &mut Call, outcome: Outcome) {
+        call.returned(outcome);
+        if self.asked.load(Relaxed) {
+            self.asked.store(false, Relaxed);
+            self.tell_source(match outcome {
+                Outcome::Failed => FeedbackSource::withdraw,
+                _ => FeedbackSource::sent,
+            });
+        }
+    }
+
+    #[inline(never)]
+    fn tell_source(&self, news: fn(&(dyn FeedbackSource + 'static))) {
+        contain(|| self.feedback.as_deref().map(news));
+    }
+
+    /// Collects what is known, before the swapchain is replaced or destroyed.
+    pub fn retire(&self, fences: &dyn ReadyFences) {
+        self.collect(fences);
+        self.tell_source(FeedbackSource::stop);
     }
 
     /// As much of [`Self::before`] or [`Self::after`] as needs no sleep. A call on several
@@ -199,7 +226,7 @@ impl Runner {
 
     /// Hands over what is known of earlier frames.
     #[inline(never)]
-    pub fn collect(&self, fences: &dyn ReadyFences) {
+    fn collect(&self, fences: &dyn ReadyFences) {
         self.guarded(|| {
             fences.collect(&mut |frame, at| lock(&self.state).frames.ready(frame, at));
             if let Some(source) = &self.feedback {
@@ -210,6 +237,7 @@ impl Runner {
 
     /// Reports what is left and hands the schedule on. A wait in progress ends with its sleep.
     pub fn close(&self) {
+        self.tell_source(FeedbackSource::stop);
         let last = self.with(|state| {
             state.report(Instant::NEVER);
             state.hand_over()
@@ -240,6 +268,7 @@ impl Runner {
     #[inline(never)]
     fn ask_for_feedback(&self, order: Order) -> Order {
         let feedback = (self.feedback.as_ref()).is_some_and(|source| source.request(order.frame));
+        self.asked.store(feedback, Relaxed);
         if !feedback {
             self.settle(order.frame, Fate::Unknown);
         }

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use crate::additions::ShownTimes;
 use crate::instance::Gpu;
 use crate::loader::{dispatch_key, functions};
 use crate::newer;
@@ -38,6 +39,11 @@ functions!(DeviceFunctions {
     reset_fences: vk::PFN_vkResetFences = c"vkResetFences",
     fence_status: vk::PFN_vkGetFenceStatus = c"vkGetFenceStatus",
     wait_for_fences: vk::PFN_vkWaitForFences = c"vkWaitForFences",
+    set_timing_queue_size: newer::SetTimingQueueSize = c"vkSetSwapchainPresentTimingQueueSizeEXT",
+    timing_properties: newer::SwapchainQuery<newer::TimingProperties> = c"vkGetSwapchainTimingPropertiesEXT",
+    time_domains: newer::SwapchainQuery<newer::TimeDomains> = c"vkGetSwapchainTimeDomainPropertiesEXT",
+    past_present_timing: newer::GetPastTimings = c"vkGetPastPresentationTimingEXT",
+    calibrated_timestamps: vk::PFN_vkGetCalibratedTimestampsKHR = c"vkGetCalibratedTimestampsKHR",
     past_timing: vk::PFN_vkGetPastPresentationTimingGOOGLE = c"vkGetPastPresentationTimingGOOGLE",
     refresh_cycle: vk::PFN_vkGetRefreshCycleDurationGOOGLE = c"vkGetRefreshCycleDurationGOOGLE",
 });
@@ -52,8 +58,8 @@ pub struct Device {
     pub provides: Vec<Offer>,
     /// `swapchain_maintenance1` is on, so a swapchain can list modes to switch among.
     pub switches_modes: bool,
-    /// `VK_GOOGLE_display_timing` is on, and is ours: reading a time takes it from anyone else.
-    pub display_timing: bool,
+    /// What the layer has enabled for itself.
+    pub shown_times: Option<ShownTimes>,
     /// The game has enabled Reflex, or Anti-Lag, be it the layer's or the driver's.
     pub reflex: bool,
     pub anti_lag: bool,
@@ -81,7 +87,7 @@ impl Device {
             get_proc_addr,
             provides: Vec::new(),
             switches_modes: false,
-            display_timing: false,
+            shown_times: None,
             reflex: false,
             anti_lag: false,
             last_presented: AtomicU64::new(0),

@@ -14,6 +14,7 @@ functions!(InstanceFunctions {
     destroy: vk::PFN_vkDestroyInstance = c"vkDestroyInstance",
     device_extensions: vk::PFN_vkEnumerateDeviceExtensionProperties =
         c"vkEnumerateDeviceExtensionProperties",
+    properties: vk::PFN_vkGetPhysicalDeviceProperties = c"vkGetPhysicalDeviceProperties",
     features2: vk::PFN_vkGetPhysicalDeviceFeatures2 = c"vkGetPhysicalDeviceFeatures2",
     features2_khr: vk::PFN_vkGetPhysicalDeviceFeatures2 = c"vkGetPhysicalDeviceFeatures2KHR",
     create_android_surface: vk::PFN_vkCreateAndroidSurfaceKHR = c"vkCreateAndroidSurfaceKHR",
@@ -35,8 +36,8 @@ pub struct Instance {
     pub get_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     pub below: InstanceFunctions,
     pub engine: Engine,
-    /// What `swapchain_maintenance1` depends on is enabled, on the drivers that have it.
-    pub surface_maintenance: bool,
+    /// What the layer's additions to a device depend on is enabled, on the drivers that have it.
+    pub extended: bool,
 }
 
 pub static INSTANCES: Registry<Instance> = Registry::new();
@@ -75,6 +76,16 @@ impl Gpu {
 
     pub fn extensions(&self) -> Extensions {
         Extensions::new(self.extensions_below(None), self.instance.engine)
+    }
+
+    /// Software drivers copy their frames to an X server, and NVIDIA's has a way of its own.
+    pub fn uses_x11_present(&self) -> bool {
+        const NVIDIA: u32 = 0x10de;
+        let mut properties = vk::PhysicalDeviceProperties::default();
+        // SAFETY: the handle is live.
+        (self.instance.below.properties)
+            .inspect(|query| unsafe { query(self.handle, &mut properties) });
+        properties.device_type != vk::PhysicalDeviceType::CPU && properties.vendor_id != NVIDIA
     }
 
     /// Only that layer itself answers to this name, which its manifests do not use.

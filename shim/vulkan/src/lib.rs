@@ -8,6 +8,7 @@
 // The crate is named after the file that Android looks for.
 #![allow(non_snake_case)]
 
+mod additions;
 #[cfg(any(target_os = "android", test))]
 mod android;
 mod chain;
@@ -22,13 +23,17 @@ mod modes;
 mod newer;
 mod offers;
 mod plan;
+mod present_timing;
+mod questions;
 mod ready;
 mod registry;
+mod shown_times;
 mod sleeps;
 mod surface;
 mod swapchain;
 mod timeout;
 mod timings;
+mod waited_times;
 
 #[doc(hidden)]
 pub use vpace_shim_core as pacing;

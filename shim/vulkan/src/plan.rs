@@ -2,11 +2,13 @@
 
 #![allow(unsafe_code)]
 
+use crate::additions::ShownTimes;
 use crate::chain::{Chain, KnownCopies, slice};
 use crate::device::Device;
 use crate::modes::{self, Modes};
 use crate::newer::PRESENT_TIMING_FLAG;
 use crate::offers;
+use crate::present_timing::best_stage;
 use crate::surface::SurfaceQueries;
 use ash::vk;
 use vpace_shim_core::{ImageCounts, ModeSet, Plan};
@@ -28,6 +30,8 @@ pub struct Declaration<'a> {
     pub modes: Modes,
     /// The game has turned Reflex on for it.
     pub latency_mode: bool,
+    /// It is to be made for present timing, which the layer will ask about this stage.
+    pub timing_stage: Option<u32>,
     /// The game's chain, without what the driver must not see.
     pub chain: Chain<'a>,
     /// The modes to list in place of the game's, or none where the device cannot switch. `None`
@@ -61,6 +65,8 @@ pub unsafe fn declare<'a>(
     let latency = chain.find::<vk::SwapchainLatencyCreateInfoNV>();
     let latency_mode =
         device.reflex && latency.is_some_and(|it| it.latency_mode_enable != vk::FALSE);
+    let may_time = !on_wayland && device.shown_times == Some(ShownTimes::PresentTiming);
+    let timing_stage = (may_time.then(|| surface.timed_stages()).flatten()).and_then(best_stage);
     let [first_copies, copies] = copies;
     let ours = [vk::StructureType::SWAPCHAIN_LATENCY_CREATE_INFO_NV];
     let hidden = &ours[..device.provides.contains(&offers::REFLEX).into()];
@@ -104,6 +110,7 @@ pub unsafe fn declare<'a>(
             plan: link.plan_swapchain(requested, ModeSet::only(requested), images),
             modes: Modes::new(asked, asked, None, None),
             latency_mode,
+            timing_stage,
             chain: with_list,
             listed: None,
         };
@@ -136,6 +143,7 @@ pub unsafe fn declare<'a>(
         plan,
         modes: Modes::new(asked, mode, switchable, fifo_means),
         latency_mode,
+        timing_stage,
         chain,
         listed: Some(listed),
     }

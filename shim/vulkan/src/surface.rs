@@ -4,6 +4,7 @@
 
 use crate::instance::Gpu;
 use crate::loader::enumerate;
+use crate::newer::TimingCapabilities;
 use crate::registry::Registry;
 use ash::vk;
 use std::sync::Arc;
@@ -48,6 +49,20 @@ impl<'a> SurfaceQueries<'a> {
             min: limits.min_image_count,
             max: (limits.max_image_count != 0).then_some(limits.max_image_count),
         })
+    }
+
+    /// The stages of a present that can be timed. Only for a device with present timing.
+    pub fn timed_stages(&self) -> Option<u32> {
+        let query = self.gpu.instance.below.surface_capabilities2?;
+        let info = vk::PhysicalDeviceSurfaceInfo2KHR::default().surface(self.surface);
+        let mut timing = TimingCapabilities::default();
+        let mut capabilities = vk::SurfaceCapabilities2KHR {
+            p_next: (&raw mut timing).cast(),
+            ..Default::default()
+        };
+        // SAFETY: the handles are live.
+        let result = unsafe { query(self.gpu.handle, &info, &mut capabilities) };
+        (result == vk::Result::SUCCESS && timing.supported != vk::FALSE).then_some(timing.stages)
     }
 
     /// The modes that a swapchain made in `mode` can switch among, `mode` included, and the fewest

@@ -5,6 +5,7 @@ use crate::device::Device;
 use crate::modes::Modes;
 use crate::ready::Fences;
 use crate::registry::Registry;
+use crate::shown_times::Question;
 use crate::sleeps::Sleeps;
 use crate::timings::Timings;
 use ash::vk::{self, Handle};
@@ -19,8 +20,7 @@ pub struct Swapchain {
     pub modes: Modes,
     /// Present ids end here, since the driver does not know them.
     pub keeps_ids: bool,
-    /// Shown times come from `VK_GOOGLE_display_timing`, so a present must number its frame.
-    pub display_timing: bool,
+    pub question: Question,
     /// The game has enabled Reflex or Anti-Lag, which need to hear of each present.
     pub low_latency: bool,
     pub runner: Runner,

@@ -4,7 +4,8 @@ use super::state::{DEVICES, SETTINGS, fault, record, state, vblanks};
 use crate::chain::Chain;
 use crate::display::Screen;
 use crate::extensions::{
-    PRESENT_ID_2_TYPE, PRESENT_TIMING_FLAG, PresentWait2Info, UNKNOWN_MODE, WAIT_2_SWAPCHAIN_FLAGS,
+    PRESENT_ID_2_TYPE, PRESENT_TIMING_FLAG, PresentTimings, PresentWait2Info, UNKNOWN_MODE,
+    WAIT_2_SWAPCHAIN_FLAGS,
 };
 use crate::link::hand_out;
 use crate::settings::{Call, Event, PresentWait};
@@ -13,6 +14,8 @@ use std::time::Duration;
 use vpace_uapi::os;
 
 const IDS: [vk::StructureType; 2] = [vk::StructureType::PRESENT_ID_KHR, PRESENT_ID_2_TYPE];
+
+const TIMING_QUEUE_FULL: vk::Result = vk::Result::from_raw(-1_000_208_000);
 
 fn name(mode: vk::PresentModeKHR) -> String {
     let names = ["immediate", "mailbox", "fifo", "relaxed"];
@@ -42,7 +45,9 @@ pub unsafe extern "system" fn create_swapchain(
         images: info.min_image_count,
         unknown_node: chain.has_unknown_node(),
     });
-    (state().screens).insert(*swapchain, Screen::new(info.present_mode, vblanks()));
+    let mut screen = Screen::new(info.present_mode, vblanks());
+    screen.has_timing_flag = info.flags.contains(PRESENT_TIMING_FLAG);
+    state().screens.insert(*swapchain, screen);
     result
 }
 
@@ -86,6 +91,14 @@ pub unsafe extern "system" fn present(queue: vk::Queue, info: &vk::PresentInfoKH
     // SAFETY: the arguments are the caller's, and each array has an element for each swapchain.
     unsafe {
         let chain = Chain::new(info.p_next);
+        let timings = chain
+            .nodes::<PresentTimings>(&[PresentTimings::TYPE])
+            .next();
+        let asks = |at| timings.is_some_and(|it| (*(*it).timings.add(at)).stage_queries != 0);
+        let is_full = |at| !state().screens[&*info.p_swapchains.add(at)].has_room_for_a_result();
+        if (0..info.swapchain_count as usize).any(|at| asks(at) && is_full(at)) {
+            return TIMING_QUEUE_FULL;
+        }
         // Even a present that fails waits for its semaphores and gives its image back.
         let result = chain.hiding(&IDS, || present(queue, info));
         let (fault, now) = (fault(Call::Present), os::now());
@@ -103,6 +116,9 @@ pub unsafe extern "system" fn present(queue: vk::Queue, info: &vk::PresentInfoKH
                 times.map(|times| (*times.p_times.add(at)).present_id),
                 now,
             );
+            if asks(at) {
+                screen.expect_result();
+            }
             record(Event::Present {
                 at_ns: now.as_ns(),
                 mode: name(mode),

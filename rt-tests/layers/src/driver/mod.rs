@@ -2,6 +2,7 @@
 
 mod frames;
 mod low_latency;
+mod present_timing;
 mod state;
 
 use crate::chain::Chain;
@@ -15,7 +16,8 @@ use ash::{google, khr, nv, vk};
 use state::{DEVICES, INSTANCES, SETTINGS, record, state};
 use std::ffi::{CStr, c_char};
 
-const FEATURES: [vk::StructureType; 5] = [
+const FEATURES: [vk::StructureType; 6] = [
+    vk::StructureType::from_raw(1_000_208_000),
     ANTI_LAG_FEATURES_TYPE,
     vk::StructureType::PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR,
     vk::StructureType::PHYSICAL_DEVICE_PRESENT_WAIT_FEATURES_KHR,
@@ -39,11 +41,11 @@ impl Layer for Driver {
 
     fn hook(name: &[u8]) -> Option<*const ()> {
         let (waits, times) = (SETTINGS.present_wait.is_some(), SETTINGS.display_timing);
-        let sleeps = SETTINGS.low_latency;
+        let (sleeps, stages) = (SETTINGS.low_latency, SETTINGS.present_timing.is_some());
         Some(match name {
             b"vkEnumerateDeviceExtensionProperties" => extensions as _,
             b"vkGetPhysicalDeviceFeatures2" | b"vkGetPhysicalDeviceFeatures2KHR"
-                if waits || sleeps =>
+                if waits || sleeps || stages =>
             {
                 features as _
             }
@@ -62,6 +64,16 @@ impl Layer for Driver {
             b"vkSetLatencyMarkerNV" if sleeps => low_latency::mark as _,
             b"vkGetLatencyTimingsNV" if sleeps => low_latency::timings as _,
             b"vkAntiLagUpdateAMD" if sleeps => low_latency::anti_lag as _,
+            b"vkGetPhysicalDeviceSurfaceCapabilities2KHR" if stages => {
+                present_timing::surface_capabilities as _
+            }
+            b"vkSetSwapchainPresentTimingQueueSizeEXT" if stages => {
+                present_timing::set_queue_size as _
+            }
+            b"vkGetSwapchainTimingPropertiesEXT" if stages => present_timing::properties as _,
+            b"vkGetSwapchainTimeDomainPropertiesEXT" if stages => present_timing::domains as _,
+            b"vkGetPastPresentationTimingEXT" if stages => present_timing::past as _,
+            b"vkGetCalibratedTimestampsKHR" if stages => present_timing::calibrate as _,
             _ => return None,
         })
     }
@@ -87,7 +99,7 @@ impl Layer for Driver {
         state().device_lost = false;
         // Like Mesa, it refuses a feature that it lacks.
         if chain.nodes::<()>(&FEATURES).next().is_some()
-            && SETTINGS.present_wait.is_none()
+            && SETTINGS.present_wait.or(SETTINGS.present_timing).is_none()
             && !SETTINGS.low_latency
         {
             return vk::Result::ERROR_FEATURE_NOT_PRESENT;
@@ -110,6 +122,13 @@ unsafe extern "system" fn extensions(
             khr::present_wait::NAME,
             PRESENT_ID_2,
             PRESENT_WAIT_2,
+        ]);
+    }
+    if SETTINGS.present_timing.is_some() {
+        added.extend([
+            c"VK_EXT_present_timing",
+            PRESENT_ID_2,
+            khr::calibrated_timestamps::NAME,
         ]);
     }
     if SETTINGS.low_latency {

@@ -3,6 +3,9 @@
 mod source;
 mod wayland;
 mod wayland_protocol;
+mod x11;
+mod x11_frames;
 
 pub use source::FeedbackSource;
 pub use wayland::WaylandSurface;
+pub use x11::x11_feedback;

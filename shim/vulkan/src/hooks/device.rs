@@ -1,12 +1,14 @@
 //! Making a device, without the layer's offers and with what it needs itself, and destroying one.
 
+use crate::additions::{Additions, game_switches_modes};
 use crate::chain::{AnyCopies, Chain};
 use crate::device::{self, DEVICES, Device, DeviceFunctions};
 use crate::instance::Gpu;
 use crate::loader::{Below, NO_WAY_DOWN, Names, dispatch_key, functions};
+use crate::newer::Feature;
 use crate::offers::{self, Offer};
 use crate::swapchain::SWAPCHAINS;
-use ash::{ext, google, khr, vk};
+use ash::{khr, vk};
 use std::ffi::CStr;
 use std::sync::Arc;
 use vpace_shim_runtime::{contain, lock};
@@ -15,33 +17,19 @@ functions!(CreationFunctions {
     create: vk::PFN_vkCreateDevice = c"vkCreateDevice",
 });
 
-type MaintenanceFeature<'a> = vk::PhysicalDeviceSwapchainMaintenance1FeaturesEXT<'a>;
-
 /// How the device differs from the one that the game asks for. The default is not at all.
 #[derive(Default)]
 struct Changes {
     provides: Vec<Offer>,
     hidden_features: Vec<vk::StructureType>,
-    game_switches_modes: bool,
-    add_maintenance: bool,
-    add_display_timing: bool,
+    additions: Additions,
 }
 
 impl Changes {
     fn new(gpu: &Gpu, names: &Names, chain: Chain) -> Self {
         let known = gpu.extensions();
-        let usable = |name| names.has(khr::swapchain::NAME) && known.driver_has(name);
-        // A game that names the feature has made its own choice, in a node that is not ours to change.
-        let feature = chain.find::<MaintenanceFeature>();
         Self {
-            game_switches_modes: feature.is_some_and(|it| it.swapchain_maintenance1 != vk::FALSE)
-                && (names.has(ext::swapchain_maintenance1::NAME)
-                    || names.has(c"VK_KHR_swapchain_maintenance1")),
-            add_maintenance: gpu.instance.surface_maintenance
-                && feature.is_none()
-                && usable(ext::swapchain_maintenance1::NAME),
-            add_display_timing: usable(google::display_timing::NAME)
-                && !names.has(google::display_timing::NAME),
+            additions: Additions::new(gpu, &known, names, chain),
             hidden_features: known.offered_features(),
             provides: (known.offers.into_iter())
                 .filter(|it| names.has(it.name))
@@ -74,18 +62,20 @@ pub unsafe extern "system" fn create(
         };
         let games = Chain::new(info.p_next);
         let changes = contain(|| Changes::new(&gpu, &names(), games)).unwrap_or_default();
-        let adds = changes.add_maintenance || changes.add_display_timing;
-        let (result, added) = below.create(adds, |add| {
+        let additions = &changes.additions;
+        let (result, added) = below.create(!additions.names.is_empty(), |add| {
             let (mut names, mut copies) = (names(), AnyCopies::default());
             let mut chain = (games.without(&changes.hidden_features, &mut copies)).unwrap_or(games);
             changes.provides.iter().for_each(|it| names.remove(it.name));
-            let mut feature = MaintenanceFeature::default().swapchain_maintenance1(true);
-            if add && changes.add_maintenance {
-                names.add(ext::swapchain_maintenance1::NAME);
-                chain = chain.with(&mut feature);
-            }
-            if add && changes.add_display_timing {
-                names.add(google::display_timing::NAME);
+            let enabled = |&s_type| Feature {
+                s_type,
+                first: vk::TRUE,
+                ..Feature::default()
+            };
+            let mut features = Vec::from_iter(additions.features.iter().map(enabled));
+            if add {
+                additions.names.iter().for_each(|name| names.add(name));
+                chain = features.iter_mut().fold(chain, Chain::with);
             }
             let mut changed = info.enabled_extension_names(&names.0);
             changed.p_next = chain.as_ptr();
@@ -107,8 +97,9 @@ pub unsafe extern "system" fn create(
             });
             let device = Device {
                 provides: changes.provides,
-                switches_modes: changes.game_switches_modes || (added && changes.add_maintenance),
-                display_timing: added && changes.add_display_timing,
+                switches_modes: game_switches_modes(&names, games)
+                    || (added && additions.maintenance),
+                shown_times: additions.shown_times.filter(|_| added),
                 reflex: names.has(offers::REFLEX.name),
                 anti_lag: names.has(offers::ANTI_LAG.name),
                 ..Device::new(*handle, dispatch_key(*handle), gpu, get_proc_addr, below)

@@ -37,7 +37,7 @@ pub unsafe extern "system" fn create(
         names.add(ext::surface_maintenance1::NAME);
         let extended = info.enabled_extension_names(&names.0);
 
-        let (result, surface_maintenance) = below.create(wanted, |add| {
+        let (result, added) = below.create(wanted, |add| {
             create(if add { &extended } else { info }, allocator, handle)
         });
         if result == vk::Result::SUCCESS {
@@ -48,7 +48,7 @@ pub unsafe extern "system" fn create(
                 get_proc_addr,
                 below: InstanceFunctions::load(|name| get_proc_addr(*handle, name.as_ptr())),
                 engine: engine_named(application.and_then(|it| it.engine_name_as_c_str())),
-                surface_maintenance,
+                extended: added,
             };
             INSTANCES.insert((instance.key, 0), Arc::new(instance));
         }

@@ -2,11 +2,12 @@
 //! on to its return.
 
 use crate::chain::{Chain, KnownCopies, slice};
+use crate::device;
 use crate::loader::{NO_WAY_DOWN, dispatch_key};
 use crate::modes::{self, Wish};
 use crate::newer::{PresentId2, PresentTimingInfo, PresentTimingsInfo};
+use crate::questions::Questions;
 use crate::swapchain::{self, Swapchain};
-use crate::{device, display_timing};
 use ash::vk::{self, Handle, TaggedStructure};
 use heapless::Vec;
 use std::cell::Cell;
@@ -161,8 +162,7 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
     let count = request.swapchains.len();
     let mut modes: [_; N] =
         std::array::from_fn(|at| request.modes.get(at).copied().unwrap_or_default());
-    let mut times = [vk::PresentTimeGOOGLE::default(); N];
-    let (mut names_modes, mut numbers_frames) = (!request.modes.is_empty(), false);
+    let (mut names_modes, mut questions) = (!request.modes.is_empty(), Questions::<N>::None);
     for Part {
         index,
         swapchain,
@@ -173,21 +173,17 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
     {
         let (mode, named) = swapchain.modes.choose(*wish, order.map(|it| it.mode));
         (modes[*index], names_modes) = (mode, names_modes || named);
-        if let Some(order) = order.filter(|it| it.feedback && swapchain.display_timing) {
-            (times[*index].present_id, numbers_frames) = (display_timing::id_of(order.frame), true);
+        if let Some(order) = order.filter(|it| it.feedback) {
+            questions.ask(*index, swapchain.question, order.frame);
         }
     }
     let mut mode_info = ModeInfo::default().present_modes(&modes[..count]);
-    let mut times_info = vk::PresentTimesInfoGOOGLE::default().times(&times[..count]);
     let mut chain = stripped.unwrap_or(request.chain);
     if names_modes && stripped.is_some() {
         chain = chain.with(&mut mode_info);
     }
-    if numbers_frames {
-        chain = chain.with(&mut times_info);
-    }
     let mut declared = *info;
-    declared.p_next = chain.as_ptr();
+    declared.p_next = questions.add_to(chain, info.swapchain_count).as_ptr();
     // With several swapchains the overall result does not say which of them failed.
     let mut own_results = [vk::Result::SUCCESS; N];
     if N > 1 && declared.p_results.is_null() {
@@ -220,7 +216,7 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
             note_for_low_latency(swapchain, &request, *index, *order, sent);
         }
         if N > 1 {
-            call.returned(outcome(*index));
+            swapchain.runner.returned(call, outcome(*index));
             let _ = swapchain.runner.without_waiting(call, &swapchain.fences);
         }
     }

@@ -4,10 +4,11 @@ use super::reflex::serve_sleeps;
 use crate::chain::KnownCopies;
 use crate::commits::{Answerer, Commits};
 use crate::device::{self, Device};
-use crate::display_timing::DisplayTiming;
 use crate::loader::NO_WAY_DOWN;
+use crate::newer::PRESENT_TIMING_FLAG;
 use crate::plan::{Declaration, ModeList, declare};
 use crate::ready::Fences;
+use crate::shown_times::{self, Question};
 use crate::surface::{SURFACES, Surface};
 use crate::swapchain::{self, SWAPCHAINS, Swapchain};
 use crate::{modes, offers};
@@ -39,10 +40,14 @@ pub unsafe extern "system" fn create(
             plan,
             chain,
             listed,
+            timing_stage,
             ..
         }) = &declaration
         {
             declared.p_next = chain.as_ptr();
+            if timing_stage.is_some() {
+                declared.flags |= PRESENT_TIMING_FLAG;
+            }
             if let Some(listed) = listed {
                 declared.present_mode = modes::to_vulkan(plan.mode);
                 declared.min_image_count = plan.image_count;
@@ -54,7 +59,7 @@ pub unsafe extern "system" fn create(
         }
         let old = swapchain::find(owner.key, info.old_swapchain);
         if let Some(old) = &old {
-            old.runner.collect(&old.fences);
+            old.runner.retire(&old.fences);
             old.commits.retire();
         }
         let result = owner.below.create_swapchain?(device, &declared, allocator, handle);
@@ -86,10 +91,10 @@ fn open(
         plan,
         modes,
         latency_mode,
+        timing_stage,
         ..
     } = declaration;
-    let wayland = surface.and_then(|it| it.wayland.as_ref());
-    let display_timing = device.display_timing && wayland.is_none();
+    let (feedback, question) = shown_times::choose(&device, handle, surface, timing_stage).unzip();
     let runner = Runner::new(Setup {
         api: Api::Vulkan,
         engine: device.gpu.instance.engine,
@@ -97,10 +102,7 @@ fn open(
         requested,
         plan,
         switchable: modes.listed.unwrap_or(ModeSet::only(plan.mode)),
-        feedback: match display_timing {
-            true => Some(Box::new(DisplayTiming::new(device.clone(), handle))),
-            false => wayland.map(|it| it.feedback()),
-        },
+        feedback,
         replaces: old.map(|old| &old.runner),
     });
     let answerer = if modes.fifo_means.is_some() {
@@ -114,7 +116,7 @@ fn open(
     let swapchain = Arc::new(Swapchain {
         modes,
         keeps_ids: device.provides.contains(&offers::PRESENT_ID),
-        display_timing,
+        question: question.unwrap_or(Question::Nothing),
         runner,
         low_latency: device.reflex || device.anti_lag,
         fences: Fences::new(&device, timings.clone()),
@@ -154,7 +156,7 @@ pub unsafe extern "system" fn destroy(
     contain(|| unsafe {
         let owner = device::find(device)?;
         if let Some(swapchain) = SWAPCHAINS.remove((owner.key, handle.as_raw())) {
-            swapchain.runner.collect(&swapchain.fences);
+            swapchain.runner.retire(&swapchain.fences);
             contain(|| swapchain.close());
             contain(|| drop_here(swapchain));
         }

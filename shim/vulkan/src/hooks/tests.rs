@@ -6,6 +6,7 @@ use crate::device::{DEVICES, Device, DeviceFunctions};
 use crate::instance::{Gpu, Instance, InstanceFunctions};
 use crate::modes::Modes;
 use crate::ready::Fences;
+use crate::shown_times::Question;
 use crate::swapchain::{SWAPCHAINS, Swapchain};
 use ash::vk::{self, Handle};
 use std::sync::Arc;
@@ -69,7 +70,7 @@ fn install(key: usize) {
         get_proc_addr: nothing,
         below,
         engine: Engine::Dxvk,
-        surface_maintenance: false,
+        extended: false,
     });
     let handle = vk::PhysicalDevice::null();
     let device = Arc::new(Device::new(
@@ -89,7 +90,7 @@ fn install(key: usize) {
     let swapchain = Swapchain {
         modes: Modes::new(fifo, fifo, None, None),
         keeps_ids: true,
-        display_timing: false,
+        question: Question::Nothing,
         runner: Runner::new(Setup {
             api: Api::Vulkan,
             engine: Engine::Dxvk,
