@@ -167,7 +167,7 @@ impl<'a> Renderer<'a> {
     }
 
     fn mark(&self, id: u64, markers: &[Marker]) {
-        let skipped = self.options.bad_markers && self.frame.frame % 3 == 0;
+        let skipped = self.options.bad_markers && self.frame.frame.is_multiple_of(3);
         if let Some(reflex) = self.reflex.as_ref().filter(|_| !skipped) {
             reflex.mark(self.swapchains[0].raw, id, markers);
         }

@@ -14,7 +14,9 @@ use vpace_uapi::os::now;
 fn assert_no_drift(game: &Game, lag: usize, fps: f64) {
     eventually(&format!("starts that keep to {fps} fps"), || {
         let frames = game.next_frames(lag + 30);
-        let (starts, interval) = (grants_ms(&frames), 1e3 / fps);
+        // A serial game is held in its present.
+        let starts = Vec::from_iter(frames.iter().map(|it| it.presented_ns as f64 / 1e6));
+        let interval = 1e3 / fps;
         let spans = starts.windows(lag + 1).map(|run| run[lag] - run[0]);
         let errors = spans.map(|span| (span - (span / interval).round() * interval).abs());
         let drift = quantile(errors, 0.2);

@@ -25,6 +25,8 @@ pub struct Sleeps {
 struct Queue {
     /// A sleep stays here until its semaphore has been signalled.
     sleeps: Deque<Sleep, 8>,
+    /// A game's thread is ending a sleep itself.
+    in_caller: bool,
     closed: bool,
 }
 
@@ -34,8 +36,20 @@ impl Sleeps {
             .unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn is_idle(&self) -> bool {
-        lock(&self.queue).sleeps.is_empty()
+    /// Runs `end` unless another sleep is under way: only one thread at a time may signal.
+    pub fn if_idle<T>(&self, end: impl FnOnce() -> Option<T>) -> Option<T> {
+        let mut queue = lock(&self.queue);
+        if !queue.sleeps.is_empty() || std::mem::replace(&mut queue.in_caller, true) {
+            return None;
+        }
+        drop(queue);
+        let ended = end();
+        let mut queue = lock(&self.queue);
+        queue.in_caller = false;
+        if queue.closed || !queue.sleeps.is_empty() {
+            self.changed.notify_all();
+        }
+        ended
     }
 
     /// False if there is no thread to take it.
@@ -52,7 +66,7 @@ impl Sleeps {
     pub fn serve(&self, end: impl Fn(Sleep)) {
         let next = || {
             (self
-                .once(|it| it.closed || !it.sleeps.is_empty())
+                .once(|it| !it.in_caller && (it.closed || !it.sleeps.is_empty()))
                 .sleeps
                 .front())
             .copied()

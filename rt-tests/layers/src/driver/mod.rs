@@ -64,8 +64,8 @@ impl Layer for Driver {
             b"vkSetLatencyMarkerNV" if sleeps => low_latency::mark as _,
             b"vkGetLatencyTimingsNV" if sleeps => low_latency::timings as _,
             b"vkAntiLagUpdateAMD" if sleeps => low_latency::anti_lag as _,
-            b"vkGetPhysicalDeviceSurfaceCapabilities2KHR" if stages => {
-                present_timing::surface_capabilities as _
+            b"vkGetPhysicalDeviceSurfaceCapabilities2KHR" if stages || sleeps => {
+                surface_capabilities as _
             }
             b"vkSetSwapchainPresentTimingQueueSizeEXT" if stages => {
                 present_timing::set_queue_size as _
@@ -198,5 +198,41 @@ unsafe extern "system" fn wait_for_fences(
     // SAFETY: the arguments are the caller's.
     unsafe {
         (DEVICES.get(device).raw.fp_v1_0().wait_for_fences)(device, count, fences, all, timeout)
+    }
+}
+
+unsafe extern "system" fn surface_capabilities(
+    physical: vk::PhysicalDevice,
+    info: &vk::PhysicalDeviceSurfaceInfo2KHR,
+    capabilities: &mut vk::SurfaceCapabilities2KHR,
+) -> vk::Result {
+    let query = INSTANCES
+        .get(physical)
+        .surfaces
+        .get_physical_device_surface_capabilities2_khr;
+    let ours = [vk::StructureType::from_raw(1_000_208_008)];
+    // SAFETY: the arguments are the caller's, and the tag says what a node is.
+    unsafe {
+        for node in Chain::new(capabilities.p_next).nodes::<present_timing::Tagged<[u32; 4]>>(&ours)
+        {
+            (*node).fields = [
+                vk::TRUE,
+                vk::FALSE,
+                vk::FALSE,
+                1 | present_timing::FIRST_PIXEL_OUT,
+            ];
+        }
+        let reflex = [vk::StructureType::LATENCY_SURFACE_CAPABILITIES_NV];
+        for node in
+            Chain::new(capabilities.p_next).nodes::<vk::LatencySurfaceCapabilitiesNV>(&reflex)
+        {
+            let modes = [vk::PresentModeKHR::FIFO, vk::PresentModeKHR::MAILBOX];
+            let _ = hand_out(
+                &modes,
+                &mut (*node).present_mode_count,
+                (*node).p_present_modes,
+            );
+        }
+        query(physical, info, capabilities)
     }
 }

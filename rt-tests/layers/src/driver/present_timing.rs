@@ -1,14 +1,13 @@
 //! `VK_EXT_present_timing` as Mesa gives it: on a clock of the swapchain's own, and with a queue of
 //! results that fails a present when it is full.
 
-use super::state::{INSTANCES, SETTINGS, state, vblanks};
-use crate::chain::Chain;
+use super::state::{SETTINGS, state, vblanks};
 use crate::settings::PresentWait;
 use ash::vk;
 use std::ffi::c_void;
 use vpace_uapi::os;
 
-const FIRST_PIXEL_OUT: u32 = 4;
+pub const FIRST_PIXEL_OUT: u32 = 4;
 const STAGE_LOCAL: vk::TimeDomainKHR = vk::TimeDomainKHR::from_raw(1_000_208_000);
 const DOMAIN_ID: u64 = 77;
 const CLOCK_LEAD_NS: u64 = 5_000_000_000_000;
@@ -56,25 +55,6 @@ struct PastPresent {
 struct StageTime {
     stage: u32,
     time: u64,
-}
-
-pub unsafe extern "system" fn surface_capabilities(
-    physical: vk::PhysicalDevice,
-    info: &vk::PhysicalDeviceSurfaceInfo2KHR,
-    capabilities: &mut vk::SurfaceCapabilities2KHR,
-) -> vk::Result {
-    let query = INSTANCES
-        .get(physical)
-        .surfaces
-        .get_physical_device_surface_capabilities2_khr;
-    let ours = [vk::StructureType::from_raw(1_000_208_008)];
-    // SAFETY: the arguments are the caller's, and the tag says what a node is.
-    unsafe {
-        for node in Chain::new(capabilities.p_next).nodes::<Tagged<[u32; 4]>>(&ours) {
-            (*node).fields = [vk::TRUE, vk::FALSE, vk::FALSE, 1 | FIRST_PIXEL_OUT];
-        }
-        query(physical, info, capabilities)
-    }
 }
 
 pub extern "system" fn set_queue_size(

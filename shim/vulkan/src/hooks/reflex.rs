@@ -65,16 +65,15 @@ pub unsafe extern "system" fn sleep(
         semaphore: info.signal_semaphore,
         value: info.value,
     };
-    let handed_over = swapchain.is_some_and(|it| {
+    let result = swapchain.and_then(|it| {
         // A sleep with nothing to wait for needs no other thread.
-        let over =
-            it.sleeps.is_idle() && it.runner.without_waiting(&mut sleep.call, &()).is_ready();
-        !over && it.sleeps.push(sleep)
+        let ended = it.sleeps.if_idle(|| {
+            let over = it.runner.without_waiting(&mut sleep.call, &()).is_ready();
+            over.then(|| wake(&owner, handle, sleep))
+        });
+        ended.or_else(|| it.sleeps.push(sleep).then_some(vk::Result::SUCCESS))
     });
-    match handed_over {
-        true => vk::Result::SUCCESS,
-        false => wake(&owner, handle, sleep),
-    }
+    result.unwrap_or_else(|| wake(&owner, handle, sleep))
 }
 
 /// Starts the thread that takes a swapchain's sleeps. Without it, each ends at once.
