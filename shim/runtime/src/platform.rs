@@ -12,7 +12,7 @@ use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 use std::thread::{Builder, JoinHandle, Thread};
 
 /// Keeps a panic from crossing into C: `None` if `work` panics.
-#[inline]
+#[inline(always)]
 pub fn contain<T>(work: impl FnOnce() -> T) -> Option<T> {
     catch_unwind(AssertUnwindSafe(work)).ok()
 }

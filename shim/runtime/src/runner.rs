@@ -117,20 +117,26 @@ impl Runner {
 
     /// Does all that comes before the shim calls down, which it then does whatever this gives. A
     /// present gets an order unless pacing is off. A call with nothing below it ends here.
-    #[inline]
+    #[inline(always)]
     pub fn before(&self, call: &mut Call, fences: &dyn ReadyFences) -> Option<Order> {
         self.finish(call, fences, true)
     }
 
+    /// As [`Self::before`]. An acquire's first step decides nothing, so it does without a fresh page.
+    #[inline(always)]
+    pub fn before_acquire(&self, call: &mut Call, fences: &dyn ReadyFences) {
+        self.finish(call, fences, false);
+    }
+
     /// Does all that comes between the driver's return and the game's.
-    #[inline]
+    #[inline(always)]
     pub fn after(&self, call: &mut Call, outcome: Outcome, fences: &dyn ReadyFences) {
         self.returned(call, outcome);
         self.finish(call, fences, false);
     }
 
     /// The start of [`Self::after`], for a caller that goes on [`Self::without_waiting`].
-    #[inline]
+    #[inline(always)]
     pub fn returned(&self, call: &mut Call, outcome: Outcome) {
         call.returned(outcome);
         if self.asked.load(Relaxed) {
@@ -155,46 +161,42 @@ impl Runner {
 
     /// As much of [`Self::before`] or [`Self::after`] as needs no sleep. A call on several
     /// swapchains does this for all first, so that none takes another's wait for its own time.
-    pub fn without_waiting(
-        &self,
-        call: &mut Call,
-        fences: &dyn ReadyFences,
-    ) -> Poll<Option<Order>> {
-        let advanced = self.guarded(|| self.advance(call, fences, true));
-        advanced
-            .unwrap_or(Ok(None))
-            .map_or(Poll::Pending, Poll::Ready)
+    pub fn without_waiting(&self, call: &mut Call, fences: &dyn ReadyFences) -> Poll<Option<Order>> {
+        self.carry_on(None, call, fences, false)
     }
 
-    fn finish(&self, call: &mut Call, fences: &dyn ReadyFences, mut read: bool) -> Option<Order> {
-        loop {
-            match self.guarded(|| self.advance(call, fences, read))? {
-                Ok(order) => return order,
-                Err(time) => sleeper::wait_until(time),
-            }
-            read = true;
+    /// Most calls of an uncapped game end with their first step, so that alone is inlined.
+    #[inline(always)]
+    fn finish(&self, call: &mut Call, fences: &dyn ReadyFences, read_page: bool) -> Option<Order> {
+        match self.guarded(#[inline(always)] || lock(&self.state).step(call, read_page))? {
+            Step::Acquire | Step::Return => None,
+            Step::Present(order) if !order.feedback => Some(order),
+            step => match self.carry_on(Some(step), call, fences, true) {
+                Poll::Ready(order) => order,
+                Poll::Pending => None,
+            },
         }
     }
 
-    /// Up to the call down or the return, or else up to a wait, whose end is the error.
-    fn advance(
-        &self,
-        call: &mut Call,
-        fences: &dyn ReadyFences,
-        mut read_page: bool,
-    ) -> Result<Option<Order>, Instant> {
-        loop {
-            let step = lock(&self.state).step(call, std::mem::take(&mut read_page));
-            match step {
-                Step::Acquire | Step::Return => return Ok(None),
-                Step::Present(order) if !order.feedback => return Ok(Some(order)),
-                Step::Present(order) => return Ok(Some(self.ask_for_feedback(order))),
-                Step::Collect => self.collect(fences),
-                Step::AskForFence(frame) => fences.submit(frame),
-                Step::Report => lock(&self.state).report(now()),
-                Step::WaitUntil(time) => return Err(time),
+    /// Up to the call down or the return, or else up to a wait that it may not take.
+    #[inline(never)]
+    fn carry_on(&self, mut first: Option<Step>, call: &mut Call, fences: &dyn ReadyFences, may_wait: bool) -> Poll<Option<Order>> {
+        let steps = || {
+            while !self.stopped.load(Relaxed) {
+                let step = (first.take()).unwrap_or_else(|| lock(&self.state).step(call, true));
+                match step {
+                    Step::Acquire | Step::Return => break,
+                    Step::Present(order) => return Poll::Ready(Some(self.ask_for_feedback(order))),
+                    Step::Collect => self.collect(fences),
+                    Step::AskForFence(frame) => fences.submit(frame),
+                    Step::Report => lock(&self.state).report(now()),
+                    Step::WaitUntil(time) if may_wait => sleeper::wait_until(time),
+                    Step::WaitUntil(_) => return Poll::Pending,
+                }
             }
-        }
+            Poll::Ready(None)
+        };
+        self.guarded(steps).unwrap_or(Poll::Ready(None))
     }
 
     /// Tells the loop of something that is no call of its own.
@@ -249,24 +251,32 @@ impl Runner {
     }
 
     /// Runs `work` unless pacing is off, and turns pacing off if it panics.
+    #[inline(always)]
     fn guarded<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         if self.stopped.load(Relaxed) {
             return None;
         }
         let done = contain(work);
         if done.is_none() {
-            self.stopped.store(true, Relaxed);
-            self.say(&BROKEN);
+            self.give_up();
         }
         done
+    }
+
+    #[cold]
+    fn give_up(&self) {
+        self.stopped.store(true, Relaxed);
+        self.say(&BROKEN);
     }
 
     fn with<T>(&self, work: impl FnOnce(&mut State) -> T) -> Option<T> {
         self.guarded(|| work(&mut lock(&self.state)))
     }
 
-    #[inline(never)]
     fn ask_for_feedback(&self, order: Order) -> Order {
+        if !order.feedback {
+            return order;
+        }
         let feedback = (self.feedback.as_ref()).is_some_and(|source| source.request(order.frame));
         self.asked.store(feedback, Relaxed);
         if !feedback {
@@ -282,10 +292,10 @@ impl Runner {
 }
 
 impl State {
+    #[inline(always)]
     fn step(&mut self, call: &mut Call, read_page: bool) -> Step {
         if !self.started {
-            // Only now, since a game may make its new swapchain before it destroys the old.
-            self.start(lock(&LAST_CLOSED).take());
+            self.start_late();
         }
         if read_page {
             self.page.read();
@@ -293,7 +303,12 @@ impl State {
         self.frames.step(now(), self.page.last(), call)
     }
 
+    /// Not when the swapchain is made, since a game may destroy the old one only after that.
     #[cold]
+    fn start_late(&mut self) {
+        self.start(lock(&LAST_CLOSED).take());
+    }
+
     fn start(&mut self, predecessor: Option<Box<Predecessor>>) {
         self.started = true;
         if let Some(predecessor) = predecessor {
@@ -305,7 +320,7 @@ impl State {
     /// Only once, since a retired swapchain's schedule is older than its successor's.
     fn hand_over(&mut self) -> Option<Box<Predecessor>> {
         if !self.started {
-            self.start(lock(&LAST_CLOSED).take());
+            self.start_late();
         }
         (!std::mem::replace(&mut self.has_successor, true)).then(|| {
             Box::new(Predecessor {

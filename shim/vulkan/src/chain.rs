@@ -64,6 +64,7 @@ impl<'a> Chain<'a> {
 
     /// Copies of the nodes up to the last unwanted one, then the game's own. `None` if `copies`
     /// cannot take one of them.
+    #[inline(always)]
     pub fn without(self, unwanted: &[StructureType], copies: &'a mut impl Copies) -> Option<Self> {
         let mut left = self.nodes().filter(|it| unwanted.contains(&it.0)).count();
         let mut head = self.0;

@@ -48,6 +48,23 @@ functions!(DeviceFunctions {
     refresh_cycle: vk::PFN_vkGetRefreshCycleDurationGOOGLE = c"vkGetRefreshCycleDurationGOOGLE",
 });
 
+/// The few that every frame calls, which a swapchain keeps beside its own state.
+pub struct FrameFunctions {
+    pub acquire: Option<vk::PFN_vkAcquireNextImageKHR>,
+    pub acquire2: Option<vk::PFN_vkAcquireNextImage2KHR>,
+    pub present: Option<vk::PFN_vkQueuePresentKHR>,
+}
+
+impl DeviceFunctions {
+    pub fn of_frames(&self) -> FrameFunctions {
+        FrameFunctions {
+            acquire: self.acquire,
+            acquire2: self.acquire2,
+            present: self.present,
+        }
+    }
+}
+
 pub struct Device {
     pub below: DeviceFunctions,
     pub handle: vk::Device,

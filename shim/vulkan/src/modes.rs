@@ -88,6 +88,7 @@ impl Modes {
     }
 
     /// The mode that the present will have whatever the frame loop orders.
+    #[inline(always)]
     pub fn pinned(&self, wish: Wish) -> Option<PresentMode> {
         // A swapchain with one mode, which nobody names, needs no pin: the loop knows its limits.
         let matters = self.listed.is_some() || wish.chained.is_some();
@@ -99,6 +100,7 @@ impl Modes {
 
     /// The driver's mode for this present, and whether the present must name it. With no order,
     /// pacing is off and the game gets what it asks for.
+    #[inline(always)]
     pub fn choose(&self, wish: Wish, ordered: Option<PresentMode>) -> (vk::PresentModeKHR, bool) {
         let current = self.current();
         let next = self.fixed(wish).unwrap_or(match ordered {
@@ -112,6 +114,7 @@ impl Modes {
         (next, wish.chained.is_some() || (wish.nameable && unusual))
     }
 
+    #[inline(always)]
     fn fixed(&self, wish: Wish) -> Option<vk::PresentModeKHR> {
         let unknown = wish.chained.is_some_and(|mode| from_vulkan(mode).is_none());
         if unknown || !wish.nameable || self.listed.is_none() {

@@ -58,11 +58,15 @@ impl<T> Registry<T> {
         }
     }
 
+    /// A game seldom has more than one of a kind.
+    #[inline(always)]
     pub fn get(&self, key: Key) -> Option<Arc<T>> {
-        let mut likely = self
-            .slots()
-            .filter(|slot| slot.hint.load(Relaxed) == hint(key));
-        likely.find_map(|slot| slot.get(|found| found == key))
+        (self.slots[0].get_if_hinted(key)).or_else(|| self.search(key))
+    }
+
+    #[inline(never)]
+    fn search(&self, key: Key) -> Option<Arc<T>> {
+        self.slots().find_map(|slot| slot.get_if_hinted(key))
     }
 
     pub fn owned_by(&self, owner: usize) -> impl Iterator<Item = Arc<T>> {
@@ -85,6 +89,12 @@ impl<T> Registry<T> {
 }
 
 impl<T> Slot<T> {
+    #[inline(always)]
+    fn get_if_hinted(&self, key: Key) -> Option<Arc<T>> {
+        (self.hint.load(Relaxed) == hint(key)).then(|| self.get(|found| found == key))?
+    }
+
+    #[inline(always)]
     fn get(&self, wanted: impl Fn(Key) -> bool) -> Option<Arc<T>> {
         let entry = self.entry.read().unwrap_or_else(PoisonError::into_inner);
         entry

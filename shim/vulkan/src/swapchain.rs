@@ -1,7 +1,7 @@
 //! What the layer keeps for one swapchain.
 
 use crate::commits::Commits;
-use crate::device::Device;
+use crate::device::{Device, FrameFunctions};
 use crate::modes::Modes;
 use crate::ready::Fences;
 use crate::registry::Registry;
@@ -16,7 +16,7 @@ use vpace_shim_runtime::Runner;
 /// It begins with what every frame touches, so that a frame misses few caches.
 #[repr(C)]
 pub struct Swapchain {
-    pub device: Arc<Device>,
+    pub below: FrameFunctions,
     pub modes: Modes,
     /// Present ids end here, since the driver does not know them.
     pub keeps_ids: bool,
@@ -24,6 +24,7 @@ pub struct Swapchain {
     /// The game has enabled Reflex or Anti-Lag, which need to hear of each present.
     pub low_latency: bool,
     pub runner: Runner,
+    pub device: Arc<Device>,
     pub fences: Fences,
     pub commits: Commits,
     pub sleeps: Sleeps,
@@ -33,6 +34,7 @@ pub struct Swapchain {
 
 pub static SWAPCHAINS: Registry<Swapchain> = Registry::new();
 
+#[inline(always)]
 pub fn find(device_key: usize, handle: vk::SwapchainKHR) -> Option<Arc<Swapchain>> {
     SWAPCHAINS.get((device_key, handle.as_raw()))
 }

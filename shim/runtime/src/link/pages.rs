@@ -18,6 +18,7 @@ pub struct Attachment {
 }
 
 impl Attachment {
+    #[inline]
     fn newest(&self) -> &Self {
         let mut newest = self;
         while let Some(next) = newest.next.get() {
@@ -54,6 +55,7 @@ impl PageReader {
         }
     }
 
+    #[inline(always)]
     pub fn read(&mut self) -> &Published {
         self.attachment = self.attachment.newest();
         if let Some(published) = (self.attachment.page.as_ref()).and_then(|page| page.published()) {
@@ -74,6 +76,7 @@ impl PageReader {
     }
 
     /// What the last read gave.
+    #[inline]
     pub fn last(&self) -> &Published {
         &self.last_good
     }

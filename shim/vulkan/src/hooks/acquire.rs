@@ -1,7 +1,7 @@
 //! The acquire, through either entry point.
 
 use super::present::inside_present;
-use crate::device::{self, Device};
+use crate::device::{self, FrameFunctions};
 use crate::loader::{NO_WAY_DOWN, dispatch_key};
 use crate::swapchain;
 use crate::timeout::Timeout;
@@ -20,8 +20,8 @@ pub unsafe extern "system" fn acquire(
 ) -> vk::Result {
     // SAFETY: the arguments are the game's own, passed on with no more than its timeout.
     unsafe {
-        paced(device, swapchain, timeout_ns, image, |owner, ns| {
-            Some(owner.below.acquire?(
+        paced(device, swapchain, timeout_ns, image, |below, ns| {
+            Some(below.acquire?(
                 device, swapchain, ns, semaphore, fence, image,
             ))
         })
@@ -36,33 +36,34 @@ pub unsafe extern "system" fn acquire2(
     // SAFETY: the arguments are the game's own, passed on with no more than its timeout.
     unsafe {
         let info = *info;
-        paced(device, info.swapchain, info.timeout, image, |owner, ns| {
-            Some(owner.below.acquire2?(device, &info.timeout(ns), image))
+        paced(device, info.swapchain, info.timeout, image, |below, ns| {
+            Some(below.acquire2?(device, &info.timeout(ns), image))
         })
     }
 }
 
 /// # Safety
 /// `device` is live, and `image` is readable once `call_down` has succeeded.
+#[inline(always)]
 unsafe fn paced(
     device: vk::Device,
     swapchain: vk::SwapchainKHR,
     timeout_ns: u64,
     image: *mut u32,
-    call_down: impl FnOnce(&Device, u64) -> Option<vk::Result>,
+    call_down: impl Fn(&FrameFunctions, u64) -> Option<vk::Result>,
 ) -> vk::Result {
     // SAFETY: the caller's promise.
     unsafe {
         // A frame generator's extra image belongs to a frame that has had its slot.
         let known = swapchain::find(dispatch_key(device), swapchain).filter(|_| !inside_present());
         let Some(swapchain) = known else {
-            let result = device::find(device).and_then(|owner| call_down(&owner, timeout_ns));
+            let result = device::find(device).and_then(|owner| call_down(&owner.below.of_frames(), timeout_ns));
             return result.unwrap_or(NO_WAY_DOWN);
         };
         let timeout = Timeout::new(timeout_ns, now);
         let mut call = Call::acquire(thread_id(), timeout.deadline);
-        swapchain.runner.before(&mut call, &swapchain.fences);
-        let result = call_down(&swapchain.device, timeout.left_ns(now)).unwrap_or(NO_WAY_DOWN);
+        swapchain.runner.before_acquire(&mut call, &swapchain.fences);
+        let result = call_down(&swapchain.below, timeout.left_ns(now)).unwrap_or(NO_WAY_DOWN);
         let outcome = match result {
             vk::Result::SUCCESS | vk::Result::SUBOPTIMAL_KHR => Outcome::Image(*image),
             _ => Outcome::Failed,

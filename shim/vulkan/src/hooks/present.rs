@@ -98,7 +98,7 @@ pub unsafe extern "system" fn present(
         match (*info).swapchain_count as usize {
             _ if nested => device::find(queue).and_then(|it| Some(it.below.present?(queue, info))),
             1 => paced::<1>(queue, &*info),
-            ..=MAX_SWAPCHAINS => paced::<MAX_SWAPCHAINS>(queue, &*info),
+            ..=MAX_SWAPCHAINS => out_of_line(|| paced::<MAX_SWAPCHAINS>(queue, &*info)),
             _ => unpaced(queue, &*info),
         }
     };
@@ -106,8 +106,13 @@ pub unsafe extern "system" fn present(
     result.unwrap_or(NO_WAY_DOWN)
 }
 
-/// `N` is room for the present's swapchains: the usual one needs no large stack frame.
 #[inline(never)]
+fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+/// `N` is room for the present's swapchains: the usual one needs no large stack frame.
+#[inline(always)]
 unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Result> {
     // SAFETY: the caller's promise.
     let (device_key, request) = unsafe { (dispatch_key(queue), Request::new(info)) };
@@ -119,7 +124,7 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
         // SAFETY: the caller's promise.
         return unsafe { unpaced(queue, info) };
     };
-    let below = first.device.below.present?;
+    let below = first.below.present?;
 
     let mut copies = KnownCopies::new();
     let ours = [ModeInfo::STRUCTURE_TYPE, vk::PresentIdKHR::STRUCTURE_TYPE];
@@ -233,6 +238,7 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
 }
 
 impl Part {
+    #[inline(always)]
     fn new(request: &Request, index: usize, swapchain: Arc<Swapchain>, nameable: bool) -> Self {
         let wish = Wish {
             chained: request.modes.get(index).copied(),
