@@ -203,7 +203,7 @@ fn an_uncapped_game_reports_every_frame_and_just_enough_fates_to_keep_the_grid()
             assert!(pair[1].presented > pair[1].started, "{pair:?}");
         }
         let known = frames.iter().filter(|it| it.fate != Fate::Unknown).count();
-        assert!((10..frames.len() * 2 / 3).contains(&known), "{known}");
+        assert!((3..frames.len() / 3).contains(&known), "{known}");
     }
 }
 

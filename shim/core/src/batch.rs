@@ -8,7 +8,9 @@ use heapless::Deque;
 use vpace_uapi::client::{Prefer, Published};
 use vpace_uapi::{Cap, Fate, Generation, Instant, PresentMode, Shown, Span};
 
-/// One shown time this often keeps the daemon's grid.
+/// One shown time this often keeps a grid that the daemon has,
+const WITH_GRID: Span = Span::from_ms(400);
+/// and this often gives it one.
 const LONGEST: Span = Span::from_ms(200);
 /// A young fit cannot count the vblanks in a gap of twice as many.
 const MOST_VBLANKS: i64 = 12;
@@ -44,10 +46,11 @@ pub(crate) struct Batch {
     /// The last present that was decided in full, if there was nothing to do to it.
     pub unpaced: Option<(Inputs, Order)>,
     until: Instant,
+    has_grid: bool,
     /// When the game last got an image, until it presents one.
     pub acquired: Option<Instant>,
     /// When each frame got its image, and when its present returned.
-    pub frames: Deque<(Option<Instant>, Instant), 16>,
+    pub frames: Deque<(Option<Instant>, Instant), 32>,
 }
 
 impl Batch {
@@ -62,10 +65,17 @@ impl Batch {
         })
     }
 
+    /// Whether an uncapped frame's fate is needed.
+    pub fn wants_fate(&mut self, now: Instant, page: &Published) -> bool {
+        self.has_grid = page.record.note_at(now).is_some();
+        now >= self.until
+    }
+
     /// A batch lasts a while from when a frame has been shown, or there is no way to hear of one.
     pub fn heard(&mut self, now: Instant, fate: Fate) {
         self.until = match fate {
             Fate::Discarded => self.until,
+            _ if self.has_grid => now + WITH_GRID,
             Fate::Shown(Shown {
                 refresh: Some(period),
                 ..

@@ -154,9 +154,10 @@ impl FrameLoop {
             Presenting::Entered => go(Presenting::Collected, Some(Step::Collect)),
             Presenting::Collected => {
                 let acquired = self.batch.acquired.take();
-                let (order, timed) = pacer.presenting(now, page, &call.present, acquired);
+                let sample = self.batch.wants_fate(now, page);
+                let (order, timed) = pacer.presenting(now, page, &call.present, acquired, sample);
                 self.batch.unpaced = (!timed).then(|| (Inputs::new(page, &call.present), order));
-                if !order.feedback {
+                if sample && !order.feedback {
                     self.batch.heard(now, Fate::Unknown);
                 }
                 let fence = timed.then_some(Step::AskForFence(order.frame));

@@ -161,14 +161,21 @@ impl Runner {
 
     /// As much of [`Self::before`] or [`Self::after`] as needs no sleep. A call on several
     /// swapchains does this for all first, so that none takes another's wait for its own time.
-    pub fn without_waiting(&self, call: &mut Call, fences: &dyn ReadyFences) -> Poll<Option<Order>> {
+    pub fn without_waiting(
+        &self,
+        call: &mut Call,
+        fences: &dyn ReadyFences,
+    ) -> Poll<Option<Order>> {
         self.carry_on(None, call, fences, false)
     }
 
     /// Most calls of an uncapped game end with their first step, so that alone is inlined.
     #[inline(always)]
     fn finish(&self, call: &mut Call, fences: &dyn ReadyFences, read_page: bool) -> Option<Order> {
-        match self.guarded(#[inline(always)] || lock(&self.state).step(call, read_page))? {
+        match self.guarded(
+            #[inline(always)]
+            || lock(&self.state).step(call, read_page),
+        )? {
             Step::Acquire | Step::Return => None,
             Step::Present(order) if !order.feedback => Some(order),
             step => match self.carry_on(Some(step), call, fences, true) {
@@ -180,7 +187,13 @@ impl Runner {
 
     /// Up to the call down or the return, or else up to a wait that it may not take.
     #[inline(never)]
-    fn carry_on(&self, mut first: Option<Step>, call: &mut Call, fences: &dyn ReadyFences, may_wait: bool) -> Poll<Option<Order>> {
+    fn carry_on(
+        &self,
+        mut first: Option<Step>,
+        call: &mut Call,
+        fences: &dyn ReadyFences,
+        may_wait: bool,
+    ) -> Poll<Option<Order>> {
         let steps = || {
             while !self.stopped.load(Relaxed) {
                 let step = (first.take()).unwrap_or_else(|| lock(&self.state).step(call, true));

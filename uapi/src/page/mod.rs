@@ -53,6 +53,7 @@ impl Page {
     }
 
     /// Like [`Self::read`], with all else that the daemon says.
+    #[inline]
     pub fn published(&self) -> Option<Published> {
         self.slots.read().map(published_from)
     }

@@ -15,6 +15,7 @@ impl Pacer {
         page: &Published,
         present: &Present,
         acquired: Option<Instant>,
+        sample: bool,
     ) -> (Order, bool) {
         self.decider.requested = present.requested.unwrap_or(self.decider.requested);
         self.decider.pinned = present.pinned;
@@ -41,7 +42,7 @@ impl Pacer {
             frame: self.presents,
             mode: decision.pacing.declared,
             wait: decision.wait,
-            feedback: self.aim.feedback,
+            feedback: self.aim.feedback && (timed || sample),
         };
         self.frames.push(Frame {
             awaits_ready: timed,

@@ -57,12 +57,15 @@ unsafe fn paced(
         // A frame generator's extra image belongs to a frame that has had its slot.
         let known = swapchain::find(dispatch_key(device), swapchain).filter(|_| !inside_present());
         let Some(swapchain) = known else {
-            let result = device::find(device).and_then(|owner| call_down(&owner.below.of_frames(), timeout_ns));
+            let result = device::find(device)
+                .and_then(|owner| call_down(&owner.below.of_frames(), timeout_ns));
             return result.unwrap_or(NO_WAY_DOWN);
         };
         let timeout = Timeout::new(timeout_ns, now);
         let mut call = Call::acquire(thread_id(), timeout.deadline);
-        swapchain.runner.before_acquire(&mut call, &swapchain.fences);
+        swapchain
+            .runner
+            .before_acquire(&mut call, &swapchain.fences);
         let result = call_down(&swapchain.below, timeout.left_ns(now)).unwrap_or(NO_WAY_DOWN);
         let outcome = match result {
             vk::Result::SUCCESS | vk::Result::SUBOPTIMAL_KHR => Outcome::Image(*image),
