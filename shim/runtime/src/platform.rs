@@ -26,8 +26,8 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Tells the game's living threads apart.
 #[inline]
 pub fn thread_id() -> usize {
-    thread_local!(static PLACE: u8 = const { 0 });
-    PLACE.with(|place| std::ptr::from_ref(place).addr())
+    // SAFETY: it cannot fail. Unlike a thread-local of a loaded library, it touches no cold memory.
+    unsafe { libc::pthread_self() as usize }
 }
 
 /// A thread that must end before the object that it serves.

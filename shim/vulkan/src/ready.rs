@@ -94,6 +94,7 @@ impl Fences {
 
     /// # Safety
     /// For `'a`, `queue` is the caller's to use, and a present could wait on `semaphores`.
+    #[inline]
     pub unsafe fn in_present<'a>(
         &'a self,
         queue: vk::Queue,

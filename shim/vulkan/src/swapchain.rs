@@ -9,7 +9,7 @@ use crate::shown_times::Question;
 use crate::sleeps::Sleeps;
 use crate::timings::Timings;
 use ash::vk::{self, Handle};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use vpace_shim_runtime::Runner;
 
@@ -17,6 +17,8 @@ use vpace_shim_runtime::Runner;
 #[repr(C)]
 pub struct Swapchain {
     pub below: FrameFunctions,
+    /// The thread whose present is in the driver, else 0.
+    pub presenting: AtomicUsize,
     pub modes: Modes,
     /// Present ids end here, since the driver does not know them.
     pub keeps_ids: bool,
@@ -44,6 +46,12 @@ pub fn last_presented(device: &Device) -> Option<Arc<Swapchain>> {
 }
 
 impl Swapchain {
+    /// Whether a call comes from a layer below, such as a frame generator, inside the game's present.
+    #[inline]
+    pub fn is_presenting_on(&self, thread: usize) -> bool {
+        self.presenting.load(Relaxed) == thread
+    }
+
     /// Ends every wait and all use of the device.
     pub fn close(&self) {
         self.commits.close();

@@ -1,6 +1,5 @@
 //! The acquire, through either entry point.
 
-use super::present::inside_present;
 use crate::device::{self, FrameFunctions};
 use crate::loader::{NO_WAY_DOWN, dispatch_key};
 use crate::swapchain;
@@ -54,15 +53,17 @@ unsafe fn paced(
 ) -> vk::Result {
     // SAFETY: the caller's promise.
     unsafe {
+        let thread = thread_id();
         // A frame generator's extra image belongs to a frame that has had its slot.
-        let known = swapchain::find(dispatch_key(device), swapchain).filter(|_| !inside_present());
+        let known = swapchain::find(dispatch_key(device), swapchain)
+            .filter(|it| !it.is_presenting_on(thread));
         let Some(swapchain) = known else {
             let result = device::find(device)
                 .and_then(|owner| call_down(&owner.below.of_frames(), timeout_ns));
             return result.unwrap_or(NO_WAY_DOWN);
         };
         let timeout = Timeout::new(timeout_ns, now);
-        let mut call = Call::acquire(thread_id(), timeout.deadline);
+        let mut call = Call::acquire(thread, timeout.deadline);
         swapchain
             .runner
             .before_acquire(&mut call, &swapchain.fences);

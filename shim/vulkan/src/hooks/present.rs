@@ -7,11 +7,10 @@ use crate::loader::{NO_WAY_DOWN, dispatch_key};
 use crate::modes::{self, Wish};
 use crate::newer::{PresentId2, PresentTimingInfo, PresentTimingsInfo};
 use crate::questions::Questions;
+use crate::ready::Fences;
 use crate::swapchain::{self, Swapchain};
 use ash::vk::{self, Handle, TaggedStructure};
 use heapless::Vec;
-use std::cell::Cell;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::Poll;
 use vpace_shim_core::{Call, Order, Outcome, Present};
@@ -27,15 +26,6 @@ static TOO_MANY: Notice = Notice::new(
 );
 
 type ModeInfo<'a> = vk::SwapchainPresentModeInfoEXT<'a>;
-
-thread_local! {
-    static INSIDE_PRESENT: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether this call comes from a layer below, such as a frame generator, in the game's present.
-pub fn inside_present() -> bool {
-    INSIDE_PRESENT.get()
-}
 
 /// The parts of a present info that the layer reads. Each array is empty unless it is chained.
 struct Request<'a> {
@@ -79,10 +69,10 @@ impl<'a> Request<'a> {
 }
 
 /// One swapchain's part in a present.
-struct Part {
+struct Part<'a> {
     /// Its place in the present's arrays.
     index: usize,
-    swapchain: Arc<Swapchain>,
+    swapchain: &'a Swapchain,
     wish: Wish,
     call: Call,
     order: Option<Order>,
@@ -92,17 +82,14 @@ pub unsafe extern "system" fn present(
     queue: vk::Queue,
     info: *const vk::PresentInfoKHR,
 ) -> vk::Result {
-    let nested = INSIDE_PRESENT.replace(true);
     // SAFETY: the arguments are the game's own, and during its present the queue is ours to use.
     let result = unsafe {
         match (*info).swapchain_count as usize {
-            _ if nested => device::find(queue).and_then(|it| Some(it.below.present?(queue, info))),
             1 => paced::<1>(queue, &*info),
             ..=MAX_SWAPCHAINS => out_of_line(|| paced::<MAX_SWAPCHAINS>(queue, &*info)),
-            _ => unpaced(queue, &*info),
+            _ => too_many(queue, &*info),
         }
     };
-    INSIDE_PRESENT.set(nested);
     result.unwrap_or(NO_WAY_DOWN)
 }
 
@@ -116,13 +103,15 @@ fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
 unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Result> {
     // SAFETY: the caller's promise.
     let (device_key, request) = unsafe { (dispatch_key(queue), Request::new(info)) };
-    let mut known = Vec::<_, N>::new();
-    for (index, &handle) in request.swapchains.iter().enumerate() {
-        let _ = swapchain::find(device_key, handle).map(|it| known.push((index, it)));
+    let (thread, count) = (thread_id(), request.swapchains.len());
+    let mut known = [const { None }; N];
+    for (known, &handle) in known.iter_mut().zip(request.swapchains) {
+        *known = swapchain::find(device_key, handle);
     }
-    let Some((_, first)) = known.first() else {
+    let all = || known.iter().flatten();
+    let Some(first) = all().next().filter(|it| !it.is_presenting_on(thread)) else {
         // SAFETY: the caller's promise.
-        return unsafe { unpaced(queue, info) };
+        return unsafe { Some(device::find(queue)?.below.present?(queue, info)) };
     };
     let below = first.below.present?;
 
@@ -130,41 +119,43 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
     let ours = [ModeInfo::STRUCTURE_TYPE, vk::PresentIdKHR::STRUCTURE_TYPE];
     let stripped = (request.chain).without(&ours[..1 + usize::from(first.keeps_ids)], &mut copies);
     // One node names the modes of all swapchains, so each must have a mode that may be named.
-    let all_listed = known
-        .iter()
-        .filter(|it| it.1.modes.listed.is_some())
-        .count()
-        == request.swapchains.len();
+    let all_listed = all().filter(|it| it.modes.listed.is_some()).count() == count;
     let nameable = stripped.is_some() && (all_listed || !request.modes.is_empty());
     if stripped.is_none() && !request.modes.is_empty() {
         first.runner.say(&modes::UNKNOWN_NODE);
     }
 
     let mut parts = Vec::<Part, N>::new();
-    for (index, swapchain) in known {
-        let _ = parts.push(Part::new(&request, index, swapchain, nameable));
-    }
-    let mut begun = [Poll::Pending; N];
-    for may_wait in [false, true].into_iter().skip(usize::from(N == 1)) {
-        for (part, begun) in parts
-            .iter_mut()
-            .zip(&mut begun)
-            .filter(|it| it.1.is_pending())
-        {
-            let (runner, call) = (&part.swapchain.runner, &mut part.call);
-            // SAFETY: the queue is ours to use, and the present is about to wait on the semaphores.
-            let fences = unsafe { part.swapchain.fences.in_present(queue, request.semaphores) };
-            *begun = match may_wait {
-                false => runner.without_waiting(call, &fences),
-                true => Poll::Ready(runner.before(call, &fences)),
-            };
-            if let Poll::Ready(order) = *begun {
-                part.order = order;
-            }
+    for (index, swapchain) in known.iter().enumerate() {
+        if let Some(swapchain) = swapchain {
+            let _ = parts.push(Part::new(&request, index, swapchain, nameable, thread));
         }
     }
+    // SAFETY: the queue is ours to use, and the present is about to wait on the semaphores.
+    let fences = |of| unsafe { Fences::in_present(of, queue, request.semaphores) };
+    for Part {
+        swapchain,
+        call,
+        order,
+        ..
+    } in parts.iter_mut().filter(|_| N > 1)
+    {
+        if let Poll::Ready(given) =
+            (swapchain.runner).without_waiting(call, &fences(&swapchain.fences))
+        {
+            *order = given;
+        }
+    }
+    for Part {
+        swapchain,
+        call,
+        order,
+        ..
+    } in parts.iter_mut().filter(|it| it.order.is_none())
+    {
+        *order = swapchain.runner.before(call, &fences(&swapchain.fences));
+    }
 
-    let count = request.swapchains.len();
     let mut modes: [_; N] =
         std::array::from_fn(|at| request.modes.get(at).copied().unwrap_or_default());
     let (mut names_modes, mut questions) = (!request.modes.is_empty(), Questions::<N>::None);
@@ -196,12 +187,14 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
     }
 
     let sent = (parts.iter().any(|it| it.swapchain.low_latency)).then(now);
+    all().for_each(|it| it.presenting.store(thread, Relaxed));
     // SAFETY: `declared` is the game's info, plus nodes and arrays that live to the end of this
     // function. Where there is an array of results, it has one for each swapchain.
     let (result, results) = unsafe {
         let result = below(queue, &declared);
         (result, slice(declared.p_results, declared.swapchain_count))
     };
+    all().for_each(|it| it.presenting.store(0, Relaxed));
     let outcome = |index| match own_result(result, results, index).as_raw() {
         0.. => Outcome::Presented,
         _ => Outcome::Failed,
@@ -237,9 +230,15 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
     Some(result)
 }
 
-impl Part {
+impl<'a> Part<'a> {
     #[inline(always)]
-    fn new(request: &Request, index: usize, swapchain: Arc<Swapchain>, nameable: bool) -> Self {
+    fn new(
+        request: &Request,
+        index: usize,
+        swapchain: &'a Swapchain,
+        nameable: bool,
+        thread: usize,
+    ) -> Self {
         let wish = Wish {
             chained: request.modes.get(index).copied(),
             nameable,
@@ -256,7 +255,7 @@ impl Part {
             swapchain.runner.say(&modes::TIMED_PRESENTS);
         }
         let call = Call::present(Present {
-            thread: thread_id(),
+            thread,
             image: request.images.get(index).copied().unwrap_or(0),
             id: request.id(index),
             requested: (wish.chained).map(|it| modes::meant_by(it, swapchain.modes.fifo_means)),
@@ -289,7 +288,7 @@ fn note_for_low_latency(
 
 /// The present as it is. Waits for it are still answered.
 #[cold]
-unsafe fn unpaced(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Result> {
+unsafe fn too_many(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Result> {
     // SAFETY: the caller's promise.
     let (device, request, result) = unsafe {
         let device = device::find(queue)?;

@@ -114,6 +114,7 @@ fn open(
     };
     let timings = (latency_mode && device.provides.contains(&offers::REFLEX)).then(Arc::default);
     let swapchain = Arc::new(Swapchain {
+        presenting: Default::default(),
         below: device.below.of_frames(),
         modes,
         keeps_ids: device.provides.contains(&offers::PRESENT_ID),

@@ -88,6 +88,7 @@ fn install(key: usize) {
     };
     let (switchable, record) = (ModeSet::only(requested), Record::default());
     let swapchain = Swapchain {
+        presenting: Default::default(),
         below: device.below.of_frames(),
         modes: Modes::new(fifo, fifo, None, None),
         keeps_ids: true,
