@@ -33,6 +33,8 @@ pub trait ReadyFences {
     fn submit(&self, frame: FrameId);
     /// Gives each newly timed frame, and never blocks.
     fn collect(&self, ready: &mut dyn FnMut(FrameId, Instant));
+    /// The caller is about to look away. It has nothing else to do until `idle_until`.
+    fn watch(&self, _idle_until: Instant) {}
 }
 
 /// For a call that has none.
@@ -198,13 +200,29 @@ impl Runner {
             while !self.stopped.load(Relaxed) {
                 let step = (first.take()).unwrap_or_else(|| lock(&self.state).step(call, true));
                 match step {
-                    Step::Acquire | Step::Return => break,
-                    Step::Present(order) => return Poll::Ready(Some(self.ask_for_feedback(order))),
+                    Step::Acquire => break,
+                    Step::Return => {
+                        fences.watch(Instant::default());
+                        break;
+                    }
+                    Step::Present(order) => {
+                        // These may block for a vblank.
+                        if matches!(order.mode, PresentMode::Fifo | PresentMode::Relaxed) {
+                            fences.watch(Instant::default());
+                        }
+                        return Poll::Ready(Some(self.ask_for_feedback(order)));
+                    }
                     Step::Collect => self.collect(fences),
                     Step::AskForFence(frame) => fences.submit(frame),
                     Step::Report => lock(&self.state).report(now()),
-                    Step::WaitUntil(time) if may_wait => sleeper::wait_until(time),
-                    Step::WaitUntil(_) => return Poll::Pending,
+                    Step::WaitUntil(time) if may_wait => {
+                        fences.watch(time);
+                        sleeper::wait_until(time);
+                    }
+                    Step::WaitUntil(_) => {
+                        fences.watch(Instant::default());
+                        return Poll::Pending;
+                    }
                 }
             }
             Poll::Ready(None)

@@ -37,7 +37,6 @@ functions!(DeviceFunctions {
     create_fence: vk::PFN_vkCreateFence = c"vkCreateFence",
     destroy_fence: vk::PFN_vkDestroyFence = c"vkDestroyFence",
     reset_fences: vk::PFN_vkResetFences = c"vkResetFences",
-    fence_status: vk::PFN_vkGetFenceStatus = c"vkGetFenceStatus",
     wait_for_fences: vk::PFN_vkWaitForFences = c"vkWaitForFences",
     set_timing_queue_size: newer::SetTimingQueueSize = c"vkSetSwapchainPresentTimingQueueSizeEXT",
     timing_properties: newer::SwapchainQuery<newer::TimingProperties> = c"vkGetSwapchainTimingPropertiesEXT",

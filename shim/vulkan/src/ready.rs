@@ -1,8 +1,9 @@
 //! When the GPU finished each frame.
 //!
 //! Inside the present, one empty batch waits on the game's semaphores, signals them again for the
-//! present, and signals a fence. A thread waits on the fences and notes the time; it never touches
-//! a queue. When all fences are in flight, a frame goes untimed.
+//! present, and signals a fence. A call that has to sleep anyway waits on that first, and notes the
+//! time. Otherwise a thread is woken to do so, which never touches a queue. When all fences are in
+//! flight, a frame goes untimed.
 
 #![allow(unsafe_code)]
 
@@ -15,8 +16,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex};
 use vpace_shim_core::FrameId;
 use vpace_shim_runtime::{Link, Notice, ReadyFences, Worker, lock};
-use vpace_uapi::Instant;
 use vpace_uapi::os::now;
+use vpace_uapi::{Instant, Span};
 
 static NO_FENCES: Notice =
     Notice::new("cannot time the GPU's work, so frames are aimed by their presents");
@@ -25,6 +26,8 @@ const FENCES: usize = 8;
 const STAGES: [vk::PipelineStageFlags; 32] = [vk::PipelineStageFlags::ALL_COMMANDS; 32];
 /// The longest that a hung GPU can delay a swapchain's destruction.
 const WAIT_SLICE_NS: u64 = 50_000_000;
+/// A driver's timeout is less exact than the sleep that follows it.
+const WAIT_MARGIN: Span = Span::from_ms(2);
 const UNTIMED: u64 = u64::MAX;
 
 /// Batch `n` uses the fence and the time at `n % FENCES`.
@@ -129,22 +132,26 @@ impl ReadyFences for Fences {
     /// Only a present has a queue.
     fn submit(&self, _: FrameId) {}
 
+    fn watch(&self, idle_until: Instant) {
+        let shared = &*self.shared;
+        let submitted = shared.submitted.load(Relaxed);
+        let left_ns = || (idle_until - WAIT_MARGIN - now()).as_ns().max(0) as u64;
+        let all_timed = (self.collected.load(Relaxed)..submitted)
+            .all(|batch| shared.note_if_ready(batch, left_ns()));
+        // Only the thread frees a fence, so it is woken now and then in any case.
+        if !all_timed || submitted - shared.awaited.load(Relaxed) >= FENCES / 2 {
+            self.waiter.unpark();
+        }
+    }
+
     fn collect(&self, ready: &mut dyn FnMut(FrameId, Instant)) {
         let shared = &*self.shared;
         for batch in self.collected.load(Relaxed)..shared.submitted.load(Relaxed) {
-            let (slot, device) = (batch % FENCES, &shared.device);
-            // On a busy machine the thread may wake milliseconds late, which would count as cost.
-            if shared.ready_ns[slot].load(Relaxed) == UNTIMED
-                && let Some(status) = device.below.fence_status
-                // SAFETY: the fence is live, and is reset only in the game's calls.
-                && unsafe { status(device.handle, shared.fences[slot]) } == vk::Result::SUCCESS
-            {
-                shared.ready_ns[slot].fetch_min(now().as_ns(), Relaxed);
+            if !shared.note_if_ready(batch, 0) {
+                return;
             }
-            let (frame, at) = match shared.ready_ns[slot].load(Relaxed) {
-                UNTIMED => return,
-                ns => (self.frames[slot].load(Relaxed), Instant::from_ns(ns)),
-            };
+            let frame = self.frames[batch % FENCES].load(Relaxed);
+            let at = Instant::from_ns(shared.ready_ns[batch % FENCES].load(Relaxed));
             ready(frame, at);
             self.timings
                 .as_ref()
@@ -181,16 +188,32 @@ impl ReadyFences for InPresent<'_> {
             shared.ready_ns[slot].store(UNTIMED, Relaxed);
             // Release: pairs with the thread's load, so that its time is not overwritten by the above.
             shared.submitted.store(number + 1, Release);
-            this.waiter.unpark();
         }
     }
 
     fn collect(&self, ready: &mut dyn FnMut(FrameId, Instant)) {
         self.fences.collect(ready);
     }
+
+    fn watch(&self, idle_until: Instant) {
+        self.fences.watch(idle_until);
+    }
 }
 
 impl Shared {
+    /// For the game's calls. True if the batch has its time.
+    fn note_if_ready(&self, batch: usize, timeout_ns: u64) -> bool {
+        let (time, fence) = (&self.ready_ns[batch % FENCES], &self.fences[batch % FENCES]);
+        if time.load(Relaxed) == UNTIMED
+            && let Some(wait) = self.device.below.wait_for_fences
+            // SAFETY: the fence is live, and is reset only in the game's calls.
+            && unsafe { wait(self.device.handle, 1, fence, vk::TRUE, timeout_ns) } == vk::Result::SUCCESS
+        {
+            time.fetch_min(now().as_ns(), Relaxed);
+        }
+        time.load(Relaxed) != UNTIMED
+    }
+
     fn await_fences(&self) {
         let Some(wait) = self.device.below.wait_for_fences else {
             return self.stop.store(true, Relaxed);
