@@ -1,6 +1,7 @@
 //! What `vpace-daemon` costs at 120 Hz, while a game that runs at that rate reports every frame.
 
-use super::{Row, memory_mib};
+use super::Row;
+use super::memory::memory_mib;
 use anyhow::{Result, ensure};
 use nix::{time::ClockId, unistd::Pid};
 use std::time::{Duration, Instant};

@@ -3,7 +3,8 @@
 //! The driver's own time varies by more than either layer takes. So a stopwatch times each call of
 //! a frame both above and below the layer.
 
-use super::{Row, memory_mib};
+use super::Row;
+use super::memory::memory_mib;
 use anyhow::{Result, ensure};
 use vpace_rt_tests::harness::{Bed, Contender, median};
 use vpace_rt_tests::panel::{self, Panel};

@@ -1,9 +1,11 @@
 //! The speed and memory targets. Each is measured in turns with its peer, so that the machine's
 //! noise falls on both.
 
+mod battery;
 mod calls;
 mod daemon;
 mod layer;
+mod memory;
 mod row;
 mod subscribers;
 
@@ -21,6 +23,8 @@ pub enum Group {
     WakeUps,
     /// The daemon's memory and CPU time
     Daemon,
+    /// Wake-ups a second, idle and capped
+    Battery,
     /// Publishing with 100 subscribers
     Subscribers,
     /// The uncapped layer; needs MangoHud, lavapipe and Xvfb
@@ -33,6 +37,7 @@ impl Group {
             Self::Calls => Ok(calls::measure()),
             Self::WakeUps => wake_ups(),
             Self::Daemon => daemon::measure(),
+            Self::Battery => battery::measure(),
             Self::Subscribers => subscribers::measure(),
             Self::Layer => layer::measure(),
         }
@@ -57,17 +62,4 @@ fn wake_ups() -> Result<Vec<Row>> {
         ),
         Row::new("gate at cap 60, CPU", report.gate_cpu_percent, "%").within(2.0),
     ])
-}
-
-/// A field of `/proc/PID/status`, in MiB.
-fn memory_mib(pid: u32, field: &str) -> Result<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let value = (status.lines())
-        .find_map(|line| {
-            line.strip_prefix(field)?
-                .strip_prefix(':')?
-                .strip_suffix("kB")
-        })
-        .with_context(|| format!("process {pid} has no {field}"))?;
-    Ok(value.trim().parse::<f64>()? / 1024.0)
 }
