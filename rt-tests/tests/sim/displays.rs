@@ -60,3 +60,11 @@ fn d4_presents_are_even_under_variable_refresh() {
     let [ours, theirs] = [setup, early].map(|setup| means(&setup)[2]);
     assert!(ours < theirs * 0.8, "{ours} ms against {theirs}");
 }
+
+#[test]
+fn d5_a_sequence_that_counts_frames_gives_a_grid() {
+    let [setup] = setups("D5");
+    for trace in shaped(&setup).flat_map(|setup| Vec::from_iter(runs(&setup))) {
+        assert_census(trace.during(2.0..12.0), |it| it.gate == GateKind::Vsync);
+    }
+}
