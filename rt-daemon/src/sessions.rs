@@ -1,7 +1,10 @@
 //! Finding the daemons that this user runs.
 
 use crate::Error;
-use vpace_uapi::os::{Address, Socket};
+use std::io::ErrorKind;
+use std::os::unix::net::UnixDatagram;
+use std::path::Path;
+use vpace_uapi::os::Address;
 
 const SOCKET_TABLE: &str = "/proc/net/unix";
 /// The kernel's `__SO_ACCEPTCON`, as the table prints it.
@@ -13,16 +16,25 @@ pub fn sessions() -> Result<Vec<String>, Error> {
     let mut names = listed(&String::from_utf8_lossy(&table), &Address::session_prefix());
     // Those in other network namespaces are known only by their files.
     let files = (Address::session_folders().iter()).flat_map(|folder| folder.read_dir());
-    for file in files.flatten().flatten() {
+    for file in (files.flatten().flatten()).filter(|file| is_bound(&file.path())) {
         let name = file.file_name().display().to_string();
-        let name = (name.strip_suffix(".socket")).filter(|name| !names.iter().any(|it| it == name));
-        let answers =
-            |name: &&str| Address::of_session(name).is_ok_and(|it| Socket::connect(&it).is_ok());
-        names.extend(name.filter(answers).map(str::to_owned));
+        let name = (name.strip_suffix(".socket")).filter(|name| Address::of_session(name).is_ok());
+        names.extend(name.map(str::to_owned));
     }
     names.sort();
     names.dedup();
     Ok(names)
+}
+
+/// Whether a daemon has this socket file. Asking with the wrong type of socket does not wake it.
+pub fn is_bound(file: &Path) -> bool {
+    let asked = UnixDatagram::unbound().and_then(|socket| socket.connect(file));
+    !asked.is_err_and(|it| {
+        matches!(
+            it.kind(),
+            ErrorKind::ConnectionRefused | ErrorKind::NotFound
+        )
+    })
 }
 
 fn listed(table: &str, prefix: &str) -> Vec<String> {
@@ -38,6 +50,17 @@ fn listed(table: &str, prefix: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_killed_daemons_file_is_told_from_a_live_ones() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("deck.socket");
+        let address = Address::of_socket(file.as_ref()).unwrap();
+        let socket = vpace_uapi::os::Socket::listen(&address).unwrap();
+        assert!(is_bound(&file) && socket.accept().is_err());
+        drop(socket);
+        assert!(!is_bound(&file));
+    }
 
     #[test]
     fn only_this_users_listeners_count() {

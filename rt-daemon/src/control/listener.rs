@@ -1,6 +1,7 @@
 //! The listening sockets, and their files.
 
 use crate::Error;
+use crate::sessions::is_bound;
 use std::fs::{self, DirBuilder};
 use std::io::ErrorKind;
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
@@ -45,22 +46,12 @@ fn prepare(folder: &Path) -> bool {
     let is_ours = fs::symlink_metadata(folder).is_ok_and(|it| {
         it.is_dir() && it.uid() == nix::unistd::geteuid().as_raw() && it.mode() & 0o022 == 0
     });
-    let files = (is_ours
-        .then(|| folder.read_dir().ok())
-        .flatten()
-        .into_iter()
-        .flatten())
-    .flatten();
-    // A young one may be bound, and about to listen.
-    let is_old = |file: &fs::DirEntry| {
-        let age =
-            (file.metadata().and_then(|it| it.modified()).ok()).and_then(|at| at.elapsed().ok());
-        age.is_some_and(|age| age.as_secs() > 0)
-    };
-    (files
-        .filter(is_old)
-        .flat_map(|file| Address::of_socket(file.path().as_ref())))
-    .for_each(|address| drop(clear_leftover(&address)));
+    if is_ours {
+        let files = folder.read_dir().into_iter().flatten().flatten();
+        let sockets = files.filter(|file| file.file_type().is_ok_and(|it| it.is_socket()));
+        (sockets.filter(|file| !is_bound(&file.path())))
+            .for_each(|file| drop(fs::remove_file(file.path())));
+    }
     is_ours
 }
 

@@ -100,6 +100,9 @@ impl Control {
             {
                 "feedback: the compositor's presentation times are not on CLOCK_MONOTONIC".into()
             }
+            (Activity::Following(SourceKind::Xwayland), Absence::Unfit(NoGrid::NoSamples)) => {
+                "x11: Xwayland gives a grid only once a game's window is drawn".into()
+            }
             (Activity::Following(source), _) => format!("{source}: {absence}"),
             _ => {
                 let passed_over = self.pipeline.threads.select.selection().passed_over;

@@ -85,7 +85,7 @@ pub struct Fit {
 impl Fit {
     pub const SETTLED: u64 = 64;
     /// A settled fit needs a sample at least this often, to notice a change soon.
-    pub const LONGEST_GAP: Span = Span::from_ms(125);
+    pub const LONGEST_GAP: Span = Span::from_ms(200);
 
     pub fn new(kind: Kind) -> Self {
         Self {

@@ -12,7 +12,7 @@ fn follow_stride(display: &mut Display, secs: i64) -> u64 {
 }
 
 #[test]
-fn a_clean_source_is_sampled_under_ten_times_a_second_and_any_keeps_its_accuracy() {
+fn a_clean_source_is_sampled_under_six_times_a_second_and_any_keeps_its_accuracy() {
     for (hz, noise_ns) in [
         (60.0, 5e3),
         (144.0, 50e3),
@@ -26,7 +26,7 @@ fn a_clean_source_is_sampled_under_ten_times_a_second_and_any_keeps_its_accuracy
             display.assert_within(20.0, 100);
             let samples = follow_stride(&mut display, 10);
             display.assert_within(20.0, 100);
-            assert!(noise_ns > 50e3 || samples < 100, "{samples} at {hz} Hz");
+            assert!(noise_ns > 50e3 || samples < 60, "{samples} at {hz} Hz");
         }
     }
 }
