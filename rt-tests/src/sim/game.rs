@@ -11,8 +11,6 @@ use vpace_uapi::{Instant, PresentMode, Span};
 
 /// How many frames a pipelined game may have begun and the GPU not finished.
 const FRAMES_IN_FLIGHT: usize = 2;
-/// How many presents a translator lets be unfinished when its game begins a frame.
-const FRAME_LATENCY: usize = 2;
 const BLIT: Span = Span::from_us(200);
 
 struct Player<'a> {
@@ -98,7 +96,7 @@ impl Player<'_> {
         let threads = &self.threads;
         for frame in 0.. {
             threads
-                .until(|_| self.finished.get() + FRAME_LATENCY >= frame)
+                .until(|world| self.finished.get() + world.game.frame_latency >= frame)
                 .await;
             self.limit(frame).await;
             threads.spend(self.begin(frame)).await;

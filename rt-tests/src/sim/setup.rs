@@ -41,6 +41,8 @@ pub struct Game {
     pub threads: [usize; 2],
     /// A translator waits for presents while it believes in FIFO.
     pub present_waits: bool,
+    /// How many presents a translator lets be unfinished when its game begins a frame.
+    pub frame_latency: usize,
     /// It has Reflex on.
     pub markers: bool,
     /// For [`Shape::PresentWait`]: how many presents back it waits for.
@@ -167,6 +169,7 @@ impl Setup {
                 before_acquire: None,
                 threads: [0; 2],
                 present_waits: true,
+                frame_latency: 2,
                 markers: false,
                 wait_lag: 0,
                 timeout: None,

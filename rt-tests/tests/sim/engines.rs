@@ -1,7 +1,7 @@
 //! Games that read input before they acquire, or on a thread that a shim never sees.
 
 use super::*;
-use vpace_rt_tests::sim::Limiter;
+use vpace_rt_tests::sim::{Change, Game, Limiter};
 use vpace_uapi::client::{GatePoint, Prefer};
 use vpace_uapi::{Cap, Span};
 
@@ -144,6 +144,21 @@ fn a_hitch_in_a_translated_game_brings_no_burst_and_leaves_no_latency() {
             let start = |frame: usize| trace.frames[frame].started;
             let interval = (start(300) - start(200)) / 100;
             assert!(start(304) - start(301) > interval * 2, "{label}: a burst");
+        }
+    }
+}
+
+#[test]
+fn a_translator_whose_frame_latency_changes_is_back_at_the_floor_within_a_second() {
+    let [setup, ..] = setups::<8>("E2");
+    let changes: [fn(&mut Game); 2] = [|it| it.frame_latency = 1, |it| it.frame_latency = 3];
+    let script = [4.0, 10.0].into_iter().zip(changes.map(Change::Habit));
+    for trace in runs(&setup.with(|it| it.script = script.collect())) {
+        let before = Score::of(trace.during(2.0..3.9));
+        for seconds in [5.0..9.9, 11.0..16.0] {
+            let after = Score::of(trace.during(seconds));
+            assert_near(after.shown_fps, before.shown_fps, 0.3);
+            assert_near(after.latency_ms, before.latency_ms, 2.0);
         }
     }
 }

@@ -9,7 +9,7 @@ use vpace_uapi::{Instant, Span};
 
 /// An engine's game thread runs at most this many frames ahead of its presents.
 const MOST_SLEEPS_AHEAD: usize = 3;
-/// This many overlapping starts in a row show that one has no frame.
+/// This many overlapping starts in a row show that one has no frame; so do two that waited out a hitch.
 const SURPLUS_AFTER: u32 = 6;
 /// After this long the game may be waiting for the answers themselves, to make a new swapchain.
 const LONGEST_HITCH: Span = Span::from_ms(150);
@@ -72,11 +72,7 @@ impl Pacer {
             && self.is_in_a_hitch(now, &aiming)
             && release.is_none_or(|release| release <= now)
         {
-            // Not a wait for a slot: the frame after a hitch starts at once.
-            return match now + GIVE_WAY < call.deadline {
-                true => Admission::At(now + GIVE_WAY),
-                false => Admission::AfterDeadline,
-            };
+            release = Some(now + GIVE_WAY);
         }
         if self.empties_gpu_queue() && !self.unbooked {
             let presented = self.frames.newest_first().rev();
@@ -111,14 +107,14 @@ impl Pacer {
         }
         // Where only their order ties starts to presents, one start too many would for ever add an
         // interval to every cost. One too few mends itself at the backstop.
-        let overlaps = call.wait.slept()
-            && self
-                .starts
-                .all()
-                .first()
-                .is_some_and(|it| it.input.is_none());
-        self.overlaps = if overlaps { self.overlaps + 1 } else { 0 };
-        if self.overlaps == SURPLUS_AFTER {
+        let unpresented =
+            (self.starts.all().first()).filter(|it| call.wait.slept() && it.input.is_none());
+        self.overlaps = match unpresented {
+            Some(start) if now - start.at >= LONGEST_HITCH => self.overlaps + SURPLUS_AFTER / 2,
+            Some(_) => self.overlaps + 1,
+            None => 0,
+        };
+        if self.overlaps >= SURPLUS_AFTER {
             self.overlaps = 0;
             self.starts.take_oldest();
         }
