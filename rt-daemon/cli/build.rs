@@ -1,6 +1,6 @@
-//! Builds the layer into `vpace`, because `cargo install` keeps nothing but binaries.
+//! Builds the layer and the OpenGL shim into `vpace`, because `cargo install` keeps nothing but binaries.
 //!
-//! Leaves `layer-64` and `layer-32` in `OUT_DIR`, each a library or empty.
+//! Leaves `layer-BITS` and `opengl-BITS` in `OUT_DIR`, for 64 and 32 bits, each a library or empty.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,6 +8,10 @@ use std::{env, fs};
 
 const SWITCH: &str = "VPACE_EMBED_LAYER";
 const TARGET_32: &str = "i686-unknown-linux-gnu";
+const LIBRARIES: [(&str, &str); 2] = [
+    ("layer", "libVkLayer_vpace.so"),
+    ("opengl", "libvpace_gl.so"),
+];
 
 fn variable(name: &str) -> String {
     env::var(name).unwrap_or_default()
@@ -16,10 +20,17 @@ fn variable(name: &str) -> String {
 fn main() {
     println!("cargo::rerun-if-env-changed={SWITCH}");
     let out = PathBuf::from(variable("OUT_DIR"));
-    let slot = |bits: &str| out.join(format!("layer-{bits}"));
-    for bits in ["64", "32"] {
-        fs::write(slot(bits), []).expect("OUT_DIR is writable");
+    let slot = |kind: &str, bits: &str| out.join(format!("{kind}-{bits}"));
+    for (kind, _) in LIBRARIES {
+        for bits in ["64", "32"] {
+            fs::write(slot(kind, bits), []).expect("OUT_DIR is writable");
+        }
     }
+    let keep = |built: PathBuf, bits: &str| {
+        for (kind, file) in LIBRARIES {
+            fs::copy(built.join(file), slot(kind, bits)).expect("the library exists");
+        }
+    };
     if !wanted() {
         return;
     }
@@ -28,11 +39,11 @@ fn main() {
     }
     let target = variable("TARGET");
     let native = build_layer(&target, &out).expect("the layer builds");
-    fs::copy(native, slot(&variable("CARGO_CFG_TARGET_POINTER_WIDTH"))).expect("the layer exists");
+    keep(native, &variable("CARGO_CFG_TARGET_POINTER_WIDTH"));
 
     if target == "x86_64-unknown-linux-gnu" && has_standard_library(TARGET_32) {
         match build_layer(TARGET_32, &out) {
-            Some(library) => drop(fs::copy(library, slot("32")).expect("the layer exists")),
+            Some(built) => keep(built, "32"),
             None => println!("cargo::warning=no layer for 32-bit games: is gcc-multilib missing?"),
         }
     }
@@ -58,9 +69,10 @@ fn build_layer(target: &str, out: &Path) -> Option<PathBuf> {
     let folder = out.join("target");
     let status = Command::new(variable("CARGO"))
         .args(["build", "--release", "--locked", "--lib"])
-        .args(["--package", "vpace-shim", "--target", target])
+        .args(["--package", "vpace-shim", "--package", "vpace-shim-gl"])
+        .args(["--target", target])
         .env("CARGO_TARGET_DIR", &folder)
         .env("CARGO_BUILD_BUILD_DIR", &folder)
         .status();
-    (status.ok()?.success()).then(|| folder.join(target).join("release/libVkLayer_vpace.so"))
+    (status.ok()?.success()).then(|| folder.join(target).join("release"))
 }

@@ -54,6 +54,7 @@ fn describe(options: &Options, threads: &Threads) -> DaemonStatus {
     let grants @ [vblank, _] = [threads.vblank.grant(), threads.publish.grant()];
     let all = |has: fn(&Grant) -> bool| grants.iter().all(has);
     DaemonStatus {
+        uptime_ms: 0,
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").into(),
         address: options.address.to_string(),

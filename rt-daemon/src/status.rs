@@ -69,6 +69,9 @@ pub struct DaemonStatus {
     pub cpu: Option<usize>,
     pub memory_locked: bool,
     pub paused: bool,
+    /// How long it has run; 0 from a daemon too old to say.
+    #[serde(default)]
+    pub uptime_ms: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

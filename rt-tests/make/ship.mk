@@ -27,11 +27,14 @@ AARCH64 := aarch64-unknown-linux-gnu
 GCC_VERSION = $(shell gcc -dumpversion)
 
 GUEST_32 := target/$(I686)/debug/vpace-guest
-VULKAN_32 := $(VPACE_TESTBED)/vulkan-i386
+VULKAN_32 := $(VPACE_TESTBED)/mesa-i386
 VULKAN_32_PACKAGES := libvulkan1 mesa-vulkan-drivers libatomic1 libbsd0 libdrm2 libedit2 libexpat1 \
 	libffi8 libicu72 libllvm15 liblzma5 libmd0 libstdc++6 libtinfo6 libwayland-client0 libx11-xcb1 \
 	libxau6 libxcb-dri3-0 libxcb-present0 libxcb-randr0 libxcb-shm0 libxcb-sync1 libxcb-xfixes0 \
-	libxcb1 libxdmcp6 libxml2 libxshmfence1 libz3-4 libzstd1 zlib1g
+	libxcb1 libxdmcp6 libxml2 libxshmfence1 libz3-4 libzstd1 zlib1g \
+	libgl1 libgl1-mesa-dri libdrm-amdgpu1 libdrm-intel1 libdrm-nouveau2 libdrm-radeon1 libelf1 libglapi-mesa \
+	libglvnd0 libglx-mesa0 libglx0 libpciaccess0 libsensors5 libx11-6 libxcb-dri2-0 libxcb-glx0 libxext6 \
+	libxfixes3 libxxf86vm1
 
 # Unoptimised, which builds sooner and checks for overflow.
 CARGO_AARCH64 = CARGO_PROFILE_DEV_DEBUG=false \
@@ -47,9 +50,9 @@ android: ## Build the layer and the C library for Android, with the NDK at ANDRO
 	CARGO_TARGET_AARCH64_LINUX_ANDROID_LINKER=$(ANDROID_CC) \
 		$(CROSS) $(ANDROID) cargo build --release --target $(ANDROID) $(ANDROID_CRATES)
 
-layer-32: ## Build the layer for 32-bit games, where target/release/vpace finds it
+layer-32: ## Build both shims for 32-bit games, where target/release/vpace finds them
 	$(NEED) gcc-$(GCC_VERSION)-multilib
-	$(CROSS) $(I686) cargo build --release --target $(I686) -p vpace-shim
+	$(CROSS) $(I686) cargo build --release --target $(I686) -p vpace-shim -p vpace-shim-gl
 
 guest-32: layer-32
 	CARGO_PROFILE_DEV_DEBUG=false $(CROSS) $(I686) cargo build --target $(I686) -p vpace-rt-tests --bin vpace-guest

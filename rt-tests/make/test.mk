@@ -4,6 +4,7 @@
 # What the end-to-end tests need installed.
 TEST_PACKAGES += bubblewrap libgl1-mesa-dri libvulkan1 libwayland-client0 libxcb1 mangohud \
 	mesa-utils mesa-vulkan-drivers sway vulkan-tools vulkan-validationlayers weston xauth xvfb xwayland
+TEST_PACKAGES += libc6-i386 libegl1 libgl1 libgles2 libwayland-egl1
 # Downloads, builds, and tests that no clock judges. None of these may depend on `build`.
 TEST_SETUP += test-packages testbed engines kwin lint-godot kernel test-build test-loom clippy-android guest-32 test-aarch64
 # Timed tests, in order. Those that depend on `build` come last, as it replaces the test build.
@@ -70,6 +71,8 @@ test-32: build guest-32 ## Pace a 32-bit game on the 64-bit daemon's grid
 	mkdir -p target/test-32
 	cd target/test-32 && RUN_OPTIONS='--source virtual:60' GATE=vsync ../../rt-tests/scripts/capped.sh \
 		../release/vpace $(VULKAN_32)/run ../../$(GUEST_32) --mode mailbox --frames 90
+	cd target/test-32 && RUN_OPTIONS='--source virtual:60' GATE=vsync ../../rt-tests/scripts/capped.sh \
+		../release/vpace $(VULKAN_32)/run ../../$(GUEST_32) --opengl glx --lookup next --frames 90
 
 # Crates whose tests start other programs, or test nothing that ships.
 NOT_EMULATED := vpace vpace-capi vpace-benches vpace-counted-shim vpace-rt-tests vpace-test-layers
@@ -81,9 +84,9 @@ test-aarch64: ## Build for aarch64 Linux, and run the pure tests and a bench und
 	$(CARGO_AARCH64) run --target $(AARCH64) --bin vpace-bench -- --bench page_read/alone
 
 test-dist: dist guest-32 ## Cap games from the tarball and from the .deb, which is installed meanwhile
-	$(NEED) libcap2-bin mesa-vulkan-drivers vulkan-tools
+	$(NEED) libcap2-bin libgl1-mesa-dri mesa-utils mesa-vulkan-drivers vulkan-tools
 	rt-tests/scripts/test-dist.sh $(GUEST_32) $(VULKAN_32)
 
 test-cargo-install: ## Install with `cargo install --git`, and cap vkcube with it
-	$(NEED) git jq mesa-vulkan-drivers vulkan-tools xauth xvfb
+	$(NEED) git jq libgl1-mesa-dri mesa-utils mesa-vulkan-drivers vulkan-tools xauth xvfb
 	rt-daemon/cli/tests/cargo-install.sh

@@ -9,8 +9,9 @@ rm -rf "$dist"
 prefix=$dist/stage/$name
 
 install -D -s -t "$prefix/bin" target/release/vpace target/release/vpace-daemon target/release/vpace-jitter
-install -D -s -m 644 -t "$prefix/lib/vpace/64" target/release/libVkLayer_vpace.so
-install -D -s -m 644 -t "$prefix/lib/vpace/32" target/i686-unknown-linux-gnu/release/libVkLayer_vpace.so
+install -D -s -m 644 -t "$prefix/lib/vpace/64" target/release/libVkLayer_vpace.so target/release/libvpace_gl.so
+install -D -s -m 644 -t "$prefix/lib/vpace/32" target/i686-unknown-linux-gnu/release/libVkLayer_vpace.so \
+    target/i686-unknown-linux-gnu/release/libvpace_gl.so
 cp -R target/capi/. "$prefix"
 target/release/examples/share "$prefix"
 install -D -m 644 -t "$prefix/share/doc/vpace/docs" docs/*.md
@@ -37,7 +38,7 @@ Depends: ${depends#shlibs:Depends=}
 Recommends: libcap2-bin, libvulkan1
 Section: games
 Priority: optional
-Description: frame pacing for Vulkan games
+Description: frame pacing for Vulkan and OpenGL games
  Holds a game to a frame-rate cap on the display's real vblank grid. Has the
  layers for 64- and 32-bit games, and the C library for compositors.
 CONTROL

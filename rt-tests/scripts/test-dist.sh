@@ -35,6 +35,8 @@ check_prefix() {
     done
     as_nobody "$work/capped.sh" "$2" vkcube --width 128 --height 128 --c 90
     as_nobody "$work/capped.sh" "$2" "$work/libraries-32/run" "$work/vpace-guest" --frames 90
+    as_nobody "$work/capped.sh" "$2" sh -c 'timeout 3 glxgears -geometry 64x64 || true'
+    as_nobody "$work/capped.sh" "$2" "$work/libraries-32/run" "$work/vpace-guest" --opengl glx --frames 90
 }
 
 check_prefix "$work/any place" "$work/any place/bin/vpace"

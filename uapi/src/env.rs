@@ -30,3 +30,4 @@ pub const INVALID_MESA_PRESENT_MODE: &str = "Invalid MESA_VK_WSI_PRESENT_MODE va
 pub const LAYER_NAME_64: &str = "VK_LAYER_VPACE_pacing_64";
 pub const LAYER_NAME_32: &str = "VK_LAYER_VPACE_pacing_32";
 pub const LAYER_LIBRARY: &str = "libVkLayer_vpace.so";
+pub const OPENGL_LIBRARY: &str = "libvpace_gl.so";

@@ -6,6 +6,7 @@ mod calls;
 mod daemon;
 mod layer;
 mod memory;
+mod opengl;
 mod row;
 mod subscribers;
 
@@ -27,7 +28,7 @@ pub enum Group {
     Battery,
     /// Publishing with 100 subscribers
     Subscribers,
-    /// The uncapped layer; needs MangoHud, lavapipe and Xvfb
+    /// The uncapped layer and OpenGL shim; needs MangoHud, lavapipe and Xvfb
     Layer,
 }
 
@@ -39,7 +40,7 @@ impl Group {
             Self::Daemon => daemon::measure(),
             Self::Battery => battery::measure(),
             Self::Subscribers => subscribers::measure(),
-            Self::Layer => layer::measure(),
+            Self::Layer => Ok([layer::measure()?, opengl::measure()?].concat()),
         }
     }
 }

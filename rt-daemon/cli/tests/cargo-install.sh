@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs vpace from a local git URL, removes the source and the build folder, and has an
-# unprivileged user with an empty home cap vkcube with what is left.
+# unprivileged user with an empty home cap vkcube and glxgears with what is left.
 set -eu
 cd "$(dirname "$0")/../../.."
 
@@ -38,3 +38,6 @@ cd "$work/home"
 # shellcheck disable=SC2086 # One word for each argument.
 $unprivileged env -i HOME="$PWD" PATH=/usr/bin:/bin GATE=vsync RUN_OPTIONS='--source virtual:60' \
     ../capped.sh "$work/root/bin/vpace" vkcube --width 64 --height 64 --c 90
+# shellcheck disable=SC2086 # One word for each argument.
+$unprivileged env -i HOME="$PWD" PATH=/usr/bin:/bin \
+    ../capped.sh "$work/root/bin/vpace" sh -c 'timeout 3 glxgears -geometry 64x64 || true'

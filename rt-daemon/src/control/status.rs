@@ -37,6 +37,7 @@ impl Control {
         Status {
             daemon: DaemonStatus {
                 paused: self.settings.paused,
+                uptime_ms: (now - self.started).as_ms_f64() as u64,
                 ..self.about.clone()
             },
             no_grid: other_clock.or_else(|| grid.is_none().then(|| self.why_no_grid())),

@@ -1,4 +1,4 @@
-//! The shipping layer, whose entry points this library exports as its own, on an allocator that
+//! The shipping shims, whose entry points this library exports as its own, on an allocator that
 //! counts. The counts are the 16 bytes of the file named by `VPACE_TEST_HEAP`.
 
 #![allow(unsafe_code)]
@@ -6,7 +6,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use vpace_shim as _;
+use {vpace_gl as _, vpace_shim as _};
 
 #[repr(C)]
 struct Counts {

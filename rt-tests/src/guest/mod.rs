@@ -1,4 +1,4 @@
-//! `vpace-guest`: a real, scripted Vulkan game. `docs/testing.md` describes it.
+//! `vpace-guest`: a real, scripted Vulkan or OpenGL game. `docs/testing.md` describes it.
 
 mod command;
 mod counter;
@@ -6,6 +6,8 @@ mod fork;
 mod gpu;
 mod kinds;
 mod latency;
+mod opengl;
+mod opengl_options;
 mod options;
 mod present_wait;
 mod record;
@@ -47,7 +49,10 @@ pub fn run(mut options: Options) -> Result<Summary> {
         commands.follow_stdin();
     }
     for round in 0..options.rounds {
-        let play = || play_round(round, &options, &commands, &recorder);
+        let play = || match options.opengl.binding {
+            Some(_) => opengl::play_round(round, &options, &commands, &recorder),
+            None => play_round(round, &options, &commands, &recorder),
+        };
         if round > 0 && options.fork_rounds {
             fork::in_child(play)?;
         } else {

@@ -2,12 +2,13 @@
 
 use super::command::{COMMANDS, Cue, percent};
 use super::kinds::{Call, FloorKnows, Latency, Platform, Remake, Shape, Share, positive};
+use super::opengl_options::OpenGl;
 use super::work::{Stall, Work};
 use clap::Parser;
 use std::path::PathBuf;
 use vpace_uapi::PresentMode;
 
-/// A scripted Vulkan game, for testing and measuring frame limiters.
+/// A scripted Vulkan or OpenGL game, for testing and measuring frame limiters.
 ///
 /// It fails on any result that Vulkan does not allow, and ends with one line of JSON.
 #[derive(Clone, Debug, Parser)]
@@ -152,6 +153,9 @@ pub struct Options {
     /// presents a target time from frame N on
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "0")]
     pub timed_presents: Option<u64>,
+
+    #[command(flatten)]
+    pub(super) opengl: OpenGl,
 }
 
 impl Options {

@@ -22,7 +22,29 @@ pub enum Window {
     Headless,
 }
 
+/// What a driver needs to draw on a window.
+#[derive(Clone, Copy)]
+pub enum Native {
+    X11(u32),
+    Wayland {
+        display: *mut c_void,
+        surface: *mut c_void,
+    },
+    None,
+}
+
 impl Window {
+    pub fn native(&self) -> Native {
+        match self {
+            Self::X11(window) => Native::X11(window.id),
+            Self::Wayland(window) => Native::Wayland {
+                display: window.connection.backend().display_ptr().cast(),
+                surface: window.surface.id().as_ptr().cast(),
+            },
+            Self::Headless => Native::None,
+        }
+    }
+
     pub fn open(platform: Platform, size: u16) -> Result<Self> {
         Ok(match platform {
             Platform::X11 => Self::X11(Box::new(

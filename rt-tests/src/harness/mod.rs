@@ -138,7 +138,13 @@ impl Bed {
         self.unprivileged = true;
         // That user may be unable to read the checkout.
         fs::create_dir(self.path("bin")).unwrap();
-        for name in ["vpace", "vpace-daemon", "vpace-guest", self.shim] {
+        for name in [
+            "vpace",
+            "vpace-daemon",
+            "vpace-guest",
+            self.shim,
+            vpace_uapi::env::OPENGL_LIBRARY,
+        ] {
             fs::copy(built(name), self.program(name)).unwrap();
         }
         chown(self.home.path(), self.user(), self.user()).unwrap();

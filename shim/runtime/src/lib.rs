@@ -10,6 +10,7 @@ mod gamescope;
 mod link;
 mod options;
 mod platform;
+pub mod registry;
 mod runner;
 pub mod sleeper;
 

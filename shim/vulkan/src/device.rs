@@ -7,10 +7,10 @@ use crate::instance::Gpu;
 use crate::loader::{dispatch_key, functions};
 use crate::newer;
 use crate::offers::Offer;
-use crate::registry::Registry;
 use ash::vk;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
+use vpace_shim_runtime::registry::Registry;
 
 // A function of one of the layer's own offers is `None`.
 functions!(DeviceFunctions {

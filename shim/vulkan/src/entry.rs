@@ -32,6 +32,12 @@ pub unsafe extern "system" fn vkNegotiateLoaderLayerInterfaceVersion(
     vk::Result::SUCCESS
 }
 
+/// The OpenGL shim asks this on Zink and ANGLE, so that their frames are paced once.
+#[unsafe(no_mangle)]
+extern "C" fn vpace_layer_has_swapchain() -> bool {
+    !crate::swapchain::SWAPCHAINS.is_empty()
+}
+
 /// Looks a name up among hooks, each of which is checked against its Vulkan type.
 macro_rules! hooks {
     ($wanted:expr, { $($name:literal => $hook:path: $type:ty,)* }) => {

@@ -4,10 +4,10 @@
 
 use crate::loader::{dispatch_key, enumerate, functions};
 use crate::offers::Extensions;
-use crate::registry::Registry;
 use ash::vk;
 use std::ffi::CStr;
 use std::sync::Arc;
+use vpace_shim_runtime::registry::Registry;
 use vpace_uapi::client::Engine;
 
 functions!(InstanceFunctions {

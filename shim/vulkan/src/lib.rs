@@ -26,7 +26,6 @@ mod plan;
 mod present_timing;
 mod questions;
 mod ready;
-mod registry;
 mod shown_times;
 mod sleeps;
 mod surface;

@@ -5,10 +5,10 @@
 use crate::instance::Gpu;
 use crate::loader::enumerate;
 use crate::newer::TimingCapabilities;
-use crate::registry::Registry;
 use ash::vk;
 use std::sync::Arc;
 use vpace_shim_core::ImageCounts;
+use vpace_shim_runtime::registry::Registry;
 use vpace_shim_runtime::{WaylandSurface, Window};
 
 /// Surfaces of other kinds (headless, direct to a display) have none.

@@ -4,7 +4,6 @@ use crate::commits::Commits;
 use crate::device::{Device, FrameFunctions};
 use crate::modes::Modes;
 use crate::ready::Fences;
-use crate::registry::Registry;
 use crate::shown_times::Question;
 use crate::sleeps::Sleeps;
 use crate::timings::Timings;
@@ -12,6 +11,7 @@ use ash::vk::{self, Handle};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use vpace_shim_runtime::Runner;
+use vpace_shim_runtime::registry::Registry;
 
 /// It begins with what every frame touches, so that a frame misses few caches.
 #[repr(C)]

@@ -6,6 +6,7 @@ mod finding;
 mod layers;
 mod limiters;
 mod loader;
+mod opengl;
 mod sources;
 mod wayland;
 
@@ -49,6 +50,7 @@ fn config() -> Finding {
 fn examine() -> Vec<Checked> {
     let mut findings = vec![("loader", loader::check())];
     findings.extend(layers::check());
+    findings.push(("opengl", opengl::check()));
     findings.extend(daemon::check());
     findings.extend(containers::check());
     findings.extend(limiters::check());

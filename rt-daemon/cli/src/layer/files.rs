@@ -4,7 +4,9 @@ use anyhow::Context;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs};
-use vpace_uapi::env::{DISABLE, ENABLE, LAYER_LIBRARY, LAYER_NAME_32, LAYER_NAME_64};
+use vpace_uapi::env::{
+    DISABLE, ENABLE, LAYER_LIBRARY, LAYER_NAME_32, LAYER_NAME_64, OPENGL_LIBRARY,
+};
 
 /// Where the loader looks for manifests, under each XDG folder.
 pub const MANIFESTS: &str = "vulkan/implicit_layer.d";
@@ -43,6 +45,10 @@ impl Width {
         format!("vpace/{self}/{LAYER_LIBRARY}").into()
     }
 
+    pub fn opengl_path(self) -> PathBuf {
+        self.library_path().with_file_name(OPENGL_LIBRARY)
+    }
+
     /// A manifest to install: it has the loader load `library` when `VPACE=1`.
     pub fn manifest(self, library: &Path) -> anyhow::Result<String> {
         self.manifest_with(library, Some("1"))
@@ -75,22 +81,34 @@ impl Width {
         Ok(format!("{manifest:#}\n"))
     }
 
-    /// The library that came with this program: in its build folder, in its package, or inside it.
     pub fn library(self) -> Option<Library> {
+        let embedded: &[u8] = match self {
+            Self::Bits64 => include_bytes!(concat!(env!("OUT_DIR"), "/layer-64")),
+            Self::Bits32 => include_bytes!(concat!(env!("OUT_DIR"), "/layer-32")),
+        };
+        self.find(LAYER_LIBRARY, embedded)
+    }
+
+    pub fn opengl_library(self) -> Option<Library> {
+        let embedded: &[u8] = match self {
+            Self::Bits64 => include_bytes!(concat!(env!("OUT_DIR"), "/opengl-64")),
+            Self::Bits32 => include_bytes!(concat!(env!("OUT_DIR"), "/opengl-32")),
+        };
+        self.find(OPENGL_LIBRARY, embedded)
+    }
+
+    /// A library that came with this program: in its build folder, in its package, or inside it.
+    fn find(self, file: &str, embedded: &'static [u8]) -> Option<Library> {
         let program = env::current_exe().ok()?;
         let beside = program.parent()?;
         let above = beside.parent().unwrap_or(beside);
         let cross_built = (above.join("i686-unknown-linux-gnu")).join(beside.file_name()?);
         let places = [
-            (self == Self::NATIVE).then(|| beside.join(LAYER_LIBRARY)),
-            Some(beside.join(self.to_string()).join(LAYER_LIBRARY)),
-            Some(above.join("lib").join(self.library_path())),
-            (self == Self::Bits32).then(|| cross_built.join(LAYER_LIBRARY)),
+            (self == Self::NATIVE).then(|| beside.join(file)),
+            Some(beside.join(self.to_string()).join(file)),
+            Some((above.join("lib").join(self.library_path())).with_file_name(file)),
+            (self == Self::Bits32).then(|| cross_built.join(file)),
         ];
-        let embedded: &[u8] = match self {
-            Self::Bits64 => include_bytes!(concat!(env!("OUT_DIR"), "/layer-64")),
-            Self::Bits32 => include_bytes!(concat!(env!("OUT_DIR"), "/layer-32")),
-        };
         (places.into_iter().flatten().find(|place| place.is_file()))
             .map(Library::File)
             .or((!embedded.is_empty()).then_some(Library::Embedded(embedded)))
@@ -118,8 +136,12 @@ impl Library {
 }
 
 pub fn missing() -> String {
+    missing_file(LAYER_LIBRARY)
+}
+
+pub fn missing_file(file: &str) -> String {
     format!(
-        "{LAYER_LIBRARY} is neither beside this program nor in ../lib/vpace/{}: \
+        "{file} is neither beside this program nor in ../lib/vpace/{}: \
          build the whole workspace, or install vpace again",
         Width::NATIVE
     )

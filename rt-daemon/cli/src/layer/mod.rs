@@ -2,6 +2,7 @@
 
 mod files;
 pub mod install;
+pub mod preload;
 pub mod search;
 pub mod stage;
 

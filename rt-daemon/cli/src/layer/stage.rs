@@ -36,7 +36,6 @@ fn hidden_from_containers(path: &Path) -> bool {
     path.starts_with("/run") || path.starts_with("/tmp")
 }
 
-/// Fills the first folder that serves, preferring those that a container shares.
 pub fn stage() -> anyhow::Result<PathBuf> {
     let libraries = Width::ALL.map(|width| {
         let installed = || Some(Library::File(search::installed(width)?.library));
@@ -45,6 +44,11 @@ pub fn stage() -> anyhow::Result<PathBuf> {
     let native =
         |(width, library): &(Width, Option<_>)| *width == Width::NATIVE && library.is_some();
     ensure!(libraries.iter().any(native), missing());
+    in_first_folder(|root| fill(root, &libraries))
+}
+
+/// Fills the first folder that serves, preferring those that a container shares.
+pub fn in_first_folder(fill: impl Fn(&Path) -> anyhow::Result<()>) -> anyhow::Result<PathBuf> {
     // One folder for each copy of vpace, so that two versions never swap layers.
     let mut copy = DefaultHasher::new();
     env::current_exe()?.hash(&mut copy);
@@ -58,7 +62,7 @@ pub fn stage() -> anyhow::Result<PathBuf> {
     let mut first_failure = None;
     for base in bases {
         let root = base.join(&copy);
-        match claim(&base).and_then(|()| fill(&root, &libraries)) {
+        match claim(&base).and_then(|()| fill(&root)) {
             Ok(()) => return Ok(root),
             Err(failure) => first_failure.get_or_insert(failure),
         };
@@ -90,8 +94,18 @@ fn claim(base: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
+fn put(path: &Path, kind: Kind, bytes: &[u8]) -> anyhow::Result<()> {
+    own_files::put(&[OwnFile { path, kind, bytes }])
+}
+
+pub fn put_library(path: &Path, library: &Library) -> anyhow::Result<()> {
+    put(path, Kind::Library, &library.bytes()?)?;
+    let noexec = statvfs(path)?.flags().contains(FsFlags::ST_NOEXEC);
+    ensure!(!noexec, "{} is mounted noexec", path.display());
+    Ok(())
+}
+
 fn fill(root: &Path, libraries: &[(Width, Option<Library>)]) -> anyhow::Result<()> {
-    let put = |path: &Path, kind, bytes: &[u8]| own_files::put(&[OwnFile { path, kind, bytes }]);
     for (width, library) in libraries {
         let manifest = root.join(width.manifest_path());
         let Some(library) = library else {
@@ -103,9 +117,7 @@ fn fill(root: &Path, libraries: &[(Width, Option<Library>)]) -> anyhow::Result<(
             Library::File(path) if !hidden_from_containers(path) => path.clone(),
             _ => {
                 let copy = root.join(width.library_path());
-                put(&copy, Kind::Library, &library.bytes()?)?;
-                let noexec = statvfs(&copy)?.flags().contains(FsFlags::ST_NOEXEC);
-                ensure!(!noexec, "{} is mounted noexec", root.display());
+                put_library(&copy, library)?;
                 copy
             }
         };

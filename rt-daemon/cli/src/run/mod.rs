@@ -6,7 +6,7 @@ use crate::config::Config;
 use crate::game::Game;
 use crate::help::{CAP_HELP, SOURCE_HELP};
 use crate::launch::{self, Answer, Launch};
-use crate::layer::{self, stage};
+use crate::layer::{self, preload, stage};
 use crate::terminal::say;
 use crate::translators::{self, UserSettings};
 use crate::variable::{self, Switch};
@@ -134,6 +134,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let staged = stage::variables()
         .inspect_err(|failure| say!("{failure:#}; only an installed layer can pace this game"));
     game.envs(staged.iter().flatten().cloned());
+    match (!layer::is_disabled()).then(preload::value) {
+        Some(Ok(libraries)) => drop(game.env(preload::VARIABLE, libraries)),
+        Some(Err(failure)) => say!("{failure:#}; an OpenGL game will not be paced"),
+        None => {}
+    }
     // Without the layer, these settings would only force VSync on the game.
     let paced = staged.is_ok() && !layer::is_disabled() && !observe;
     let capped =

@@ -42,16 +42,18 @@ pub fn cannot_start(name: &OsStr, cause: &io::Error) -> ExitCode {
 
 /// What to say if this program ends and no layer has attached.
 pub fn why_no_layer(program: &Path) -> String {
-    const ZINK: &str = "try Zink (MESA_LOADER_DRIVER_OVERRIDE=zink)";
     const LAYER_32: &str = "install the 32-bit layer (`vpace doctor` says how)";
     let mut magic = [0; 5];
     let read = File::open(program).and_then(|mut file| file.read_exact(&mut magic));
     let cause = if layer::is_disabled() {
         format!("{} is set", env::DISABLE)
     } else if read.is_ok() && magic == *b"\x7fELF\x01" {
-        format!("it is a 32-bit program, so {LAYER_32}; if it uses OpenGL, {ZINK}")
+        format!("it is a 32-bit program, so {LAYER_32}")
     } else {
-        format!("if it uses OpenGL, {ZINK}; if the game it starts is 32-bit, {LAYER_32}")
+        format!(
+            "it drew with neither Vulkan nor OpenGL, or its launcher dropped vpace's variables; \
+             if the game it starts is 32-bit, {LAYER_32}"
+        )
     };
     let name = program.file_name().unwrap_or_default().display();
     format!("no layer ever attached while {name} ran: {cause}")

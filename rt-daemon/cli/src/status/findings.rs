@@ -15,6 +15,9 @@ use vpace_uapi::client::Engine;
 use vpace_uapi::os::now;
 use vpace_uapi::{Cap, PresentMode, Span, env};
 
+/// Most games have drawn something by then.
+const ATTACH_WITHIN_MS: u64 = 10_000;
+
 pub struct Findings {
     pub status: Status,
     /// In the order of the status's.
@@ -116,6 +119,10 @@ impl Findings {
         })
     }
 
+    pub fn nothing_attached(&self) -> bool {
+        self.status.games_seen == 0 && self.status.daemon.uptime_ms >= ATTACH_WITHIN_MS
+    }
+
     pub fn clients_of(&self, game: &Game) -> impl Iterator<Item = (&Client, &ClientFindings)> {
         (self.status.clients.iter().zip(&self.clients)).filter(|(client, _)| client.pid == game.pid)
     }
@@ -138,6 +145,7 @@ impl Findings {
     pub fn json(&self) -> serde_json::Result<Value> {
         let mut json = serde_json::to_value(&self.status)?;
         json["held_by"] = json!(self.foremost().map(|(_, found)| found.holder.name()));
+        json["nothing_attached"] = self.nothing_attached().into();
         json["config_error"] = json!(self.config_error);
         for (index, game) in self.games.iter().enumerate() {
             let fields = &mut json["games"][index];

@@ -16,7 +16,13 @@ pub fn full(findings: &Findings, verbose: bool) -> String {
     let status = &findings.status;
     let games = || status.games.iter().zip(&findings.games).rev();
     let mut lines = Vec::from_iter(games().map(|(game, found)| sentence(findings, game, found)));
-    if lines.is_empty() {
+    if findings.nothing_attached() {
+        lines.push(format!(
+            "Nothing has attached in the {} seconds since the start. A game that is drawing by now \
+             is not capped: see `vpace doctor`.",
+            status.daemon.uptime_ms / 1000
+        ));
+    } else if lines.is_empty() {
         lines.push(NO_GAME.into());
     }
     lines.push(String::new());
@@ -43,8 +49,10 @@ pub fn full(findings: &Findings, verbose: bool) -> String {
         rows.extend(internals::daemon(status));
     }
     for (game, found) in games() {
-        rows.push(("Game", format!("{} (pid {})", game.name, game.pid)));
         let main = findings.main_client(game);
+        let api = (main.and_then(|(client, _)| client.api))
+            .map_or(String::new(), |api| format!(", {api}"));
+        rows.push(("Game", format!("{} (pid {}{api})", game.name, game.pid)));
         rows.extend(
             main.and_then(|(_, found)| evenness(found))
                 .map(|text| ("  Evenness", text)),

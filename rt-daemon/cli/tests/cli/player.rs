@@ -67,7 +67,8 @@ impl Player {
         }
         // Another process copies: a program that any thread here had open for writing may not run.
         let built = Path::new(env!("CARGO_BIN_EXE_vpace"));
-        let files = ["vpace", "vpace-daemon", LAYER].map(|name| built.with_file_name(name));
+        let files = ["vpace", "vpace-daemon", LAYER, "libvpace_gl.so"]
+            .map(|name| built.with_file_name(name));
         let copied = Command::new("cp")
             .args(files)
             .arg(player.path("bin"))

@@ -103,7 +103,7 @@ fn the_daemon_lingers_without_the_games_pipes_and_then_ends() {
     let start = Instant::now();
     let ran = player.ok(&format!("{RUN} -- true 7>&1"));
     assert_has(&ran.err, "no layer ever attached while true ran");
-    assert_has(&ran.err, "Zink");
+    assert_has(&ran.err, "neither Vulkan nor OpenGL");
     // Both pipes have ended by now, and the daemon has not.
     assert!(!player.status().is_null());
     assert!(eventually(|| player.status().is_null()));

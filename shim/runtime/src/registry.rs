@@ -1,9 +1,9 @@
-//! Finds the layer's state for a Vulkan handle without a lock that other handles share.
+//! Finds a shim's state for a handle without a lock that other handles share.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
-/// The instance or device that an object belongs to, and the object's handle (0 for the owner).
+/// The instance, device or display that an object belongs to, and the object's handle (0 for the owner).
 pub type Key = (usize, u64);
 
 const FREE: u64 = 0;
@@ -21,6 +21,12 @@ pub struct Registry<T> {
 
 fn hint((owner, handle): Key) -> u64 {
     (handle.rotate_left(32) ^ owner as u64) | 1
+}
+
+impl<T> Default for Registry<T> {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl<T> Registry<T> {
@@ -69,16 +75,20 @@ impl<T> Registry<T> {
         self.slots().find_map(|slot| slot.get_if_hinted(key))
     }
 
-    pub fn owned_by(&self, owner: usize) -> impl Iterator<Item = Arc<T>> {
-        (self.slots()).filter_map(move |slot| slot.get(|found| found.0 == owner))
-    }
-
     /// Call it before the driver frees the handle, which another thread may then be given.
     pub fn remove(&self, key: Key) -> Option<Arc<T>> {
         let mut likely = self
             .slots()
             .filter(|slot| slot.hint.load(Relaxed) == hint(key));
         likely.find_map(|slot| slot.take(|found| found == key))
+    }
+
+    pub fn owned_by(&self, owner: usize) -> impl Iterator<Item = Arc<T>> {
+        (self.slots()).filter_map(move |slot| slot.get(|found| found.0 == owner))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.slots().all(|slot| slot.hint.load(Relaxed) == FREE)
     }
 
     /// Removes what a game has left behind in an instance or device that it destroys.
