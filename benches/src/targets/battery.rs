@@ -16,8 +16,8 @@ pub fn measure() -> Result<Vec<Row>> {
     let panel = Panel::start(panel::Options::new(60.0)?)?;
     let mut rows = Vec::new();
     for (name, bed) in [
-        ("x11", Bed::new().xvfb(60)),
-        ("feedback", Bed::new().panel(&panel)),
+        ("x11", Bed::new().letting_cores_idle().xvfb(60)),
+        ("feedback", Bed::new().letting_cores_idle().panel(&panel)),
     ] {
         let daemon = bed.daemon("--cap 30");
         std::thread::sleep(SETTLING);

@@ -10,7 +10,7 @@ use vpace_rt_tests::harness::Bed;
 const LENGTH: Duration = Duration::from_secs(10);
 
 pub fn measure() -> Result<Vec<Row>> {
-    let bed = Bed::new().xvfb(120);
+    let bed = Bed::new().letting_cores_idle().xvfb(120);
     let mut rows = Vec::new();
     for source in ["virtual:120", "x11"] {
         let daemon = bed.daemon(&format!("--source {source} --cap 120"));

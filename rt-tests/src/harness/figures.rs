@@ -28,19 +28,27 @@ pub fn typical_rate(times_ms: &[f64]) -> f64 {
     median(rates(times_ms))
 }
 
+/// Whether the typical rate is within 2 % of `fps`, and the whole run lost at most the two frames
+/// that a late start and aiming can shift.
+pub(super) fn keeps_to(times_ms: &[f64], fps: f64) -> bool {
+    let due = (times_ms[times_ms.len() - 1] - times_ms[0]) / 1e3 * fps;
+    let lost = due - (times_ms.len() - 1) as f64;
+    (typical_rate(times_ms) / fps - 1.0).abs() < 0.02 && lost <= 2.0
+}
+
 /// Asserts that the game was held to `fps`; see [`assert_rate_of`].
 #[track_caller]
 pub fn assert_rate(frames: &[Frame], fps: f64) {
     assert_rate_of(&grants_ms(frames), fps);
 }
 
-/// A busy machine only ever costs frames, so the two bounds differ. A tenth of the stretch must
+/// A busy machine only ever costs frames, so the two bounds differ. The run's typical rate must
 /// come within 7 % of `fps`, which a game that fell to a divisor of it does not. No part may be
 /// ahead of `fps` by more than the two frames that a late start and aiming can shift.
 #[track_caller]
 pub fn assert_rate_of(times_ms: &[f64], fps: f64) {
     assert_never_ahead(times_ms, fps);
-    let reached = quantile(rates(times_ms), 0.9);
+    let reached = typical_rate(times_ms);
     assert!(
         reached > fps * 0.93,
         "only {reached:.2} of {fps} fps; gaps in ms: {:.1?}",
@@ -89,6 +97,19 @@ mod tests {
     #[should_panic(expected = "ahead of 50 fps")]
     fn a_burst_does() {
         assert_rate(&frames((0..40).map(|n| if n < 6 { 1 } else { 20 })), 50.0);
+    }
+
+    #[test]
+    #[should_panic(expected = "only 25.00 of 50 fps")]
+    fn so_does_a_run_that_is_good_only_in_part() {
+        assert_rate(&frames((0..40).map(|n| if n < 14 { 20 } else { 40 })), 50.0);
+    }
+
+    #[test]
+    fn a_run_that_loses_frames_does_not_keep_to_its_rate() {
+        let with_gap = |ms| grants_ms(&frames((0..30).map(|n| if n == 9 { ms } else { 20 })));
+        assert!(keeps_to(&with_gap(50), 50.0));
+        assert!(!keeps_to(&with_gap(70), 50.0));
     }
 
     #[test]

@@ -1,10 +1,11 @@
 //! Starting `vpace-guest`, and reading its record.
 
-use super::figures::{assert_never_ahead, grants_ms, typical_rate};
-use super::{Bed, Process, eventually};
+use super::figures::{assert_never_ahead, gaps, grants_ms, keeps_to};
+use super::{Awake, Bed, Process, Verdict, eventually, whole_run};
 use crate::guest::{Frame, read_record};
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use vpace_uapi::env;
 
@@ -12,6 +13,7 @@ use vpace_uapi::env;
 pub struct Game {
     process: Process,
     record: PathBuf,
+    _awake: Option<Arc<Awake>>,
 }
 
 impl std::ops::Deref for Game {
@@ -26,7 +28,7 @@ impl Bed {
     /// `vpace run OPTIONS -- vpace-guest ARGUMENTS`, in the bed's session.
     pub fn run(&self, options: &str, arguments: &str) -> Game {
         let mut command = self.launcher(options);
-        self.game(command.arg(self.program("vpace-guest")), arguments)
+        self.timed_game(command.arg(self.program("vpace-guest")), arguments)
     }
 
     /// `vpace run OPTIONS --`, in the bed's session, to which the caller adds a game.
@@ -51,7 +53,7 @@ impl Bed {
                 .split_whitespace()
                 .map(|word| word.split_once('=').unwrap()),
         );
-        self.game(&mut command, arguments)
+        self.timed_game(&mut command, arguments)
     }
 
     /// The guest without vpace.
@@ -67,7 +69,18 @@ impl Bed {
         );
         command.args(["--commands", "--record"]).arg(&record);
         let process = Process::spawn(command.args(arguments.split_whitespace()));
-        Game { process, record }
+        Game {
+            process,
+            record,
+            _awake: None,
+        }
+    }
+
+    fn timed_game(&self, command: &mut Command, arguments: &str) -> Game {
+        Game {
+            _awake: self.keeps_cores_awake.then(Awake::keep),
+            ..self.game(command, arguments)
+        }
     }
 }
 
@@ -89,18 +102,23 @@ impl Game {
         })
     }
 
-    /// Waits for a stretch of frames whose typical rate is within 2 % of `fps`, and gives it. A busy
-    /// machine may spoil some stretches, but none may be ahead of that rate.
+    /// Asserts that the next 30 frames come at `fps`, and gives them; see [`whole_run`].
     #[track_caller]
     pub fn assert_holds(&self, fps: f64) -> Vec<Frame> {
-        eventually(&format!("{fps} fps"), || {
+        let held = whole_run(|| {
             let frames = self.next_frames(30);
             let times = grants_ms(&frames);
             assert_never_ahead(&times, fps);
-            let typical = typical_rate(&times);
-            eprintln!("{typical:.2} fps, where {fps} is wanted");
-            ((typical / fps - 1.0).abs() < 0.02).then_some(frames)
-        })
+            if keeps_to(&times, fps) {
+                return Verdict::Good(frames);
+            }
+            eprintln!("not {fps} fps; gaps in ms: {:.1?}", gaps(&times));
+            Verdict::Bad
+        });
+        match held {
+            Ok(frames) => frames,
+            Err(why) => panic!("not {fps} fps: {why}"),
+        }
     }
 
     /// Waits for a game that ends by itself, and gives all its frames.

@@ -51,19 +51,20 @@ impl Bed {
     }
 
     pub(super) fn add_shim(&self) {
-        self.add_layer(
-            "shim",
-            env::LAYER_NAME_64,
-            &self.program(self.shim),
-            NEGOTIATE,
-        );
+        let library = (self.shim.clone()).unwrap_or_else(|| self.program(env::LAYER_LIBRARY));
+        self.add_layer("shim", env::LAYER_NAME_64, &library, NEGOTIATE);
+    }
+
+    /// Has [`Self::guest`] use another build of the layer.
+    pub fn shim(mut self, library: PathBuf) -> Self {
+        self.shim = Some(library);
+        self
     }
 
     /// Has [`Self::guest`] use the layer on a counting allocator; see [`Self::heap`].
-    pub fn counted_shim(mut self) -> Self {
-        self.shim = "libvpace_counted_shim.so";
+    pub fn counted_shim(self) -> Self {
         let path = self.write("heap", &"\0".repeat(16));
-        self.env("VPACE_TEST_HEAP", path)
+        (self.shim(built("libvpace_counted_shim.so"))).env("VPACE_TEST_HEAP", path)
     }
 
     pub fn heap(&self) -> Heap {

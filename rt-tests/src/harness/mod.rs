@@ -10,19 +10,23 @@
 //! game.assert_holds(30.0);
 //! ```
 
+mod awake;
 mod figures;
 mod game;
 mod layers;
 mod mangohud;
 mod patience;
 mod process;
+mod runs;
 
+pub use awake::Awake;
 pub use figures::{assert_rate, assert_rate_of, gaps, grants_ms, median, quantile, typical_rate};
 pub use game::Game;
 pub use layers::Heap;
 pub use mangohud::Contender;
 pub use patience::{SPOILT_STEAL_PERCENT, Ticks, eventually};
 pub use process::{Process, Usage};
+pub use runs::{Verdict, whole_run};
 pub use vpace_test_layers::{Call, Driver, Event, Fault, Generator, Loss, PresentWait};
 
 use nix::sys::resource::{Resource, setrlimit};
@@ -35,7 +39,7 @@ use std::sync::atomic::AtomicU32;
 use std::{env, fs};
 use tempfile::TempDir;
 use vpace_rt_daemon::{Host, Status};
-use vpace_uapi::os::Address;
+use vpace_uapi::{env::LAYER_LIBRARY, os::Address};
 
 const NOBODY: u32 = 65534;
 
@@ -66,10 +70,20 @@ pub fn testbed() -> PathBuf {
         .map_or_else(|| profile_folder().with_file_name("testbed"), Into::into)
 }
 
+/// A program or library of the first release.
+#[track_caller]
+pub fn released(name: &str) -> PathBuf {
+    let path = testbed().join("released").join(name);
+    assert!(path.exists(), "no {path:?}: run `make released`");
+    path
+}
+
 pub struct Bed {
     variables: BTreeMap<OsString, OsString>,
     session: String,
-    shim: &'static str,
+    /// In place of this build's layer.
+    shim: Option<PathBuf>,
+    keeps_cores_awake: bool,
     unprivileged: bool,
     games: AtomicU32,
     x_server: Option<Process>,
@@ -91,7 +105,8 @@ impl Bed {
         let bed = Self {
             variables: BTreeMap::new(),
             session: path.file_name().unwrap().to_string_lossy().into(),
-            shim: vpace_uapi::env::LAYER_LIBRARY,
+            shim: None,
+            keeps_cores_awake: true,
             unprivileged: false,
             games: AtomicU32::new(0),
             x_server: None,
@@ -133,6 +148,13 @@ impl Bed {
         self.env("WAYLAND_DISPLAY", panel.socket())
     }
 
+    /// For measuring wake-ups or CPU time. Otherwise [`Self::run`] and [`Self::guest`] keep the
+    /// cores [`Awake`].
+    pub fn letting_cores_idle(mut self) -> Self {
+        self.keeps_cores_awake = false;
+        self
+    }
+
     /// Runs programs with no right to real-time priority, and under root as `nobody`.
     pub fn unprivileged(mut self) -> Self {
         self.unprivileged = true;
@@ -142,7 +164,7 @@ impl Bed {
             "vpace",
             "vpace-daemon",
             "vpace-guest",
-            self.shim,
+            LAYER_LIBRARY,
             vpace_uapi::env::OPENGL_LIBRARY,
         ] {
             fs::copy(built(name), self.program(name)).unwrap();
@@ -200,8 +222,8 @@ impl Bed {
         command
     }
 
-    fn in_session(&self, program: &str, arguments: &str) -> Command {
-        let mut command = self.command(self.program(program));
+    fn in_session(&self, program: &Path, arguments: &str) -> Command {
+        let mut command = self.command(program);
         command
             .args(arguments.split_whitespace())
             .args(["--session", &self.session]);
@@ -211,7 +233,7 @@ impl Bed {
     /// Runs `vpace ARGUMENTS` in the bed's session, to a successful end, and gives its output.
     #[track_caller]
     pub fn vpace(&self, arguments: &str) -> String {
-        Process::spawn(&mut self.in_session("vpace", arguments))
+        Process::spawn(&mut self.in_session(&self.program("vpace"), arguments))
             .succeeds()
             .stdout()
     }
@@ -224,7 +246,13 @@ impl Bed {
     /// Starts `vpace-daemon ARGUMENTS` for the bed's session, and waits until it listens.
     #[track_caller]
     pub fn daemon(&self, arguments: &str) -> Process {
-        let mut command = self.in_session("vpace-daemon", arguments);
+        self.daemon_at(&self.program("vpace-daemon"), arguments)
+    }
+
+    /// The same, with another build of it.
+    #[track_caller]
+    pub fn daemon_at(&self, program: &Path, arguments: &str) -> Process {
+        let mut command = self.in_session(program, arguments);
         let daemon = Process::spawn(command.args(["--ready-fd", "1"]));
         eventually("the daemon to be ready", || {
             assert_eq!(daemon.exit_code(), None, "the daemon ended");

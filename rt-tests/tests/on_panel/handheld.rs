@@ -1,7 +1,7 @@
 //! What was measured on a real handheld, with the scenarios' names from `docs/scenarios.md`.
 
-use crate::stage::{Stage, Stretch};
-use vpace_rt_tests::harness::{Game, eventually};
+use crate::{stage::Stage, stretch::Stretch};
+use vpace_rt_tests::harness::{Game, Verdict, whole_run};
 use vpace_uapi::latch::Hold;
 use vpace_uapi::{PresentMode, Span};
 
@@ -9,7 +9,7 @@ pub const SELF_PACED: &str = "--pace 59.3 --work 12+-1";
 /// In this many frames such a game slips past the latch twice.
 pub const TWO_BEATS: usize = 176;
 
-pub fn keeps_every_frame(stretch: &Stretch) -> bool {
+pub fn keeps_every_frame(stretch: &Stretch, _floor: &Stretch) -> bool {
     stretch.discarded() == 0 && stretch.is_near(59.3)
 }
 
@@ -32,8 +32,9 @@ fn r1_vsync_at_the_cap_shows_no_doubles() {
     let stage = holding(59.98, Hold::OFF);
     let game = stage.bed.guest("", "--mode fifo --work 5");
     game.expect("declared=fifo");
+    let floor = stage.floor(60.0, "--mode fifo --work 5");
     stage.next(10);
-    stage.shows("R1", 120, |stretch| stretch.off_cadence(60.0) == 0);
+    stage.shows("R1", 120, &floor, |run, _| run.off_cadence(60.0) == 0);
 }
 
 #[test]
@@ -42,7 +43,7 @@ fn r2_fifo_keeps_every_frame_of_a_self_paced_game() {
     let game = stage.bed.guest("", &format!("--mode mailbox {SELF_PACED}"));
     game.expect("source=cap-rate route=gamescope cap=60 gate=off");
     assert_eq!(stage.next(10).last().mode, PresentMode::Fifo);
-    stage.shows("R2", TWO_BEATS, keeps_every_frame);
+    stage.shows("R2", TWO_BEATS, &stage.light_floor(60.0), keeps_every_frame);
 }
 
 /// The layer has no grid yet when it makes this swapchain, and this lavapipe cannot change modes.
@@ -51,14 +52,16 @@ fn r3_mailbox_loses_frames_without_the_hold() {
     let stage = Stage::plain(59.98);
     let _daemon = stage.bed.daemon("");
     let _game = unaimed(&stage, SELF_PACED);
-    stage.shows("R3", TWO_BEATS, |stretch| stretch.discarded() >= 2);
+    stage.shows("R3", TWO_BEATS, &stage.light_floor(60.0), |stretch, _| {
+        stretch.discarded() >= 2
+    });
 }
 
 #[test]
 fn r4_the_hold_keeps_them() {
     let stage = holding(59.98, Hold::ON);
     let _game = unaimed(&stage, SELF_PACED);
-    stage.shows("R4", TWO_BEATS, |stretch| {
+    stage.shows("R4", TWO_BEATS, &stage.light_floor(60.0), |stretch, _| {
         let (before, after) = (stretch.first().hold, stretch.last().hold);
         println!("    {after}");
         let collapsed = (after.collapsed - before.collapsed) as usize;
@@ -69,7 +72,7 @@ fn r4_the_hold_keeps_them() {
     });
 }
 
-/// Whether some hitch, which makes two commits meet before one paint, has the `good` outcome.
+/// Whether a hitch, which makes two commits meet before one paint, has the `good` outcome.
 /// That is given how many of the last 30 commits were a paint late, and how many collapses there were.
 fn after_a_hitch(max_carry: u32, good: (usize, u64)) {
     let stage = holding(59.98, Hold::ON.with_max_carry(max_carry));
@@ -86,7 +89,7 @@ fn after_a_hitch(max_carry: u32, good: (usize, u64)) {
         let late = margins.filter(|&margin| margin > Span::from_hz(59.98));
         (late.count(), after.collapsed - before.collapsed)
     };
-    eventually("that outcome", || (outcome() == good).then_some(()));
+    assert_eq!(whole_run(|| Verdict::from(outcome() == good)), Ok(()));
 }
 
 #[test]
@@ -105,7 +108,7 @@ fn r6_a_slow_game_keeps_its_own_rate() {
     let game = stage.bed.guest("", "--mode mailbox --work 30.6+-1.2");
     game.expect("gate=vsync");
     stage.next(40);
-    stage.shows("R6", 64, |stretch| {
+    stage.shows("R6", 64, &stage.light_floor(30.0), |stretch, _| {
         let uneven = |vblanks: &u64| !(3..=4).contains(vblanks);
         // A divisor limiter would give 30. The renderer adds its own time to the 30.6 ms.
         stretch.fps() > 31.5 && stretch.intervals().into_iter().filter(uneven).count() <= 2

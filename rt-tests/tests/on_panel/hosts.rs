@@ -1,7 +1,7 @@
 //! What a compositor gets from embedding the daemon.
 
-use crate::stage::{Stage, Stretch};
-use vpace_rt_tests::harness::eventually;
+use crate::{stage::Stage, stretch::Stretch};
+use vpace_rt_tests::harness::{Verdict, eventually, whole_run};
 use vpace_rt_tests::latch_point::LatchModel;
 use vpace_rt_tests::panel::Change;
 use vpace_uapi::latch::Hold;
@@ -14,24 +14,30 @@ use vpace_uapi::{Instant, Limiter, Record, Span, VsyncNote};
 fn g6_a_divisor_limiter_does_not_round_the_cap() {
     let (stage, host) = Stage::hosted(60.0, Hold::ON);
     let game = stage.bed.guest("", "--mode fifo --work 3");
+    let floor = stage.light_floor(30.0);
     for (cap, gate, target_fps) in [(30, "off", 30), (40, "vsync", 60), (45, "vsync", 60)] {
         host.set_cap(cap.to_string().parse().ok()).unwrap();
         game.expect(&format!("route=gamescope cap={cap} gate={gate}"));
         assert_eq!(host.limiter_target(), Some(target_fps));
         stage.next(10);
         let what = format!("G6, cap {cap}");
-        stage.shows(&what, 60, |stretch| stretch.is_near(cap.into()));
+        stage.shows(&what, 60, &floor, |stretch, _| stretch.is_near(cap.into()));
     }
 }
+
+/// The frames that the lead loop may take to follow a step.
+const SETTLING: usize = 90;
 
 #[test]
 fn the_lead_loop_holds_the_margins_through_a_step_in_draw_time() {
     let (stage, host) = Stage::hosted(60.0, Hold::OFF);
     host.set_cap("30".parse().ok()).unwrap();
+    let floor = stage.light_floor(30.0);
     let settled_lead = |latch_ms| {
         let latch = LatchModel::Before(Span::from_ms_f64(latch_ms));
         stage.panel.change(Change::Latch(latch)).unwrap();
-        stage.shows("margins of 3 ms", 30, |stretch| {
+        stage.next(SETTLING);
+        stage.shows("margins of 3 ms", 30, &floor, |stretch, _| {
             (tenth_percentile(stretch) - Span::from_ms(3)).abs() < Span::from_us(400)
         });
         let lead = host.status().unwrap().grid.unwrap().stamp_lead_ns;
@@ -41,10 +47,11 @@ fn the_lead_loop_holds_the_margins_through_a_step_in_draw_time() {
     let game = stage.bed.guest("VPACE_AIM=0", "--mode mailbox --work 11");
     game.expect("gate=vsync");
     // The lead also covers the machine's noise, which may change between the two.
-    eventually("a lead that follows the step", || {
+    let follows = whole_run(|| {
         let (before, after) = (settled_lead(3.0), settled_lead(5.0));
-        (1.0..3.5).contains(&(after - before)).then_some(())
+        Verdict::from((1.0..3.5).contains(&(after - before)))
     });
+    assert_eq!(follows, Ok(()));
 }
 
 fn tenth_percentile(stretch: &Stretch) -> Span {

@@ -5,3 +5,4 @@ mod grids;
 mod handheld;
 mod hosts;
 mod stage;
+mod stretch;

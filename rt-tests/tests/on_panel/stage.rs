@@ -1,16 +1,21 @@
 //! A panel and a bed together, and a way to judge them on a noisy machine.
 
+use crate::stretch::Stretch;
 use std::sync::Arc;
 use vpace_rt_daemon::{Host, Options, Source};
-use vpace_rt_tests::harness::{Bed, eventually};
-use vpace_rt_tests::panel::{self, Commit, Embedding, Panel, score};
-use vpace_uapi::Span;
+use vpace_rt_tests::harness::{Awake, Bed, Game, Verdict, eventually, whole_run};
+use vpace_rt_tests::panel::{self, Embedding, Panel};
 use vpace_uapi::latch::Hold;
+use vpace_uapi::{Grid, Instant, os::now};
+
+/// Beside a floor with more than this share off cadence, a run shows nothing.
+const SPOILT_FLOOR: f64 = 0.1;
 
 pub struct Stage {
     pub bed: Bed,
     pub panel: Panel,
-    period: Span,
+    grid: Grid,
+    _awake: Arc<Awake>,
 }
 
 impl Stage {
@@ -33,16 +38,54 @@ impl Stage {
     }
 
     fn new(bed: Bed, options: panel::Options) -> Self {
-        let period = options.grid.period();
+        let grid = options.grid;
         let panel = Panel::start(options).unwrap();
-        let bed = bed.panel(&panel);
-        Self { bed, panel, period }
+        Self {
+            bed: bed.panel(&panel),
+            panel,
+            grid,
+            _awake: Awake::keep(),
+        }
+    }
+
+    /// A panel like this one for another game, so much out of phase that the two do not meet.
+    fn beside(&self, share_of_period: f64) -> Self {
+        let period = self.grid.period();
+        let options = panel::Options {
+            grid: self.grid.shifted(period.scaled(share_of_period)),
+            ..panel::Options::new(period.as_hz()).unwrap()
+        };
+        Self::new(Bed::new(), options)
+    }
+
+    /// The guest with these `arguments` on a panel of its own, told the grid and how its costs are
+    /// distributed. It keeps to the divisor of the refresh rate that is nearest to `cap`.
+    pub fn floor(&self, cap: f64, arguments: &str) -> Peer {
+        let stage = self.beside(0.4);
+        let (anchor, period) = (stage.grid.anchor(), stage.grid.period());
+        let divisor = (period.as_hz() / cap).round();
+        let game = stage.bed.bare_guest(&format!(
+            "--floor {} --floor-anchor {} --floor-divisor {divisor} --floor-knows distribution {arguments}",
+            period.as_ns(),
+            anchor.as_ns(),
+        ));
+        Peer::new(stage, game, period.as_hz() / divisor)
+    }
+
+    /// A floor that is there only to show whether the machine was fit for a run.
+    pub fn light_floor(&self, cap: f64) -> Peer {
+        self.floor(cap, "--mode mailbox --work 2")
     }
 
     /// Waits for the next `count` commits or a few more.
     #[track_caller]
     pub fn next(&self, count: usize) -> Stretch {
-        let from = vpace_uapi::os::now();
+        self.since(now(), count)
+    }
+
+    /// Waits until `count` commits have come since `from`, and gives them all. Earlier ones are gone.
+    #[track_caller]
+    pub fn since(&self, from: Instant, count: usize) -> Stretch {
         let mut commits = Vec::new();
         eventually(&format!("{count} commits"), || {
             let fresh = self.panel.commits().into_iter();
@@ -50,78 +93,51 @@ impl Stage {
             (commits.len() >= count).then_some(())
         });
         commits.sort_by_key(|commit| commit.committed);
-        let period = self.period;
+        let period = self.grid.period();
         Stretch { commits, period }
     }
 
-    /// Waits for a stretch of `count` commits that is `good`, and prints each: noise only ever makes
-    /// a stretch worse.
-    /// `VPACE_TEST_FRAMES` lengthens them, up to the 30 s that a wait may take, for figures worth quoting.
+    /// Asserts that the next `count` commits are `good`, which is also given what `floor` showed
+    /// meanwhile. [`whole_run`] says when a run is repeated.
+    /// `VPACE_TEST_FRAMES` lengthens runs, up to the 30 s that a wait may take, for figures worth quoting.
     #[track_caller]
-    pub fn shows(&self, what: &str, count: usize, mut good: impl FnMut(&Stretch) -> bool) {
+    pub fn shows(
+        &self,
+        what: &str,
+        count: usize,
+        floor: &Peer,
+        mut good: impl FnMut(&Stretch, &Stretch) -> bool,
+    ) {
         let count = std::env::var("VPACE_TEST_FRAMES").map_or(count, |n| n.parse().unwrap());
-        eventually(&format!("the panel to show {what}"), || {
-            let stretch = self.next(count);
-            println!("{what}: {stretch}");
-            good(&stretch).then_some(())
+        let shown = whole_run(|| {
+            let from = now();
+            let (run, beside) = (self.since(from, count), floor.stage.since(from, 3));
+            println!("{what}: {run}\n    the floor: {beside}");
+            let uneven = beside.off_cadence(floor.fps) as f64 / beside.commits.len() as f64;
+            if uneven <= SPOILT_FLOOR && good(&run, &beside) {
+                Verdict::Good(())
+            } else if uneven > 0.0 {
+                Verdict::Spoilt
+            } else {
+                Verdict::Bad
+            }
         });
-    }
-}
-
-pub struct Stretch {
-    pub commits: Vec<Commit>,
-    period: Span,
-}
-
-impl Stretch {
-    pub fn intervals(&self) -> Vec<u64> {
-        score::intervals(self.commits.iter().copied())
-    }
-
-    pub fn discarded(&self) -> usize {
-        let lost = |commit: &&Commit| commit.shown.is_none();
-        self.commits.iter().filter(lost).count()
-    }
-
-    pub fn off_cadence(&self, cap: f64) -> usize {
-        score::off_cadence(&self.intervals(), Span::from_hz(cap), self.period)
-    }
-
-    /// Frames shown a second. It goes by when they came, which is finer than a vblank.
-    pub fn fps(&self) -> f64 {
-        let (first, last) = (self.first(), self.last());
-        (last.committed - first.committed).as_hz() * self.intervals().len() as f64
-    }
-
-    pub fn is_near(&self, fps: f64) -> bool {
-        (self.fps() / fps - 1.0).abs() < 0.015
-    }
-
-    /// From each shown commit to the latch that took it.
-    pub fn margins(&self) -> Vec<Span> {
-        let margin = |commit: &Commit| Some(commit.shown?.latch - commit.committed);
-        self.commits.iter().filter_map(margin).collect()
-    }
-
-    pub fn first(&self) -> Commit {
-        self.commits[0]
-    }
-
-    pub fn last(&self) -> Commit {
-        self.commits[self.commits.len() - 1]
-    }
-}
-
-impl std::fmt::Display for Stretch {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let mut counts = std::collections::BTreeMap::new();
-        for vblanks in self.intervals() {
-            *counts.entry(vblanks).or_insert(0) += 1;
+        if let Err(why) = shown {
+            panic!("{what}: {why}");
         }
-        let (fps, discarded) = (self.fps(), self.discarded());
-        write!(
-            f,
-            "{fps:.2} fps, {discarded} discarded, intervals {counts:?}"
-        )
+    }
+}
+
+/// A game without vpace, to compare with.
+pub struct Peer {
+    pub game: Game,
+    pub stage: Stage,
+    fps: f64,
+}
+
+impl Peer {
+    fn new(stage: Stage, game: Game, fps: f64) -> Self {
+        stage.next(3);
+        Self { game, stage, fps }
     }
 }
