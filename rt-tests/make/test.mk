@@ -6,12 +6,13 @@ TEST_PACKAGES += bubblewrap libgl1-mesa-dri libvulkan1 libwayland-client0 libxcb
 	mesa-utils mesa-vulkan-drivers sway vulkan-tools vulkan-validationlayers weston xauth xvfb xwayland
 TEST_PACKAGES += libc6-i386 libegl1 libgl1 libgles2 libwayland-egl1
 # Downloads, builds, and tests that no clock judges. None of these may depend on `build`.
-TEST_SETUP += test-packages testbed engines kwin lint-godot kernel test-build test-loom clippy-android guest-32 test-aarch64
+TEST_SETUP += test-packages testbed engines kwin lint-godot kernel released test-build \
+	test-loom clippy-android guest-32 test-aarch64
 # Timed tests, in order. Those that depend on `build` come last, as it replaces the test build.
 TEST_TARGETS += test-end-to-end test-drm test-capi test-32 test-dist test-cargo-install
 
-.PHONY: kernel test test-32 test-aarch64 test-build test-capi test-cargo test-cargo-install \
-	test-dist test-drm test-end-to-end test-loom test-packages testbed
+.PHONY: kernel released test test-32 test-aarch64 test-build test-capi test-cargo test-cargo-install \
+	test-dist test-drm test-end-to-end test-loom test-packages test-released testbed
 
 test: test-unit ## Run every test
 	$(MAKE) --jobs=3 --output-sync SIDE_BY_SIDE=1 $(TEST_SETUP)
@@ -19,8 +20,15 @@ test: test-unit ## Run every test
 
 test-cargo: test-unit test-end-to-end ## Run the unit, simulated and end-to-end tests
 
-test-end-to-end: test-packages testbed engines kwin test-build nextest ## Run the tests that start real programs; ARGS filters them
+test-end-to-end: test-packages testbed engines kwin released test-build nextest ## Run the tests that start real programs; ARGS filters them
 	$(TEST_CARGO) nextest run $(TEST_BUILD) --profile end-to-end --tests $(ARGS)
+
+test-released: test-packages released test-build nextest ## Run those of them that keep the promises to the first release
+	$(TEST_CARGO) nextest run $(TEST_BUILD) --profile end-to-end --test released
+
+released: compiler
+	@$(NEED) git
+	rt-tests/scripts/released.sh 1974938b87e4cf4485e6f808593ab5bea2e48799 $(VPACE_TESTBED)/released
 
 test-build: compiler
 	$(TEST_CARGO) build $(TEST_BUILD) --lib --bins --tests

@@ -1,0 +1,20 @@
+#!/bin/sh
+# released.sh COMMIT FOLDER: builds that commit's layer, daemon and command into FOLDER, from this
+# repository's history. Does nothing if FOLDER exists; it appears only once it is whole.
+set -eu
+commit=$1 folder=$(realpath -m "$2")
+[ ! -d "$folder" ] || exit 0
+
+# A shallow clone lacks it.
+git cat-file -e "$commit" 2>/dev/null || git fetch --no-tags origin "$commit"
+echo "Building vpace at $commit into $folder" >&2
+# Not under the checkout, whose workspace would claim it.
+work=$(mktemp -d /var/tmp/vpace-released.XXXXXX)
+trap 'rm -rf "$work" "$folder.partial"' EXIT
+git archive "$commit" | tar -x --no-same-owner -C "$work"
+# Unoptimised, which builds sooner.
+CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=false VPACE_EMBED_LAYER=0 cargo build --quiet --locked \
+    --manifest-path "$work/Cargo.toml" --target-dir "$work/target" -p vpace -p vpace-shim
+cd "$work/target/debug"
+install -D -t "$folder.partial" vpace vpace-daemon libVkLayer_vpace.so
+mv "$folder.partial" "$folder"
