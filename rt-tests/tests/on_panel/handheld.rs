@@ -41,7 +41,7 @@ fn r1_vsync_at_the_cap_shows_no_doubles() {
 fn r2_fifo_keeps_every_frame_of_a_self_paced_game() {
     let stage = holding(59.98, Hold::OFF);
     let game = stage.bed.guest("", &format!("--mode mailbox {SELF_PACED}"));
-    game.expect("source=cap-rate route=gamescope cap=60 gate=off");
+    game.expect("source=cap-rate route=gamescope cap=60 gate=vsync");
     assert_eq!(stage.next(10).last().mode, PresentMode::Fifo);
     stage.shows("R2", TWO_BEATS, &stage.light_floor(60.0), keeps_every_frame);
 }

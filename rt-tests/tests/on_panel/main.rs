@@ -1,8 +1,11 @@
 //! Real games under vpace on real compositors, judged by what the display showed.
 
 mod aiming;
+mod displays;
+mod engines;
 mod grids;
 mod handheld;
 mod hosts;
 mod stage;
 mod stretch;
+mod uneven;

@@ -61,11 +61,15 @@ impl Stage {
     /// The guest with these `arguments` on a panel of its own, told the grid and how its costs are
     /// distributed. It keeps to the divisor of the refresh rate that is nearest to `cap`.
     pub fn floor(&self, cap: f64, arguments: &str) -> Peer {
+        self.floor_knowing("distribution", cap, arguments)
+    }
+
+    pub fn floor_knowing(&self, knows: &str, cap: f64, arguments: &str) -> Peer {
         let stage = self.beside(0.4);
         let (anchor, period) = (stage.grid.anchor(), stage.grid.period());
         let divisor = (period.as_hz() / cap).round();
         let game = stage.bed.bare_guest(&format!(
-            "--floor {} --floor-anchor {} --floor-divisor {divisor} --floor-knows distribution {arguments}",
+            "--floor {} --floor-anchor {} --floor-divisor {divisor} --floor-knows {knows} {arguments}",
             period.as_ns(),
             anchor.as_ns(),
         ));
@@ -75,6 +79,13 @@ impl Stage {
     /// A floor that is there only to show whether the machine was fit for a run.
     pub fn light_floor(&self, cap: f64) -> Peer {
         self.floor(cap, "--mode mailbox --work 2")
+    }
+
+    /// The guest on a panel of its own, sleeping after each present on its own clock.
+    pub fn plain_limiter(&self, cap: f64, arguments: &str) -> Peer {
+        let stage = self.beside(0.7);
+        let game = stage.bed.bare_guest(&format!("--pace {cap} {arguments}"));
+        Peer::new(stage, game, cap)
     }
 
     /// Waits for the next `count` commits or a few more.
@@ -126,6 +137,23 @@ impl Stage {
             panic!("{what}: {why}");
         }
     }
+
+    /// Asserts that `game` is as even as the floor, and at most `more_ms` slower from its input.
+    #[track_caller]
+    pub fn shows_the_floor(
+        &self,
+        what: &str,
+        count: usize,
+        game: &Game,
+        floor: &Peer,
+        more_ms: f64,
+    ) {
+        self.shows(what, count, floor, |run, beside| {
+            let (ms, floor_ms) = (run.latency_ms(game), beside.latency_ms(&floor.game));
+            println!("    {ms:.1} ms from input; the floor: {floor_ms:.1}");
+            run.is_as_even_as(beside, floor.fps) && ms <= floor_ms + more_ms
+        });
+    }
 }
 
 /// A game without vpace, to compare with.
@@ -139,5 +167,12 @@ impl Peer {
     fn new(stage: Stage, game: Game, fps: f64) -> Self {
         stage.next(3);
         Self { game, stage, fps }
+    }
+
+    /// What it showed from the start of `run` until now.
+    pub fn during(&self, run: &Stretch) -> Stretch {
+        let shown = self.stage.since(run.first().committed, 3);
+        println!("    beside it: {shown}");
+        shown
     }
 }

@@ -1,7 +1,8 @@
 //! What a panel showed over one run.
 
+use vpace_rt_tests::harness::{Game, median};
 use vpace_rt_tests::panel::{Commit, score};
-use vpace_uapi::Span;
+use vpace_uapi::{Instant, Span};
 
 /// What one frame that misses its vblank costs: a long interval and a short one.
 const ONE_MISS: usize = 2;
@@ -28,6 +29,18 @@ impl Stretch {
     /// With no more than one miss above the floor's, of which only one counts.
     pub fn is_as_even_as(&self, floor: &Self, cap: f64) -> bool {
         self.off_cadence(cap) <= floor.off_cadence(cap).min(ONE_MISS) + ONE_MISS
+    }
+
+    /// The median time from `game` reading its input to the vblank that showed the frame.
+    pub fn latency_ms(&self, game: &Game) -> f64 {
+        let frames = game.frames();
+        median(self.commits.iter().filter_map(|commit| {
+            let presented =
+                frames.partition_point(|it| it.submitted_ns <= commit.committed.as_ns());
+            // The game may have yet to record the newest.
+            let [frame, _later] = frames.get(presented.checked_sub(1)?..)?.first_chunk()?;
+            Some((commit.shown?.at - Instant::from_ns(frame.start_ns)).as_ms_f64())
+        }))
     }
 
     /// Frames shown a second. It goes by when they came, which is finer than a vblank.
