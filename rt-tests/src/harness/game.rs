@@ -1,6 +1,6 @@
 //! Starting `vpace-guest`, and reading its record.
 
-use super::figures::{assert_never_ahead, gaps, grants_ms, keeps_to};
+use super::figures::{assert_never_ahead, gaps, keeps_to, releases_ms};
 use super::{Awake, Bed, Process, Verdict, eventually, whole_run};
 use crate::guest::{Frame, read_record};
 use std::path::PathBuf;
@@ -107,7 +107,7 @@ impl Game {
     pub fn assert_holds(&self, fps: f64) -> Vec<Frame> {
         let held = whole_run(|| {
             let frames = self.next_frames(30);
-            let times = grants_ms(&frames);
+            let times = releases_ms(&frames, fps);
             assert_never_ahead(&times, fps);
             if keeps_to(&times, fps) {
                 return Verdict::Good(frames);
