@@ -18,7 +18,7 @@ mod validation;
 
 use vpace_rt_daemon::Client;
 use vpace_rt_tests::guest::Frame;
-use vpace_rt_tests::harness::{Bed, Call, Event, assert_rate_of, eventually, gaps};
+use vpace_rt_tests::harness::{Bed, Call, Event, assert_rate, eventually};
 use vpace_rt_tests::panel::{self, Panel};
 
 fn panel(hz: f64) -> Panel {
@@ -28,26 +28,6 @@ fn panel(hz: f64) -> Panel {
 /// When the game read input.
 fn starts_ms(frames: &[Frame]) -> Vec<f64> {
     Vec::from_iter(frames.iter().map(|frame| frame.start_ns as f64 / 1e6))
-}
-
-/// Asserts that the game was held to `fps` in one of its calls. The other calls bunch up after a
-/// stall, since a frame that has passed the gate is not held again.
-#[track_caller]
-fn assert_rate(frames: &[Frame], fps: f64) {
-    let calls: [fn(&Frame) -> u64; 3] = [
-        |it| it.acquired_ns,
-        |it| it.presented_ns,
-        |it| it.waited_ns.unwrap_or(it.presented_ns),
-    ];
-    let returns = calls.map(|call| Vec::from_iter(frames.iter().map(|it| call(it) as f64 / 1e6)));
-    let hurry = |times: &[f64]| -> f64 {
-        (gaps(times)
-            .iter()
-            .map(|gap| (1e3 / fps - gap).max(0.0).powi(2)))
-        .sum()
-    };
-    let held = returns.iter().min_by(|a, b| hurry(a).total_cmp(&hurry(b)));
-    assert_rate_of(held.unwrap(), fps);
 }
 
 /// The newest swapchain's census, once it has counted this many commits.
