@@ -44,8 +44,11 @@ fn mangohud_works_before_and_after_vpace() {
             let game = Process::spawn(bed.command("env").args(words.split(' ')));
             game.expect("cap=60");
             // Both are in the swap if vpace counts frames and MangoHud's lower limit holds them.
-            let fps = census(&bed, 10).fps;
-            assert!(fps.is_some_and(|fps| fps < 25.0), "{fps:?}");
+            eventually("MangoHud's limit", || {
+                census(&bed, 20)
+                    .fps
+                    .filter(|fps| (17.0..23.0).contains(fps))
+            });
             bed.vpace("cap 10");
             eventually("the lower cap", || {
                 census(&bed, 0).fps.filter(|fps| *fps < 16.0)

@@ -82,7 +82,9 @@ impl Process {
 impl Window {
     /// In place of any that had this key, and whose end went unseen.
     pub fn add(key: Key, native: Native) -> Arc<Self> {
-        WINDOWS.remove(key).map(Self::abandon);
+        if let Some(old) = WINDOWS.remove(key) {
+            old.abandon();
+        }
         let window = Arc::new(Self {
             native,
             wish: AtomicI32::new(UNSET),
