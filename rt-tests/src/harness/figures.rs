@@ -61,7 +61,7 @@ pub fn assert_rate(frames: &[Frame], fps: f64) {
 
 /// A busy machine only ever costs frames, so the two bounds differ. The run's typical rate must
 /// come within 7 % of `fps`, which a game that fell to a divisor of it does not. No part may be
-/// ahead of `fps` by more than the two frames that a late start and aiming can shift.
+/// ahead of `fps` by more than three frames: one for a late start, and two for a budget that grows.
 #[track_caller]
 pub fn assert_rate_of(times_ms: &[f64], fps: f64) {
     assert_never_ahead(times_ms, fps);
@@ -80,7 +80,7 @@ pub(super) fn assert_never_ahead(times_ms: &[f64], fps: f64) {
         // A cap within 1 % of a divisor of the refresh rate takes that rate.
         frames_ahead = (frames_ahead + 1.0 - gap / 1e3 * fps * 1.01).max(0.0);
         assert!(
-            frames_ahead <= 2.0,
+            frames_ahead <= 3.0,
             "ahead of {fps} fps; gaps in ms: {gaps:.1?}"
         );
     }

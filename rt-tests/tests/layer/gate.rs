@@ -4,15 +4,15 @@ use crate::{assert_rate, panel, timeouts_ms};
 use nix::sys::prctl::set_timerslack;
 use std::{thread::sleep, time::Duration};
 use vpace_rt_tests::harness::{
-    Bed, Call, Driver, Game, assert_rate_of, eventually, gaps, grants_ms, median, quantile,
-    typical_rate,
+    Bed, Call, Driver, Game, assert_rate_of, gaps, grants_ms, median, quantile, typical_rate,
+    whole_run,
 };
 use vpace_uapi::os::now;
 
-/// Waits for a stretch in which a fifth of the starts that are `lag` frames apart are within 0.25 ms
+/// Asserts that a fifth of the starts that are `lag` frames apart are within 0.25 ms
 /// of a whole number of intervals. Late wake-ups may spoil the rest; drift would spoil them all.
 fn assert_no_drift(game: &Game, lag: usize, fps: f64) {
-    eventually(&format!("starts that keep to {fps} fps"), || {
+    let outcome = whole_run(|| {
         let frames = game.next_frames(lag + 30);
         // A serial game is held in its present.
         let starts = Vec::from_iter(frames.iter().map(|it| it.presented_ns as f64 / 1e6));
@@ -21,8 +21,12 @@ fn assert_no_drift(game: &Game, lag: usize, fps: f64) {
         let errors = spans.map(|span| (span - (span / interval).round() * interval).abs());
         let drift = quantile(errors, 0.2);
         eprintln!("{drift:.4} ms from {fps} fps after {lag} frames");
-        (drift < 0.25).then(|| assert_rate(&frames, fps))
+        (drift < 0.25)
+            .then(|| assert_rate(&frames, fps))
+            .is_some()
+            .into()
     });
+    assert_eq!(outcome, Ok(()), "starts do not keep to {fps} fps");
 }
 
 /// Aiming moves starts by a budget that follows the machine's noise, so tests of phase do without.
@@ -92,20 +96,22 @@ fn g4_late_wake_ups_and_hitches_leave_the_rate_and_the_cadence() {
     game.expect("cap=20 gate=vsync");
     game.assert_holds(20.0);
 
-    let (mut commits, mut recoveries) = (Vec::new(), 0);
-    eventually("two hitches in a row with three frames to recover", || {
+    let mut commits = Vec::new();
+    let mut recovers = || {
         game.send_line("stall 80");
         game.next_frames(12);
-        let hitch = (game.frames().iter()).rposition(|frame| frame.work_ns > 80_000_000)?;
+        let hitch = (game.frames().iter())
+            .rposition(|frame| frame.work_ns > 80_000_000)
+            .unwrap();
         commits.extend(panel.commits());
         commits.sort_by_key(|commit| commit.committed);
-        let on_cadence = commits[hitch + 3..hitch + 7].windows(2).all(|pair| {
+        commits[hitch + 3..hitch + 7].windows(2).all(|pair| {
             let shown = pair[0].shown.zip(pair[1].shown);
             shown.is_some_and(|(this, next)| next.sequence - this.sequence == 6)
-        });
-        recoveries = if on_cadence { recoveries + 1 } else { 0 };
-        (recoveries == 2).then_some(())
-    });
+        })
+    };
+    let outcome = whole_run(|| (recovers() && recovers()).into());
+    assert_eq!(outcome, Ok(()), "off cadence three frames after a hitch");
     assert_rate(&game.quit(), 20.0);
 }
 
@@ -226,7 +232,6 @@ fn a_game_below_the_cap_keeps_its_own_rate() {
     // Long enough for aiming to begin.
     game.next_frames(35);
     // The next divisor of the refresh rate is 40.
-    eventually("the game's own rate", || {
-        (typical_rate(&grants_ms(&game.next_frames(30))) > 42.0).then_some(())
-    });
+    let outcome = whole_run(|| (typical_rate(&grants_ms(&game.next_frames(30))) > 42.0).into());
+    assert_eq!(outcome, Ok(()), "slower than its own rate");
 }

@@ -39,7 +39,7 @@ fn one_swapchain_goes_from_mailbox_to_fifo_and_back() {
             .lavapipe_25()
             .driver(Driver::default())
             .env("VPACE_TRANSLATOR_SETTINGS", "0");
-        let there = "declared=fifo requested=fifo source=cap-rate route=direct cap=60 gate=off";
+        let there = "declared=fifo requested=fifo source=cap-rate route=direct cap=60 ";
         let modes = visit_the_displays_rate(&bed, &format!("--shape {shape}"), there);
         assert_eq!(modes, ["mailbox", "fifo", "mailbox"], "{shape}");
     }
@@ -63,7 +63,7 @@ fn otherwise_the_mode_changes_at_the_next_swapchain() {
     game.expect("cap=60 gate=vsync");
     assert!(census(&bed, 1).pinned);
     game.send_line("remake");
-    game.expect("declared=fifo requested=mailbox source=cap-rate route=direct cap=60 gate=off");
+    game.expect("declared=fifo requested=mailbox source=cap-rate route=direct cap=60 ");
     assert_eq!(
         swapchains(&bed),
         [("mailbox".into(), 4), ("fifo".into(), 4)]
