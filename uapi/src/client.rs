@@ -2,8 +2,8 @@
 //!
 //! Every type here may grow.
 
-use crate::Record;
 use crate::wire::named_codes;
+use crate::{Record, Span};
 use core::str::FromStr;
 
 named_codes! {
@@ -94,6 +94,9 @@ pub struct Details {
     pub gated_percent: u8,
     /// The game sleeps between its frames, in a limiter that is not vpace.
     pub own_limiter: bool,
+    /// Under `auto`, the time that the cap was chosen to allow each frame. Zero while the game has
+    /// always held the display's rate.
+    pub auto_need: Option<Span>,
 }
 
 impl Details {
@@ -104,6 +107,7 @@ impl Details {
             gate_point,
             gated_percent: 0,
             own_limiter: false,
+            auto_need: None,
         }
     }
 }
@@ -116,6 +120,8 @@ pub struct Published {
     /// `None` leaves `VPACE_PREFER` in charge.
     pub prefer: Option<Prefer>,
     pub display: Display,
+    /// The cap is `auto`. The record says `refresh`, for a shim that does not know better.
+    pub auto_cap: bool,
 }
 
 impl From<Record> for Published {

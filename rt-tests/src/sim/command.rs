@@ -21,7 +21,7 @@ const FEW: usize = 8;
 #[command(after_help = "Examples:\n  vpace-sim\n  vpace-sim R2 --json\n  \
     vpace-sim A3 --refresh 144 --cap 72 --work 9+-1 --shape dxvk")]
 pub struct Options {
-    /// R1 to R7, G1 to G14, A1 to A6, E1 to E5, W1 to W7 or D1 to D5 [default: all, with each sweep's worst case]
+    /// R1 to R7, G1 to G14, A1 to A6, E1 to E5, W1 to W7 or D1 to D6 [default: all, with each sweep's worst case]
     scenario: Option<String>,
     #[arg(long)]
     json: bool,
@@ -41,6 +41,9 @@ pub struct Options {
     shape: Option<Shape>,
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Let the cap pick itself, as `--cap auto` does
+    #[arg(long, conflicts_with = "cap")]
+    auto_cap: bool,
     /// latency, balanced or smooth
     #[arg(long)]
     prefer: Option<Prefer>,
@@ -93,7 +96,7 @@ impl Options {
     fn outcome(&self, id: &str, replay: Option<&Work>) -> Result<Outcome> {
         let scenario = id.to_ascii_uppercase();
         let cases = scenarios::cases(&scenario).with_context(|| {
-            format!("there is no scenario {id:?}: they are R1 to R7, G1 to G14, A1 to A6, E1 to E5, W1 to W7 and D1 to D5")
+            format!("there is no scenario {id:?}: they are R1 to R7, G1 to G14, A1 to A6, E1 to E5, W1 to W7 and D1 to D6")
         })?;
         let cases: Vec<_> = (cases.into_iter())
             .map(|case| self.row(&scenario, case, replay))
@@ -118,6 +121,7 @@ impl Options {
         setup.cap = self.cap.unwrap_or(setup.cap);
         setup.game.shape = self.shape.unwrap_or(setup.game.shape);
         setup.shim.prefer = self.prefer.unwrap_or(setup.shim.prefer);
+        setup.shim.auto_cap |= self.auto_cap;
         setup.shim.aim &= !self.unaimed;
         (setup.seed, setup.stalls) = (self.seed, self.stalls / 100.0);
         let score = simulate(&setup).score();

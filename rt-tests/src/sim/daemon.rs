@@ -12,6 +12,7 @@ pub struct Daemon {
     /// Added to the anchor that it publishes.
     pub push: Span,
     pub page: Published,
+    auto_cap: bool,
     /// Set if it follows the game's feedback, whose sequence counts frames: how many so far.
     frames_shown: Option<u64>,
 }
@@ -29,6 +30,7 @@ impl Daemon {
             composer: Composer::new(settings, setup.shim.lead),
             push: Span::ZERO,
             page: Published::default(),
+            auto_cap: setup.shim.auto_cap,
             frames_shown: setup.compositor.counts_frames.then_some(0),
         }
     }
@@ -59,6 +61,7 @@ impl Daemon {
     pub fn publish(&mut self, now: Instant) {
         if self.running {
             self.page = self.composer.published(now);
+            self.page.auto_cap = self.auto_cap;
             if let Some(note) = &mut self.page.record.note {
                 note.vblanks = note.vblanks.shifted(self.push);
             }

@@ -100,6 +100,8 @@ pub struct Compositor {
 pub struct Shim {
     pub aim: bool,
     pub prefer: Prefer,
+    /// The cap picks itself.
+    pub auto_cap: bool,
     /// `vpace run` has made translators believe in FIFO.
     pub levers: bool,
     /// The swapchain cannot change its mode.
@@ -186,6 +188,7 @@ impl Setup {
             shim: Shim {
                 aim: true,
                 prefer: Prefer::Balanced,
+                auto_cap: false,
                 levers: true,
                 pinned: false,
                 container_mode: None,

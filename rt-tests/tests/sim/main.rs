@@ -1,6 +1,7 @@
 //! The scenarios of `docs/scenarios.md`, on simulated time.
 
 mod aiming;
+mod auto_cap;
 mod command;
 mod displays;
 mod engines;

@@ -112,6 +112,13 @@ impl Frame {
         Some(self.ready?.max(handed_over) - self.start.at + self.start.correction?)
     }
 
+    /// How long it kept the busier of the CPU and the GPU, which limits the game's rate.
+    pub fn need(&self, before: &Self) -> Option<Span> {
+        let (ready, cost) = (self.ready?, self.cost()?);
+        let on_gpu = (ready - self.offered).max(Span::ZERO);
+        Some((cost - on_gpu).max(ready - self.offered.max(before.ready?)))
+    }
+
     pub fn finished(&self) -> Option<Finished> {
         let start = &self.start;
         Some(Finished {

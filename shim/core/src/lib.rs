@@ -9,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 mod aim;
+mod auto_cap;
 mod batch;
 mod call;
 mod counters;

@@ -8,6 +8,8 @@ use vpace_uapi::{Cap, PresentMode};
 pub struct Settings {
     /// In charge while the page names no cap.
     pub cap: Option<Cap>,
+    /// That cap is `auto`.
+    pub auto_cap: bool,
     /// In charge while the page names no mode.
     pub container_mode: Option<PresentMode>,
     /// In charge while the page names no preference.

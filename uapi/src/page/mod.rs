@@ -111,6 +111,7 @@ fn words_of(published: &Published) -> [u32; Record::WORDS] {
 fn published_from(words: [u32; Record::WORDS]) -> Published {
     let [prefer, display, ..] = words[SPARE_WORD].to_le_bytes();
     Published {
+        auto_cap: false,
         record: Record::from_words(words),
         prefer: Prefer::from_code(prefer),
         display: Display::from_code(display).unwrap_or_default(),

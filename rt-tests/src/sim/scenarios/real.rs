@@ -156,6 +156,17 @@ pub fn displays(id: &str) -> Option<Vec<Case>> {
             let setup = scripted(Setup::new(60.0, 144.0, normal(8.0, 2.0)), 22.0, variable);
             vec![case("variable refresh", setup)]
         }
+        "D6" => {
+            let steps = [(5.0, 19.0, 0.4), (15.0, 7.0, 0.2), (40.0, 16.5, 0.5)];
+            let script =
+                steps.map(|(at, mean, deviation)| (at, Change::Work(normal(mean, deviation))));
+            let setup =
+                Setup::new(120.0, 120.0, normal(7.0, 0.2)).with(|it| it.shim.auto_cap = true);
+            vec![case(
+                "auto; work 7, 19, 7, then 16.5",
+                scripted(setup, 165.0, script),
+            )]
+        }
         "D5" => {
             let setup =
                 engine().with(|it| (it.compositor.counts_frames, it.seconds) = (true, 12.0));

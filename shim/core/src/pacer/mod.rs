@@ -4,6 +4,7 @@ mod present;
 mod start;
 
 use crate::aim::{Aim, Aiming};
+use crate::auto_cap::AutoCap;
 use crate::counters::Counting;
 use crate::decision::{Decider, Decision};
 use crate::frame::FrameId;
@@ -41,6 +42,9 @@ pub(crate) struct Pacer {
     starts: Starts,
     aim: Aim,
     lateness: Lateness,
+    auto_cap: AutoCap,
+    /// The page as it was last read, while the cap is `auto`.
+    auto_page: Option<Published>,
     gpu_queue: GpuQueue,
     images: u32,
     acquired: Option<Instant>,
@@ -76,6 +80,8 @@ impl Pacer {
             starts: Starts::default(),
             aim,
             lateness: Lateness::default(),
+            auto_cap: AutoCap::default(),
+            auto_page: None,
             gpu_queue: GpuQueue::default(),
             images: plan.image_count,
             acquired: None,
@@ -98,6 +104,7 @@ impl Pacer {
         (self.gate, self.gpu_queue) = (earlier.gate, earlier.gpu_queue);
         self.starts.clone_from(&earlier.starts);
         self.starts.forget_images(|_| true);
+        self.auto_cap.clone_from(&earlier.auto_cap);
         self.aim.clone_from(&earlier.aim);
         self.aim.feedback = feedback;
         self.counting = earlier.counting.with_feedback(feedback);
@@ -112,6 +119,7 @@ impl Pacer {
         let mut details = Details::new(self.habits.api, self.habits.engine, self.gate_point());
         details.gated_percent = self.counting.gated_percent();
         details.own_limiter = self.habits.rhythm.is_steadied();
+        details.auto_need = self.auto_page.map(|_| self.auto_cap.need);
         details
     }
 
@@ -139,7 +147,16 @@ impl Pacer {
 
     fn decide(&mut self, now: Instant, page: &Published) -> (Decision, Option<Aiming>) {
         let before = self.decision.and_then(|decision| decision.target);
-        let mut decision = self.decider.decide(now, page, before);
+        let is_auto = page
+            .record
+            .cap
+            .map_or(self.decider.settings.auto_cap, |_| page.auto_cap);
+        self.auto_page = is_auto.then_some(*page);
+        let mut page = *page;
+        if is_auto {
+            page.record.cap = Some(self.auto_cap.cap(&page));
+        }
+        let mut decision = self.decider.decide(now, &page, before);
         let aiming = self.aim.take(now, &decision);
         // A queue that FIFO filled meanwhile would count as the cost of a translator's frames.
         let warm_up = decision.aimable.filter(|_| self.aim.is_warming_up());

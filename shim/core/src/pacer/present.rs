@@ -194,6 +194,9 @@ impl Pacer {
         };
         if let Some(before) = before.filter(|_| frame.arrived().is_some()) {
             self.gpu_queue.learn(frame, before);
+            if let Some((page, need)) = self.auto_page.as_ref().zip(frame.need(before)) {
+                self.auto_cap.learn(frame.offered, need, page);
+            }
         }
         if self.decider.settings.aim {
             self.aim.learn_cost(frame, &decision);

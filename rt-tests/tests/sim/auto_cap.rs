@@ -1,0 +1,104 @@
+//! A cap that picks itself.
+
+use super::*;
+use vpace_rt_tests::sim::scenarios::normal;
+use vpace_rt_tests::sim::{Change, Screen};
+
+/// When the cap changed, and to what.
+fn changes(trace: &Trace) -> Vec<(f64, u32)> {
+    let cap = |frame: &Frame| frame.pacing.unwrap().cap.unwrap().hz().round() as u32;
+    let runs = trace.frames.chunk_by(|a, b| cap(a) == cap(b));
+    runs.map(|run| (run[0].seconds(), cap(&run[0]))).collect()
+}
+
+fn caps(trace: &Trace) -> Vec<u32> {
+    changes(trace).into_iter().map(|(_, cap)| cap).collect()
+}
+
+fn with_script(seconds: f64, script: impl IntoIterator<Item = (f64, Change)>) -> Setup {
+    let [setup] = setups("D6");
+    setup.with(|it| (it.seconds, it.script) = (seconds, script.into_iter().collect()))
+}
+
+fn work(ms: f64) -> Change {
+    Change::Work(normal(ms, 0.2))
+}
+
+#[test]
+fn d6_steps_down_quickly_and_up_slowly_and_does_not_flap() {
+    let [setup] = setups("D6");
+    for trace in runs(&setup) {
+        let changes = changes(&trace);
+        let [(_, 120), (down, 40), (up, 120), (_, 40)] = changes[..] else {
+            panic!("{changes:?}");
+        };
+        assert!(
+            (5.0..7.0).contains(&down) && (25.0..35.0).contains(&up),
+            "{changes:?}"
+        );
+        assert!(Score::of(trace.during(43.0..165.0)).off_cadence_percent < 0.5);
+    }
+}
+
+#[test]
+fn a_pipelined_game_gets_the_rate_of_its_slower_half() {
+    let setup = with_script(30.0, [(0.0, work(26.0))]);
+    for setup in shaped(&setup) {
+        let cap = if setup.game.shape == Shape::Serial {
+            30
+        } else {
+            60
+        };
+        assert_eq!(
+            caps(&simulate(&setup)),
+            [120, cap],
+            "{:?}",
+            setup.game.shape
+        );
+    }
+}
+
+#[test]
+fn hitches_and_loading_screens_are_no_trend() {
+    let hitches = with_script(20.0, []).with(|it| it.game.hitch = "%100:60".parse().ok());
+    let slow_loading = with_script(20.0, [(5.0, work(250.0)), (12.0, work(7.0))]);
+    for setup in [hitches, slow_loading] {
+        assert_eq!(caps(&simulate(&setup)), [120]);
+    }
+    let quick_loading = [(0.0, work(19.0)), (20.0, work(1.0)), (30.0, work(19.0))];
+    assert_eq!(
+        caps(&simulate(&with_script(40.0, quick_loading))),
+        [120, 40]
+    );
+}
+
+#[test]
+fn a_step_up_that_does_not_last_is_not_soon_tried_again() {
+    let scenes = (0..15).flat_map(|n| [(n * 20, 19.0), (n * 20 + 3, 12.0)]);
+    let setup = with_script(300.0, scenes.map(|(at, ms)| (f64::from(at), work(ms))));
+    let raises = changes(&simulate(&setup))
+        .into_iter()
+        .filter(|&(_, cap)| cap == 60);
+    let times: Vec<_> = raises.map(|(at, _)| at).collect();
+    assert!(
+        times.len() > 1 && times.windows(2).all(|it| it[1] - it[0] > 60.0),
+        "{times:?}"
+    );
+}
+
+#[test]
+fn variable_refresh_takes_any_rate_in_its_range() {
+    let script = [(-0.9, Change::Screen(Screen::Variable)), (5.0, work(12.0))];
+    let trace = simulate(&with_script(10.0, script).with(|it| it.refresh_hz = 120.0));
+    let caps = caps(&trace);
+    assert!(matches!(caps[..], [.., 116, 73..78]), "{caps:?}");
+}
+
+#[test]
+fn with_no_grid_it_goes_by_the_nominal_rate() {
+    let trace = simulate(&with_script(
+        10.0,
+        [(1.0, Change::DaemonDies), (4.0, work(19.0))],
+    ));
+    assert_eq!(caps(&trace), [120, 40]);
+}
