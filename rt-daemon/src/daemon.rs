@@ -25,7 +25,8 @@ impl Daemon {
         check_cap(options.cap)?;
         let listener = Listener::bind(&options.address)?;
         let settings = Settings {
-            cap: options.cap,
+            cap: options.cap_setting().map(|setting| setting.ceiling()),
+            auto_cap: options.auto_cap,
             container_mode: options.container_mode,
             ..Settings::default()
         };

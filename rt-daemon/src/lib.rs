@@ -45,8 +45,8 @@ pub use status::{Client, DaemonStatus, Drops, Game, GridStatus, Status};
 pub use vpace_uapi::control::{Attendance, ClientCounts, Frame, Vblank};
 pub use vpace_uapi::os::{Address, AddressError, now};
 pub use vpace_uapi::{
-    Cap, Fate, FrameTimes, Generation, Grid, Instant, Limiter, PresentMode, Rate, Record, Shown,
-    Span, VsyncNote, census, client, latch,
+    Cap, CapSetting, Fate, FrameTimes, Generation, Grid, Instant, Limiter, PresentMode, Rate,
+    Record, Shown, Span, VsyncNote, census, client, latch,
 };
 
 /// The daemon's own parts, for vpace's benchmarks and simulator. They may change at any time.

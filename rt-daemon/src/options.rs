@@ -3,7 +3,7 @@
 use crate::{Error, Level, Source};
 use std::ops::RangeInclusive;
 use vpace_uapi::os::Address;
-use vpace_uapi::{Cap, PresentMode, Span};
+use vpace_uapi::{Cap, CapSetting, PresentMode, Span};
 
 /// Start from [`Options::new`] and set the fields that matter.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct Options {
     pub source: Source,
     /// `None` leaves each game's `VPACE_CAP` in charge.
     pub cap: Option<Cap>,
+    /// The cap is `auto`, whatever `cap` says.
+    pub auto_cap: bool,
     pub container_mode: Option<PresentMode>,
     /// The vblank thread's `SCHED_FIFO` priority. The publish thread runs one below it.
     pub priority: u32,
@@ -41,6 +43,7 @@ impl Options {
             address,
             source: Source::Auto,
             cap: None,
+            auto_cap: false,
             container_mode: None,
             priority: Self::DEFAULT_PRIORITY,
             cpu: None,
@@ -49,6 +52,16 @@ impl Options {
             log_level: Level::named_in(&words),
             x11_display: None,
         }
+    }
+
+    /// `cap` and `auto_cap` as one value.
+    pub fn cap_setting(&self) -> Option<CapSetting> {
+        (self.auto_cap.then_some(CapSetting::Auto)).or(self.cap.map(CapSetting::Fixed))
+    }
+
+    pub fn set_cap_setting(&mut self, setting: Option<CapSetting>) {
+        self.cap = setting.map(CapSetting::ceiling);
+        self.auto_cap = setting == Some(CapSetting::Auto);
     }
 
     pub(crate) fn fixed_lead(&self) -> Result<Option<Span>, Error> {

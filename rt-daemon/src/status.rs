@@ -17,9 +17,12 @@ pub struct Status {
     pub nominal_period_ns: Option<u64>,
     /// Frames a second: 0 when off, `None` when each game's `VPACE_CAP` is in charge.
     pub cap: Option<f64>,
-    /// The cap as it was given, such as `refresh/2`.
+    /// The cap as it was given, such as `refresh/2`; `refresh` stands for `auto`.
     #[serde(with = "optional_text")]
     pub cap_setting: Option<Cap>,
+    /// The cap is `auto`. `cap` is then the highest that a game may pick, and each client has its own.
+    #[serde(default)]
+    pub auto_cap: bool,
     #[serde(with = "optional_text")]
     pub container_mode: Option<PresentMode>,
     /// The multiplier; 0 when off.
@@ -164,6 +167,9 @@ pub struct Client {
     pub gated_percent: Option<u8>,
     /// The game sleeps between its frames, in a limiter that is not vpace.
     pub own_limiter: Option<bool>,
+    /// Under `auto`, the time that `cap` was picked to allow each frame; 0 while the game has always
+    /// held the highest cap. `None` under any other cap.
+    pub auto_need_us: Option<i64>,
 }
 
 impl Client {
@@ -210,6 +216,7 @@ impl Client {
             gate_point: details.gate_point,
             gated_percent: details.gated_percent,
             own_limiter: details.own_limiter,
+            auto_need_us: details.auto_need.map(|span| span.as_ns() / 1_000),
         }
     }
 }

@@ -3,7 +3,7 @@
 //! Every type here may grow.
 
 use crate::wire::named_codes;
-use crate::{Record, Span};
+use crate::{CapSetting, Record, Span};
 use core::str::FromStr;
 
 named_codes! {
@@ -122,6 +122,13 @@ pub struct Published {
     pub display: Display,
     /// The cap is `auto`. The record says `refresh`, for a shim that does not know better.
     pub auto_cap: bool,
+}
+
+impl Published {
+    /// The cap as it was given; `None` leaves `VPACE_CAP` in charge.
+    pub fn cap_setting(&self) -> Option<CapSetting> {
+        Some(CapSetting::of(self.record.cap?, self.auto_cap))
+    }
 }
 
 impl From<Record> for Published {

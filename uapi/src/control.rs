@@ -97,6 +97,8 @@ messages! {
         SetPrefer { prefer: Option<Prefer> } = 48,
         /// What this connection sets from here on is undone when it closes.
         ScopeSettings = 49,
+        /// Lets each game pick its cap, until the next [`Self::SetCap`].
+        SetAutoCap = 50,
     }
 }
 
@@ -129,8 +131,9 @@ mod tests {
             sequence: None,
             nominal_period: Some(Span::from_ns(9)),
         };
-        let requests: [(Request, &[u8]); 4] = [
+        let requests: [(Request, &[u8]); 5] = [
             (Request::SetCap { cap }, b"\x22\0\x01\x03\0\0\0\x02\0\0\0"),
+            (Request::SetAutoCap, b"\x32\0"),
             (Request::SubscribeNotes, b"\x2a\0"),
             (
                 Request::Announce {

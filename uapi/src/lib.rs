@@ -8,6 +8,7 @@
 #[doc(hidden)]
 pub mod cadence;
 mod cap;
+mod cap_setting;
 pub mod census;
 pub mod client;
 pub mod control;
@@ -26,6 +27,7 @@ mod time;
 pub mod wire;
 
 pub use cap::{Cap, CapError, Rate, even_divisor, limiter_divisor};
+pub use cap_setting::{CapSetting, CapSettingError};
 pub use frame::{Fate, FrameTimes, Shown};
 pub use grid::Grid;
 pub use mode::{Generation, GenerationError, PresentMode, PresentModeError};

@@ -2,10 +2,10 @@
 //!
 //! Kinds 1 to 31 are these. A swapchain goes by a number that is unique in its process.
 
-use crate::FrameTimes;
 use crate::census::Census;
 use crate::client::{Api, Details, Engine, GatePoint};
 use crate::wire::{messages, named_codes, tagged_fields};
+use crate::{FrameTimes, Span};
 
 /// An executable's file name, cut to fit.
 pub type GameName = heapless::String<128>;
@@ -30,8 +30,10 @@ pub struct KnownDetails {
     pub gate_point: Option<GatePoint>,
     pub gated_percent: Option<u8>,
     pub own_limiter: Option<bool>,
+    /// Also `None` unless the cap is `auto`.
+    pub auto_need: Option<Span>,
 }
-tagged_fields!(KnownDetails: api = 1, engine = 2, gate_point = 3, gated_percent = 4, own_limiter = 5);
+tagged_fields!(KnownDetails: api = 1, engine = 2, gate_point = 3, gated_percent = 4, own_limiter = 5, auto_need = 6);
 
 impl From<Details> for KnownDetails {
     fn from(details: Details) -> Self {
@@ -41,6 +43,7 @@ impl From<Details> for KnownDetails {
             gate_point: Some(details.gate_point),
             gated_percent: Some(details.gated_percent),
             own_limiter: Some(details.own_limiter),
+            auto_need: details.auto_need,
         }
     }
 }
@@ -172,6 +175,14 @@ mod tests {
         let packet = [&header[..], &fields].concat();
         assert_eq!(message(details).encode()[..], packet);
         assert_eq!(FromGame::decode(&packet), Ok(message(details)));
+
+        let auto = KnownDetails {
+            auto_need: Some(Span::from_ns(0x0102)),
+            ..KnownDetails::default()
+        };
+        let packet = [&header[..], &[6, 8, 2, 1, 0, 0, 0, 0, 0, 0, 0]].concat();
+        assert_eq!(message(auto).encode()[..], packet);
+        assert_eq!(FromGame::decode(&packet), Ok(message(auto)));
 
         // An unknown tag, an unknown engine, a gate point that has grown, and a trailing field.
         let later = [99, 3, 1, 1, 1, 2, 1, 200, 3, 2, 3, 7, 0, 42];

@@ -156,8 +156,8 @@ enum vpace_result vpace_stop(const struct vpace_host *host);
 // other call may be using the handle.
 void vpace_free(struct vpace_host *host);
 
-// `cap` is "off", a rate such as "59.94", "refresh", "refresh/N" or "refresh-N". NULL leaves each
-// game's VPACE_CAP in charge.
+// `cap` is "off", "auto", a rate such as "59.94", "refresh", "refresh/N" or "refresh-N". NULL
+// leaves each game's VPACE_CAP in charge.
 enum vpace_result vpace_set_cap(const struct vpace_host *host, const char *cap);
 
 // `mode` is one of VPACE_MODE_*.

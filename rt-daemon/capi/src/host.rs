@@ -62,7 +62,7 @@ unsafe fn read_options(options: *const StartOptions) -> Result<Options, Failure>
         let given = &*options;
         let mut options = Options::new(address(given.session, given.socket)?);
         options.source = parse("source", given.source)?.unwrap_or_default();
-        options.cap = parse("cap", given.cap)?;
+        options.set_cap_setting(parse("cap", given.cap)?);
         options.container_mode = present_mode(given.container_mode)?;
         if given.priority != 0 {
             options.priority = given.priority;
@@ -158,14 +158,14 @@ pub extern "C" fn vpace_free(host: Option<Box<Handle>>) {
     });
 }
 
-/// `cap` is "off", a rate such as "59.94", "refresh", "refresh/N" or "refresh-N". NULL leaves each
-/// game's VPACE_CAP in charge.
+/// `cap` is "off", "auto", a rate such as "59.94", "refresh", "refresh/N" or "refresh-N". NULL
+/// leaves each game's VPACE_CAP in charge.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn vpace_set_cap(host: Option<&Handle>, cap: *const c_char) -> Code {
     guard(|| {
         // SAFETY: the header's rule for text.
         let cap = unsafe { parse("cap", cap) }?;
-        with_host(host, |host| host.set_cap(cap))
+        with_host(host, |host| host.set_cap_setting(cap))
     })
 }
 

@@ -95,6 +95,9 @@ static void steering(vpace_options options, vpace_host *host) {
     vpace_host *other;
     FAILS(vpace_start(&options, &other), ALREADY_RUNNING, options.session);
     OK(vpace_join(options.session, NULL, &other));
+    OK(vpace_set_cap(other, "auto"));
+    OK(vpace_get_status(host, keep_text, status));
+    CHECK(strstr(status, "\"auto_cap\":true"));
     OK(vpace_set_cap(other, "45"));
     OK(vpace_set_generation(other, 3));
     OK(vpace_set_container_mode(other, VPACE_MODE_MAILBOX));

@@ -4,7 +4,7 @@ use crate::config::{self, Config};
 use crate::game::{Environment, Game};
 use crate::help::CAP_HELP;
 use crate::own_files::{self, Kind, OwnFile};
-use crate::session::Session;
+use crate::session::{self, Session};
 use crate::terminal::{printable, say};
 use crate::{even, rates, xdg};
 use anyhow::Context;
@@ -13,12 +13,15 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use vpace_rt_daemon::Status;
-use vpace_uapi::{Cap, env};
+use vpace_uapi::{Cap, CapSetting, Span, env};
+
+const OFF: CapSetting = CapSetting::Fixed(Cap::Off);
 
 /// Show or change a running game's cap
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vpace cap 45
+  vpace cap auto
   vpace cap refresh/2 --session deck
   vpace cap next    # bind this to a key
   vpace cap 40 --save")]
@@ -36,7 +39,7 @@ pub struct Args {
 
 #[derive(Clone, Copy)]
 enum Choice {
-    Cap(Cap),
+    Cap(CapSetting),
     Next,
     Previous,
     Toggle,
@@ -61,23 +64,31 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let settings = || Config::load_or_do_without().settings(&game.clone().unwrap_or_default());
     let current = rates::cap_in_force(&status);
     let period = rates::period(&status).unwrap_or(Cap::ASSUMED_PERIOD);
+    let step = |way: fn(CapSetting, Option<&[CapSetting]>, Span) -> CapSetting| {
+        let list = settings().caps;
+        // Where `auto` is not a step of its own, go on from the cap that it picked.
+        let picked = rates::auto_pick(&status)
+            .filter(|_| !list.iter().flatten().any(|cap| *cap == CapSetting::Auto));
+        let from = picked.map_or(current, |rate| Cap::Rate(rate).into());
+        way(from, list.as_deref(), period)
+    };
     let cap = match args.choice {
         None => current,
         Some(Choice::Cap(cap)) => cap,
-        Some(Choice::Next) => even::next(current, settings().caps.as_deref(), period),
-        Some(Choice::Previous) => even::previous(current, settings().caps.as_deref(), period),
-        Some(Choice::Toggle) if current != Cap::Off => {
+        Some(Choice::Next) => step(even::next),
+        Some(Choice::Previous) => step(even::previous),
+        Some(Choice::Toggle) if current != OFF => {
             if let Err(failure) = remember(&status, current) {
                 say!("{failure:#}; the next toggle will not know this cap");
             }
-            Cap::Off
+            OFF
         }
         Some(Choice::Toggle) => {
             let before = remembered().remove(&status.daemon.pid);
             let given = [before, environment.get(env::CAP)].map(|text| text?.parse().ok());
             (given.into_iter().chain([settings().cap]).flatten())
-                .find(|cap| *cap != Cap::Off)
-                .unwrap_or(Cap::RefreshOver(1))
+                .find(|cap| *cap != OFF)
+                .unwrap_or(Cap::RefreshOver(1).into())
         }
     };
     // First, so that a failure changes nothing.
@@ -86,7 +97,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         .then(|| save(game.as_ref(), &environment, cap))
         .transpose()?;
     if args.choice.is_some() {
-        host.set_cap(Some(cap))?;
+        session::set_cap(&host, cap)?;
         status = host.status()?;
         rates::advice(&status, cap).inspect(|advice| say!("{advice}"));
     }
@@ -99,7 +110,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 }
 
 /// Says where it went.
-fn save(game: Option<&Game>, environment: &Environment, cap: Cap) -> anyhow::Result<String> {
+fn save(game: Option<&Game>, environment: &Environment, cap: CapSetting) -> anyhow::Result<String> {
     let program =
         (game.and_then(|game| game.names.first())).context("--save needs a running game")?;
     let path = config::save_cap(program, cap).context("nothing was changed")?;
@@ -125,7 +136,7 @@ fn remembered() -> BTreeMap<u32, String> {
     serde_json::from_slice(&file.unwrap_or_default()).unwrap_or_default()
 }
 
-fn remember(status: &Status, cap: Cap) -> anyhow::Result<()> {
+fn remember(status: &Status, cap: CapSetting) -> anyhow::Result<()> {
     let mut caps = remembered();
     caps.retain(|pid, _| Path::new(&format!("/proc/{pid}")).exists());
     caps.insert(status.daemon.pid, cap.to_string());

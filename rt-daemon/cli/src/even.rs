@@ -1,6 +1,6 @@
 //! Which caps a display shows evenly, and stepping through caps.
 
-use vpace_uapi::{Cap, Span, even_divisor};
+use vpace_uapi::{Cap, CapSetting, Span, even_divisor};
 
 /// Lower caps are not worth offering. Just under 20, to take in a third of 59.94.
 const LOWEST_HZ: f64 = 19.5;
@@ -48,33 +48,37 @@ pub fn advice(cap: Cap, period: Span) -> Option<String> {
 }
 
 /// The cap after `current` in `list`, round and round. With no list: down the even caps, then off.
-pub fn next(current: Cap, list: Option<&[Cap]>, period: Span) -> Cap {
-    let interval = |cap: Cap| cap.interval(Some(period));
+pub fn next(current: CapSetting, list: Option<&[CapSetting]>, period: Span) -> CapSetting {
+    let interval = |cap: CapSetting| cap.ceiling().interval(Some(period));
     let Some(list) = list else {
         let clearly_lower =
             |lower: Span| interval(current).is_none_or(|now| lower.ratio(now) > 1.01);
         return (caps(period).find(|(_, lower)| clearly_lower(*lower)))
-            .map_or(Cap::Off, |(cap, _)| cap);
+            .map_or(Cap::Off, |(cap, _)| cap)
+            .into();
     };
-    let alike = |cap: &Cap| is_alike(*cap, current, period);
+    let alike = |cap: &CapSetting| is_alike(*cap, current, period);
     // A cap listed twice would trap the cycle, so only its first mention counts.
     let at = (list.iter().position(|cap| *cap == current)).or_else(|| list.iter().position(alike));
     let after = at.and_then(|at| list[at..].iter().find(|cap| !list[..=at].contains(cap)));
-    after.or(list.first()).copied().unwrap_or(Cap::Off)
+    after.or(list.first()).copied().unwrap_or(Cap::Off.into())
 }
 
 /// The cap from which [`next`] leads to `current`, or past it.
-pub fn previous(current: Cap, list: Option<&[Cap]>, period: Span) -> Cap {
-    let step = |cap: &Cap| Some(next(*cap, list, period));
+pub fn previous(current: CapSetting, list: Option<&[CapSetting]>, period: Span) -> CapSetting {
+    let step = |cap: &CapSetting| Some(next(*cap, list, period));
     let after = next(current, list, period);
     // Once round, from the cap after this one.
     let rest = std::iter::successors(step(&after), step).take_while(|cap| *cap != after);
     let round = Vec::from_iter([after].into_iter().chain(rest).take(LONGEST_ROUND));
-    let is_current = |cap: &Cap| *cap == current || is_alike(*cap, current, period);
+    let is_current = |cap: &CapSetting| *cap == current || is_alike(*cap, current, period);
     (round.into_iter().rev().find(|cap| !is_current(cap))).unwrap_or(after)
 }
 
-fn is_alike(one: Cap, other: Cap, period: Span) -> bool {
+fn is_alike(one: CapSetting, other: CapSetting, period: Span) -> bool {
+    let (CapSetting::Fixed(one), CapSetting::Fixed(other)) = (one, other) else {
+        return false;
+    };
     let intervals = one.interval(Some(period)).zip(other.interval(Some(period)));
     intervals.is_some_and(|(one, other)| (one.ratio(other) - 1.0).abs() < 0.01)
 }
@@ -83,19 +87,19 @@ fn is_alike(one: Cap, other: Cap, period: Span) -> bool {
 mod tests {
     use super::*;
 
-    fn cap(text: &str) -> Cap {
+    fn cap(text: &str) -> CapSetting {
         text.parse().unwrap()
     }
 
-    fn steps(from: &str, list: Option<&[Cap]>, hz: f64, count: usize) -> String {
-        let step = |cap: &Cap| Some(next(*cap, list, Span::from_hz(hz)));
+    fn steps(from: &str, list: Option<&[CapSetting]>, hz: f64, count: usize) -> String {
+        let step = |cap: &CapSetting| Some(next(*cap, list, Span::from_hz(hz)));
         let caps = std::iter::successors(Some(cap(from)), step).skip(1);
         Vec::from_iter(caps.take(count).map(|cap| cap.to_string())).join(" ")
     }
 
     #[test]
     fn advice_names_the_even_caps_on_either_side() {
-        let advice = |text, hz| advice(cap(text), Span::from_hz(hz));
+        let advice = |text, hz| advice(cap(text).ceiling(), Span::from_hz(hz));
         assert_eq!(
             advice("50", 120.0).unwrap(),
             "a cap of 50 cannot be even on 120 Hz: \
@@ -109,7 +113,8 @@ mod tests {
 
     #[test]
     fn a_first_estimate_of_the_rate_judges_only_a_cap_that_is_far_out() {
-        let certain = |text, hz, settled| is_certain(cap(text), Span::from_hz(hz), settled);
+        let certain =
+            |text, hz, settled| is_certain(cap(text).ceiling(), Span::from_hz(hz), settled);
         assert!(!certain("30", 58.3, false) && !certain("30", 62.5, false));
         assert!(certain("30", 58.3, true) && certain("45", 58.3, false));
     }
@@ -141,6 +146,14 @@ mod tests {
         assert_eq!(steps("off", None, 59.94, 5), round);
         assert_eq!(steps("50", None, 120.0, 1), "refresh/3");
         assert_eq!(steps("60", None, 119.88, 1), "refresh/3");
+    }
+
+    #[test]
+    fn auto_is_a_step_of_its_own_beside_refresh() {
+        let list = ["refresh", "auto", "off"].map(cap);
+        assert_eq!(steps("120", Some(&list), 120.0, 3), "auto off refresh");
+        let back = previous(cap("auto"), Some(&list), Span::from_hz(120.0));
+        assert_eq!(back, cap("refresh"));
     }
 
     #[test]

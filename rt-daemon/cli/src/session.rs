@@ -3,6 +3,7 @@
 use crate::terminal::say;
 use anyhow::{Context, bail};
 use vpace_rt_daemon::{Error, Host, sessions};
+use vpace_uapi::CapSetting;
 use vpace_uapi::os::{Address, AddressError};
 
 #[derive(clap::Args)]
@@ -87,4 +88,16 @@ fn newest_game(session: &str) -> Option<((u64, u32), String)> {
         .split_whitespace()
         .nth(START_TIME)?;
     Some(((ticks.parse().ok()?, game.pid), game.name))
+}
+
+/// A daemon of the first release does not know `auto`, and gets the cap that `auto` starts from.
+pub fn set_cap(host: &Host, setting: CapSetting) -> Result<(), Error> {
+    match host.set_cap_setting(Some(setting)) {
+        Err(Error::Protocol(_)) if setting == CapSetting::Auto => {
+            let instead = setting.ceiling();
+            say!("this session's daemon is too old for a cap of auto; using {instead} instead");
+            host.set_cap(Some(instead))
+        }
+        done => done,
+    }
 }

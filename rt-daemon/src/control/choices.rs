@@ -3,11 +3,11 @@
 use crate::publish::Settings;
 use std::mem::discriminant;
 use vpace_uapi::client::Prefer;
-use vpace_uapi::{Cap, Generation, PresentMode, Span};
+use vpace_uapi::{CapSetting, Generation, PresentMode, Span};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Choice {
-    Cap(Option<Cap>),
+    Cap(Option<CapSetting>),
     ContainerMode(Option<PresentMode>),
     Generation(Generation),
     GenerationLead(Span),
@@ -36,7 +36,10 @@ impl Choices {
         let mut settings = Settings::default();
         for (_, choice) in &self.0 {
             match *choice {
-                Choice::Cap(cap) => settings.cap = cap,
+                Choice::Cap(setting) => {
+                    settings.cap = setting.map(CapSetting::ceiling);
+                    settings.auto_cap = setting == Some(CapSetting::Auto);
+                }
                 Choice::ContainerMode(mode) => settings.container_mode = mode,
                 Choice::Generation(generation) => settings.generation = generation,
                 Choice::GenerationLead(lead) => settings.generation_lead = lead,
@@ -54,7 +57,9 @@ mod tests {
 
     #[test]
     fn a_scoped_choice_ends_with_its_connection_unless_a_later_one_has_replaced_it() {
-        let cap = |text: &str| text.parse().ok();
+        fn cap<T: std::str::FromStr>(text: &str) -> Option<T> {
+            text.parse().ok()
+        }
         let mut choices = Choices::default();
         choices.set(None, Choice::Cap(cap("60")));
         choices.set(Some(1), Choice::Cap(cap("30")));

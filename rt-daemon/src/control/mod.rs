@@ -78,7 +78,7 @@ impl Control {
         log: Sink,
     ) -> Self {
         let mut choices = Choices::default();
-        choices.set(None, Choice::Cap(settings.cap));
+        choices.set(None, Choice::Cap(options.cap_setting()));
         choices.set(None, Choice::ContainerMode(settings.container_mode));
         Self {
             choices,

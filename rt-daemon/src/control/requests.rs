@@ -14,7 +14,7 @@ use std::os::fd::AsFd;
 use vpace_uapi::control::{Frame, MAX_FRAMES_PER_ANSWER, Refusal, Reply, Request};
 use vpace_uapi::message::{FromGame, ToGame, WindowSystem};
 use vpace_uapi::wire::{DecodeError, MAX_MESSAGE_BYTES};
-use vpace_uapi::{Grid, Instant, Span, VsyncNote};
+use vpace_uapi::{CapSetting, Grid, Instant, Span, VsyncNote};
 
 const MAX_GAMES: u32 = 64;
 /// How many messages one peer gets read before the others have their turn.
@@ -226,7 +226,8 @@ impl Control {
                 peer.send(&Reply::Done.encode());
             }
             Request::Stop => self.stopping = true,
-            Request::SetCap { cap } => self.choose(index, Choice::Cap(cap)),
+            Request::SetCap { cap } => self.choose(index, Choice::Cap(cap.map(Into::into))),
+            Request::SetAutoCap => self.choose(index, Choice::Cap(Some(CapSetting::Auto))),
             Request::SetContainerMode { mode } => self.choose(index, Choice::ContainerMode(mode)),
             Request::SetGeneration { generation } => {
                 self.choose(index, Choice::Generation(generation));

@@ -45,6 +45,7 @@ impl Control {
             nominal_period_ns: record.nominal_period.map(ns),
             cap: (self.settings.cap).map(|cap| record.interval_of(cap).map_or(0.0, fps)),
             cap_setting: self.settings.cap,
+            auto_cap: self.settings.auto_cap,
             container_mode: self.settings.container_mode,
             generation: self.settings.generation.code(),
             generation_lead_ns: ns(self.settings.generation_lead),

@@ -16,7 +16,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use vpace_uapi::client::{Prefer, Published};
 use vpace_uapi::control::{Frame, Request, Vblank};
 use vpace_uapi::os::{Address, Mapping};
-use vpace_uapi::{Cap, Generation, Limiter, PresentMode, Record, Span};
+use vpace_uapi::{Cap, CapSetting, Generation, Limiter, PresentMode, Record, Span};
 
 /// A running daemon. Every call may be made from any thread.
 ///
@@ -94,6 +94,15 @@ impl Host {
     pub fn set_cap(&self, cap: Option<Cap>) -> Result<(), Error> {
         check_cap(cap)?;
         self.link().order(&Request::SetCap { cap })
+    }
+
+    /// Like [`Self::set_cap`], but it takes `auto` too, which any other cap then ends. A daemon of
+    /// the first release refuses `auto`, with [`Error::Protocol`].
+    pub fn set_cap_setting(&self, setting: Option<CapSetting>) -> Result<(), Error> {
+        match setting {
+            Some(CapSetting::Auto) => self.link().order(&Request::SetAutoCap),
+            _ => self.set_cap(setting.map(CapSetting::ceiling)),
+        }
     }
 
     pub fn set_container_mode(&self, mode: Option<PresentMode>) -> Result<(), Error> {

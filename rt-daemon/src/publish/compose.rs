@@ -19,6 +19,8 @@ const OFF_CLOCK: Span = Span::from_secs(1);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
     pub cap: Option<Cap>,
+    /// Games pick their own caps, up to `cap`.
+    pub auto_cap: bool,
     pub container_mode: Option<PresentMode>,
     pub generation: Generation,
     pub generation_lead: Span,
@@ -153,6 +155,7 @@ impl Composer {
     pub fn published(&mut self, now: Instant) -> Published {
         let mut published = Published::from(self.record(now));
         published.prefer = self.settings.prefer;
+        published.auto_cap = self.settings.auto_cap;
         // Where a rate is always named, its lack is how variable refresh is told.
         let names_rates = !self.mode.is_some_and(|mode| mode.on_x11)
             && matches!(self.run.activity, Activity::Following(source) if source.is_fed());

@@ -71,6 +71,25 @@ fn scoped_settings_end_with_their_handle() {
 }
 
 #[test]
+fn auto_lasts_until_another_cap_is_set_and_returns_after_a_scoped_one() {
+    let daemon = start("host");
+    let seen = || (daemon.record().cap, daemon.published().auto_cap);
+    let refresh = "refresh".parse().ok();
+    daemon.set_cap_setting("auto".parse().ok()).unwrap();
+    assert_eq!(seen(), (refresh, true));
+    assert!(daemon.peek().unwrap().auto_cap);
+
+    let guest = Host::join(daemon.address()).unwrap();
+    guest.scope_settings().unwrap();
+    guest.set_cap(refresh).unwrap();
+    assert_eq!(seen(), (refresh, false));
+    drop(guest);
+    eventually(|| (seen() == (refresh, true)).then_some(()).ok_or(seen()));
+    daemon.set_cap(None).unwrap();
+    assert_eq!(seen(), (None, false));
+}
+
+#[test]
 fn a_status_of_an_earlier_or_a_later_release_is_read() {
     let status = start("host").peek().unwrap();
     let mut json = serde_json::to_value(&status).unwrap();
@@ -78,6 +97,7 @@ fn a_status_of_an_earlier_or_a_later_release_is_read() {
     json["cap_setting"] = json!("something new");
     json["something_new"] = json!([1]);
     json.as_object_mut().unwrap().remove("generation_lead_ns");
+    json.as_object_mut().unwrap().remove("auto_cap");
     assert_eq!(serde_json::from_value::<Status>(json).unwrap(), status);
 }
 
@@ -141,6 +161,7 @@ fn the_status_lists_each_swapchain_under_the_census_names() {
         "commit_lat_us": 3000, "spacing": [0, 0, 0, 0, 0],
         "row": 8, "pinned": true, "fifo_overran": false,
         "api": null, "engine": null, "gate_point": null, "gated_percent": null, "own_limiter": null,
+        "auto_need_us": null,
     });
     assert_eq!(json["clients"], json!([client]));
     assert_eq!(json["daemon"]["pid"], pid);

@@ -1,6 +1,7 @@
 //! Real games under vpace on real compositors, judged by what the display showed.
 
 mod aiming;
+mod auto_cap;
 mod displays;
 mod engines;
 mod grids;

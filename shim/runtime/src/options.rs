@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use vpace_shim_core::Settings;
 use vpace_uapi::client::Engine;
 use vpace_uapi::os::Address;
-use vpace_uapi::{PresentMode, env};
+use vpace_uapi::{CapSetting, PresentMode, env};
 
 pub static OPTIONS: LazyLock<Options> = LazyLock::new(|| Options::read(crate::platform::variable));
 
@@ -41,9 +41,11 @@ impl Options {
             (variables.words(env::LOG, &log_words.map(|it| (it, it)))).contains(&"census");
         let named = variables.daemon();
         let [offer_reflex, offer_anti_lag] = variables.low_latency();
+        let cap = variables.parsed(env::CAP);
         Self {
             settings: Settings {
-                cap: variables.parsed(env::CAP),
+                cap: cap.map(CapSetting::ceiling),
+                auto_cap: cap == Some(CapSetting::Auto),
                 container_mode: variables.parsed(env::PRESENT_MODE),
                 driver_mode: variables.mesa_mode(),
                 prefer: variables.parsed(env::PREFER).unwrap_or_default(),
@@ -183,6 +185,14 @@ mod tests {
         assert_eq!(options.settings.prefer.name(), "smooth");
         assert_eq!(options.forced_fifo, [Engine::Vkd3d, Engine::Dxvk]);
         assert!(options.census_windows && options.settings.measure && !options.settings.aim);
+    }
+
+    #[test]
+    fn auto_is_a_cap_of_the_displays_rate_with_a_flag() {
+        for (typed, auto) in [("Auto", true), ("refresh", false)] {
+            let Settings { cap, auto_cap, .. } = options(&[(env::CAP, typed)]).settings;
+            assert_eq!((cap, auto_cap), ("refresh".parse().ok(), auto));
+        }
     }
 
     #[test]

@@ -97,24 +97,26 @@ impl<P: core::ops::Deref<Target = Page>> Writer<P> {
     }
 }
 
-/// The record leaves this word free. Its first byte is the preference, its second the display.
+/// The record leaves this word free. Its bytes are the preference, the display and flags.
 const SPARE_WORD: usize = 15;
+const AUTO_CAP: u8 = 1;
 
 fn words_of(published: &Published) -> [u32; Record::WORDS] {
     let mut words = published.record.to_words();
     let prefer = published.prefer.map_or(0, Prefer::code);
-    words[SPARE_WORD] = u32::from_le_bytes([prefer, published.display.code(), 0, 0]);
+    let flags = if published.auto_cap { AUTO_CAP } else { 0 };
+    words[SPARE_WORD] = u32::from_le_bytes([prefer, published.display.code(), flags, 0]);
     words
 }
 
 #[inline]
 fn published_from(words: [u32; Record::WORDS]) -> Published {
-    let [prefer, display, ..] = words[SPARE_WORD].to_le_bytes();
+    let [prefer, display, flags, _] = words[SPARE_WORD].to_le_bytes();
     Published {
-        auto_cap: false,
         record: Record::from_words(words),
         prefer: Prefer::from_code(prefer),
         display: Display::from_code(display).unwrap_or_default(),
+        auto_cap: flags & AUTO_CAP != 0,
     }
 }
 
@@ -144,11 +146,12 @@ mod tests {
         let mut published = Published::default();
         assert_eq!(words_of(&published), Record::default().to_words());
         (published.prefer, published.display) = (Some(Prefer::Smooth), Display::Variable);
+        published.auto_cap = true;
         let mut words = [0; Record::WORDS];
-        words[15] = 0x0203;
+        words[15] = 0x01_0203;
         assert_eq!(words_of(&published), words);
         assert_eq!(published_from(words), published);
-        words[15] = u32::MAX;
+        words[15] = 0xfffe_ffff;
         assert_eq!(published_from(words), Published::default());
     }
 

@@ -8,12 +8,12 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
-use vpace_uapi::Cap;
+use vpace_uapi::{Cap, CapSetting};
 
 const BOM: &str = "\u{feff}";
 
 /// All or nothing. Gives the file's path.
-pub fn save_cap(program: &str, cap: Cap) -> anyhow::Result<PathBuf> {
+pub fn save_cap(program: &str, cap: CapSetting) -> anyhow::Result<PathBuf> {
     let path = Config::path().context("there is no config folder: set HOME to a full path")?;
     Config::load()?;
     rewrite(&path, |old| with_cap(old, program, cap))
@@ -48,7 +48,7 @@ fn rewrite(path: &Path, edit: impl Fn(&str) -> anyhow::Result<String>) -> anyhow
     Ok(())
 }
 
-pub(super) fn with_cap(old: &str, program: &str, cap: Cap) -> anyhow::Result<String> {
+pub(super) fn with_cap(old: &str, program: &str, cap: CapSetting) -> anyhow::Result<String> {
     let plain = old
         .trim_start_matches(BOM)
         .replace("\r\n", "\n")
@@ -57,7 +57,7 @@ pub(super) fn with_cap(old: &str, program: &str, cap: Cap) -> anyhow::Result<Str
     let (name, program) = (program.trim().to_lowercase(), program.trim());
     let stem = name.strip_suffix(".exe").unwrap_or(&name);
     let value: Value = match cap {
-        Cap::Rate(rate) => rate.to_string().parse()?,
+        CapSetting::Fixed(Cap::Rate(rate)) => rate.to_string().parse()?,
         _ => cap.to_string().into(),
     };
 

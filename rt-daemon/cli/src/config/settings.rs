@@ -4,14 +4,14 @@ use crate::game::Game;
 use crate::variable::Switch;
 use std::collections::BTreeMap;
 use vpace_uapi::client::Prefer;
-use vpace_uapi::{Cap, Generation, PresentMode};
+use vpace_uapi::{CapSetting, Generation, PresentMode};
 
 /// What one section says. `None` leaves the choice to the next.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Settings {
-    pub cap: Option<Cap>,
+    pub cap: Option<CapSetting>,
     /// What `vpace cap next` steps through.
-    pub caps: Option<Vec<Cap>>,
+    pub caps: Option<Vec<CapSetting>>,
     pub present_mode: Option<PresentMode>,
     pub prefer: Option<Prefer>,
     pub generation: Option<Generation>,

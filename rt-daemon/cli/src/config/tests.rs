@@ -36,7 +36,7 @@ fn a_name_outranks_an_app_id_and_both_the_defaults_key_by_key() {
     let quake = settings("Quake.exe", Some(620));
     assert_eq!(quake.present_mode, Some(PresentMode::Mailbox));
     assert_eq!(quake.generation, Generation::from_code(2));
-    assert_eq!(quake.caps.unwrap()[1], Cap::RefreshOver(2));
+    assert_eq!(quake.caps.unwrap()[1], Cap::RefreshOver(2).into());
 }
 
 #[test]
@@ -133,6 +133,7 @@ fn saving_changes_one_value_or_adds_one_section() {
         |old: &str, program, cap: &str| super::save::with_cap(old, program, cap.parse().unwrap());
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for (old, program, cap, new) in [
+        ("", "a", "Auto", "[game.a]\ncap = \"auto\"\n"),
         ("", "a", "59.94", "[game.a]\ncap = 59.94\n"),
         (
             "[GAME.Doom.exe]\nCap  =  30 # why\n",

@@ -6,7 +6,7 @@ use crate::game::{Environment, Game};
 use crate::terminal::say;
 use vpace_rt_daemon::{Error, Host, Options};
 use vpace_uapi::client::Prefer;
-use vpace_uapi::{Cap, Generation, PresentMode, env};
+use vpace_uapi::{CapSetting, Generation, PresentMode, env};
 
 pub struct ConfigSync {
     config: Config,
@@ -18,7 +18,7 @@ pub struct ConfigSync {
     cap_flag: bool,
     mode_flag: bool,
     prefer_flag: bool,
-    cap: Setting<Cap>,
+    cap: Setting<CapSetting>,
     mode: Setting<PresentMode>,
     prefer: Setting<Prefer>,
     generation: Setting<Generation>,
@@ -32,7 +32,7 @@ impl ConfigSync {
             game: launched.clone(),
             launched,
             environment: Environment::default(),
-            cap_flag: options.cap.is_some(),
+            cap_flag: options.cap_setting().is_some(),
             mode_flag: options.container_mode.is_some(),
             prefer_flag,
             prefer: Setting(None),
@@ -79,8 +79,8 @@ impl ConfigSync {
         };
 
         let cap = file.cap.filter(|_| !self.cap_flag && !has(env::CAP));
-        if self.cap.follow(cap, now.cap, cause) {
-            host.set_cap(cap)?;
+        if self.cap.follow(cap, host.published().cap_setting(), cause) {
+            host.set_cap_setting(cap)?;
         }
         let outranked = self.mode_flag || has(env::PRESENT_MODE) || has(env::MESA_PRESENT_MODE);
         let mode = file.present_mode.filter(|_| !outranked);

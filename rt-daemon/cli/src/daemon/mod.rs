@@ -22,7 +22,7 @@ use std::process::ExitCode;
 use vpace_rt_daemon::{Error, Host, Options, Source};
 use vpace_uapi::client::Prefer;
 use vpace_uapi::os::Address;
-use vpace_uapi::{Cap, PresentMode};
+use vpace_uapi::{Cap, CapSetting, PresentMode};
 
 /// Follow the display's vblanks at real-time priority, and publish them to games
 #[derive(Parser)]
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long, help = SOURCE_HELP, default_value_t)]
     source: Source,
     #[arg(long, help = CAP_HELP, allow_negative_numbers = true)]
-    cap: Option<Cap>,
+    cap: Option<CapSetting>,
     /// The vblank thread's SCHED_FIFO priority, from 2 to 99
     #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_PRIORITY)]
     #[arg(value_parser = priority, allow_negative_numbers = true)]
@@ -76,7 +76,7 @@ impl Args {
         let default = Address::of_session(Address::DEFAULT_SESSION)?;
         let mut options = Options::new(session::named(self.session.as_deref())?.unwrap_or(default));
         options.source = self.source.clone();
-        options.cap = self.cap;
+        options.set_cap_setting(self.cap);
         options.priority = self.priority;
         options.cpu = self.cpu;
         options.require_realtime = self.require_rt;
@@ -158,8 +158,8 @@ fn start_or_join(args: &Args, launch: Launch) -> anyhow::Result<Server> {
     if prefer.is_some() && !known(host.set_prefer(prefer))? {
         say!("this session's daemon is too old for --prefer; only this game goes by it");
     }
-    if options.cap.is_some() {
-        host.set_cap(options.cap)?;
+    if let Some(cap) = args.cap {
+        session::set_cap(&host, cap)?;
     }
     if options.container_mode.is_some() {
         host.set_container_mode(options.container_mode)?;

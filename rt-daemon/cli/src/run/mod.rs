@@ -21,17 +21,18 @@ use std::process::{Command, ExitCode};
 use vpace_rt_daemon::{Source, sessions};
 use vpace_uapi::client::Prefer;
 use vpace_uapi::os::{Address, AddressError};
-use vpace_uapi::{Cap, PresentMode, env};
+use vpace_uapi::{Cap, CapSetting, PresentMode, env};
 
 /// Start a game with the layer enabled and a daemon beside it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vpace run --cap 60 -- vkcube
+  vpace run --cap auto -- ./game
   vpace run --cap refresh/2 -- %command%    # as a Steam launch option
   vpace run --observe --log before.csv -- ./game")]
 pub struct Args {
     #[arg(long, help = CAP_HELP, allow_negative_numbers = true)]
-    cap: Option<Cap>,
+    cap: Option<CapSetting>,
     /// Which frames to allow time for: the usual one (latency), or the rare heavy one too (smooth) [default: balanced]
     #[arg(long, value_name = "latency|balanced|smooth")]
     prefer: Option<Prefer>,
@@ -61,7 +62,7 @@ pub struct Args {
 /// What a flag, or else a variable, asks for.
 #[derive(Default)]
 struct Asked {
-    cap: Option<Cap>,
+    cap: Option<CapSetting>,
     prefer: Option<Prefer>,
     mode: Option<PresentMode>,
 }
@@ -141,8 +142,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     // Without the layer, these settings would only force VSync on the game.
     let paced = staged.is_ok() && !layer::is_disabled() && !observe;
-    let capped =
-        session_capped.unwrap_or(asked.cap.or(saved.cap).is_some_and(|cap| cap != Cap::Off));
+    let capped = session_capped.unwrap_or(
+        asked
+            .cap
+            .or(saved.cap)
+            .is_some_and(|cap| cap != Cap::Off.into()),
+    );
     let wanted = (args.translator_settings)
         .or_else(|| variable::parsed(env::TRANSLATOR_SETTINGS))
         .or(saved.translator_settings);

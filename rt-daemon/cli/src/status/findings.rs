@@ -1,5 +1,6 @@
 //! The daemon's status, with what only measuring its frames and looking at its games can add.
 
+use super::auto_cap::Reason;
 use super::holder::{self, Facts, Holder};
 use super::recent::Recent;
 use crate::config::Config;
@@ -11,7 +12,7 @@ use std::fs;
 use std::path::Path;
 use vpace_rt_daemon::{Client, Game, Host, Status};
 use vpace_uapi::census::GateKind;
-use vpace_uapi::client::Engine;
+use vpace_uapi::client::{Display, Engine};
 use vpace_uapi::os::now;
 use vpace_uapi::{Cap, PresentMode, Span, env};
 
@@ -37,6 +38,8 @@ pub struct GameFindings {
 pub struct ClientFindings {
     pub facts: Facts,
     pub holder: Holder,
+    /// While its cap is `auto`.
+    pub auto_reason: Option<Reason>,
 }
 
 impl GameFindings {
@@ -106,7 +109,13 @@ impl Findings {
                 own_limiter: client.own_limiter == Some(true),
                 other_limit_fps: game.and_then(|(_, it)| Some(it.other_limiter.as_ref()?.1.fps)),
             };
+            let fixed_period = Some(period.unwrap_or(Cap::ASSUMED_PERIOD))
+                .filter(|_| status.display != Some(Display::Variable));
+            let auto_reason = client.auto_need_us.zip(cap).map(|(need_us, cap)| {
+                Reason::of(Span::from_us(need_us), Span::from_hz(cap), fixed_period)
+            });
             ClientFindings {
+                auto_reason,
                 holder: holder::judge(&facts),
                 facts,
             }
@@ -157,6 +166,7 @@ impl Findings {
         for (index, client) in self.clients.iter().enumerate() {
             let fields = &mut json["clients"][index];
             fields["held_by"] = client.holder.name().into();
+            fields["auto_reason"] = json!(client.auto_reason.map(Reason::name));
             fields["off_cadence_percent"] = json!(client.facts.recent.off_cadence_percent);
         }
         Ok(json)

@@ -1,5 +1,6 @@
 //! `vpace status`.
 
+mod auto_cap;
 mod findings;
 mod holder;
 mod internals;

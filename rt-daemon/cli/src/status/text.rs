@@ -7,6 +7,7 @@ use super::recent::WINDOW;
 use crate::terminal::printable;
 use crate::{even, rates, session};
 use vpace_rt_daemon::{Client, Game, Status};
+use vpace_uapi::Span;
 use vpace_uapi::client::Display;
 
 const NO_GAME: &str = "No game is running in this session.";
@@ -53,6 +54,9 @@ pub fn full(findings: &Findings, verbose: bool) -> String {
         let api = (main.and_then(|(client, _)| client.api))
             .map_or(String::new(), |api| format!(", {api}"));
         rows.push(("Game", format!("{} (pid {}{api})", game.name, game.pid)));
+        rows.extend(main.and_then(|(client, found)| {
+            Some(("  Auto", found.auto_reason?.text(Span::from_hz(client.cap))))
+        }));
         rows.extend(
             main.and_then(|(_, found)| evenness(found))
                 .map(|text| ("  Evenness", text)),
@@ -84,6 +88,7 @@ pub fn line(findings: &Findings) -> String {
     };
     let cap = match client.cap {
         0.0 => "no cap".into(),
+        cap if found.auto_reason.is_some() => format!("cap {} (auto)", short(cap)),
         cap => format!("cap {}", short(cap)),
     };
     let holder = match found.holder.name() {
@@ -100,7 +105,7 @@ fn short(fps: f64) -> f64 {
 
 fn sentence(findings: &Findings, game: &Game, found: &GameFindings) -> String {
     let name = &game.name;
-    let Some((client, ClientFindings { facts, holder })) = findings.main_client(game) else {
+    let Some((client, ClientFindings { facts, holder, .. })) = findings.main_client(game) else {
         return format!("{name} has not drawn anything yet.");
     };
     let below = (facts.target_fps.zip(facts.fps))

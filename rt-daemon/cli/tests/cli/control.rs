@@ -74,6 +74,32 @@ fn with_several_sessions_a_command_goes_to_the_newest_game() {
 }
 
 #[test]
+fn auto_is_given_stepped_through_and_toggled_like_any_cap() {
+    let player = Player::new();
+    player.save_config("caps = [30, 'auto', 'refresh']");
+    let _daemon = player.start("vpace-daemon --session $S --source virtual:60 --cap auto");
+    player.awaits("/grid/source", "virtual");
+    let steps =
+        "for step in '' toggle toggle next prev prev auto; do vpace cap $step --session $S; done";
+    let caps = ["auto", "off", "auto", "60 (refresh)", "auto", "30", "auto"];
+    assert_eq!(
+        player.ok(steps).out,
+        caps.map(|cap| format!("cap {cap}\n")).concat()
+    );
+    assert_has(&player.run("vpace cap automatic").err, "off, auto, a rate");
+}
+
+#[test]
+fn the_config_turns_auto_on_and_off() {
+    let player = Player::new();
+    player.save_config("cap = 'auto'");
+    let _daemon = player.start("vpace-daemon --session $S --source virtual:60");
+    player.awaits("/auto_cap", true);
+    player.save_config("cap = 'refresh'");
+    player.awaits("/auto_cap", false);
+}
+
+#[test]
 fn toggle_comes_back_to_the_cap_that_it_left() {
     let player = Player::new();
     let _daemon = player.start("vpace-daemon --session $S --source virtual:60");

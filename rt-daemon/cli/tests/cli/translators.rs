@@ -35,6 +35,7 @@ fn only_a_game_that_starts_with_a_cap_gets_them() {
         seen == all
     };
     assert!(gets("", "--cap 30") && gets("VPACE_CAP=refresh/2", ""));
+    assert!(gets("", "--cap auto"));
     assert!(!gets("", "") && !gets("VPACE_CAP=30", "--cap off"));
     assert!(!gets("", "--cap 30 --observe") && !gets("VPACE_OBSERVE=1", "--cap 30"));
     assert!(!gets("VPACE_DISABLE=1", "--cap 30"));
