@@ -14,6 +14,9 @@ const STRETCH: Span = Span::from_ms(750);
 const TOO_SLOW: (f64, usize) = (0.15, 6);
 /// A higher cap must have had this share of its interval to spare in so many stretches.
 const TO_SPARE: (f64, usize) = (0.08, 16);
+/// Unless the need has fallen to this share, it may be within the game's usual swing, and the higher
+/// cap must have fitted for [`BACK_OFF`].
+const CLEAR_FALL: f64 = 0.75;
 /// After a step up that did not last this long, the next waits as long, and then twice as long.
 const BACK_OFF: Span = Span::from_secs(60);
 const LONGEST_BACK_OFF: Span = Span::from_secs(480);
@@ -27,6 +30,8 @@ pub(crate) struct AutoCap {
     stretch: Vec<Span, 256>,
     /// The same for each recent stretch's slowest frame but one.
     peaks: HistoryBuf<Span, { TO_SPARE.1 }>,
+    /// When a higher cap last did not fit.
+    too_high: Instant,
     raised: Option<Instant>,
     back_off: Span,
     no_raise_before: Instant,
@@ -63,19 +68,20 @@ impl AutoCap {
         let slow = self.stretch[slow_frames - 1];
         self.peaks.write(self.stretch[1]);
         let peak = allowing(self.peaks.iter().max().copied().unwrap_or(slow));
-        if slow > interval(self.need) {
-            if self
-                .raised
-                .take()
-                .is_some_and(|raised| now - raised < BACK_OFF)
-            {
+        let now_allowed = interval(self.need);
+        if slow > now_allowed {
+            if (self.raised.take()).is_some_and(|raised| now - raised < BACK_OFF) {
                 self.back_off = (self.back_off * 2).clamp(BACK_OFF, LONGEST_BACK_OFF);
                 self.no_raise_before = now + self.back_off;
             }
-            self.need = allowing(slow);
-        } else if self.peaks.is_full()
-            && now >= self.no_raise_before
-            && interval(peak) < interval(self.need).scaled(0.95)
+            // By one of the quicker of those frames, since the slowest may be hitches.
+            let too_slow = self.stretch.partition_point(|&need| need > now_allowed);
+            self.need = allowing(self.stretch[too_slow * 3 / 4]);
+        }
+        if interval(peak) > now_allowed.scaled(0.95) || !self.peaks.is_full() {
+            self.too_high = now;
+        } else if now >= self.no_raise_before
+            && (peak < self.need.scaled(CLEAR_FALL) || now - self.too_high > BACK_OFF)
         {
             (self.need, self.raised) = (peak, Some(now));
         }
