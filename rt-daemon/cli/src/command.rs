@@ -5,7 +5,7 @@ use crate::{cap, doctor, generation, report, run, status, terminal};
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
-/// Frame pacing for Vulkan games, on the display's real vblank grid
+/// Frame pacing for games, on the display's real vblank grid
 #[derive(Parser)]
 #[command(
     name = "vpace",

@@ -13,7 +13,7 @@ mod targets;
 pub use plan::Plan;
 pub use special::Special;
 
-use crate::harness::{Process, SPOILT_STEAL_PERCENT};
+use crate::harness::{Awake, Process, SPOILT_STEAL_PERCENT};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use plan::{Cell, Method};
@@ -53,20 +53,6 @@ fn compare_cells(plan: &Plan, cells: Vec<Cell>) -> Result<String> {
         plot::svg(&report::chart(&results))?,
     )?;
     Ok(tables)
-}
-
-/// One at idle priority for each core. Most of a virtual machine's noise is a core waking from sleep.
-fn spinners() -> Vec<Process> {
-    let spin = |core: core_affinity::CoreId| {
-        let mut command = Command::new("taskset");
-        command.args(["--cpu-list", &core.id.to_string()]);
-        Process::spawn(command.args(["chrt", "--idle", "0", "sh", "-c", SPIN]))
-    };
-    (core_affinity::get_core_ids()
-        .into_iter()
-        .flatten()
-        .map(spin))
-    .collect()
 }
 
 fn file_name(results: &Results, extension: &str) -> String {
@@ -127,7 +113,7 @@ impl<'a> Comparison<'a> {
         let spin = |_| Process::spawn(Command::new("sh").args(["-c", SPIN]));
         let _busy = Vec::from_iter((0..if self.plan.load { self.cores } else { 0 }).map(spin));
         // Only here, where no target is about CPU time.
-        let _awake = (self.cells.iter().any(|cell| cell.special.is_some())).then(spinners);
+        let _awake = (self.cells.iter().any(|cell| cell.special.is_some())).then(Awake::keep);
         thread::scope(|scope| {
             let job = || {
                 self.work()

@@ -14,8 +14,8 @@ pub use plan::Plan;
 pub use score::Score;
 pub use watch::Watch;
 
-use super::{SPOILT_FLOOR_PERCENT, plot, spinners};
-use crate::harness::{SPOILT_STEAL_PERCENT, Ticks};
+use super::{SPOILT_FLOOR_PERCENT, plot};
+use crate::harness::{Awake, SPOILT_STEAL_PERCENT, Ticks};
 use anyhow::{Result, ensure};
 use plan::Trial;
 use results::{Results, Run};
@@ -31,7 +31,7 @@ const WARM_UP: Span = Span::from_ms(500);
 pub fn compare(plan: &Plan) -> Result<String> {
     let (versions, cells) = (game::versions()?, plan.cells());
     if !plan.kept {
-        let _awake = (!plan.no_spinners).then(spinners);
+        let _awake = (!plan.no_spinners).then(Awake::keep);
         let groups = plan.groups();
         for (index, trials) in groups.iter().enumerate() {
             eprintln!("Run {} of {}", index + 1, groups.len());
