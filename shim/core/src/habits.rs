@@ -84,12 +84,14 @@ impl Habits {
         self.since_present_wait = self.since_present_wait.saturating_add(1);
     }
 
-    /// Images go with their swapchain.
-    pub fn for_successor(self) -> Self {
-        Self {
-            holder: None,
-            images_held: 0,
-            ..self
+    /// Those of another engine in the same process say nothing, and images go with their swapchain.
+    pub fn inherit(&mut self, earlier: &Self) {
+        if (self.api, self.engine) == (earlier.api, earlier.engine) {
+            *self = Self {
+                holder: None,
+                images_held: 0,
+                ..*earlier
+            };
         }
     }
 }

@@ -140,6 +140,8 @@ fn open(window: &Window, system: Box<dyn WindowSystem>, first: bool) -> Option<S
     // A Wayland compositor shows the newest frame whole.
     let offered = |&mode: &PresentMode| match mode {
         PresentMode::Mailbox => wayland,
+        // There an interval of 1 blocks for as long as the window is hidden, which is why SDL sets 0.
+        PresentMode::Fifo | PresentMode::Relaxed if wayland => mode == requested,
         _ => mode == requested || system.modes().contains(mode),
     };
     let switchable = ModeSet::from_iter(PresentMode::ALL.iter().copied().filter(offered));

@@ -100,7 +100,7 @@ impl Pacer {
         let feedback = self.aim.feedback;
         self.decision = earlier.decision;
         self.decider.overrun = earlier.decider.overrun.for_successor();
-        self.habits = earlier.habits.for_successor();
+        self.habits.inherit(&earlier.habits);
         (self.gate, self.gpu_queue) = (earlier.gate, earlier.gpu_queue);
         self.starts.clone_from(&earlier.starts);
         self.starts.forget_images(|_| true);

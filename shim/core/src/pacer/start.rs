@@ -44,7 +44,13 @@ impl Pacer {
         self.habits.slept();
         let ahead = self.starts.all();
         let unmarked = |start: &Start| start.point == GatePoint::Marker && start.input.is_none();
-        ahead.len() < MOST_SLEEPS_AHEAD && !(self.marks_input && ahead.last().is_some_and(unmarked))
+        let repeats = ahead.len() >= MOST_SLEEPS_AHEAD
+            || (self.marks_input && ahead.last().is_some_and(unmarked));
+        if repeats {
+            // A start that was dropped as surplus would be booked again, at the cost of a slot.
+            self.overlaps = 0;
+        }
+        !repeats
     }
 
     pub fn mark_input(&mut self, now: Instant, present_id: u64) {
@@ -108,7 +114,7 @@ impl Pacer {
         // Where only their order ties starts to presents, one start too many would for ever add an
         // interval to every cost. One too few mends itself at the backstop.
         let unpresented =
-            (self.starts.all().first()).filter(|it| call.wait.slept() && it.input.is_none());
+            (self.starts.all().first()).filter(|it| call.wait.slept() && !self.starts.is_tied(it));
         self.overlaps = match unpresented {
             Some(start) if now - start.at >= LONGEST_HITCH => self.overlaps + SURPLUS_AFTER / 2,
             Some(_) => self.overlaps + 1,

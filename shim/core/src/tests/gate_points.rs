@@ -147,6 +147,52 @@ fn repeated_sleeps_and_ones_with_no_present_keep_the_rate_and_the_frames_own_inp
 }
 
 #[test]
+fn sleeps_that_repeat_with_no_marker_keep_the_rate() {
+    let mut game = game(Api::Vulkan, Engine::Native);
+    let frame = |_| {
+        (0..2).for_each(|_| _ = game.time(Call::latency_sleep()));
+        game.frame(WORK);
+        game.now
+    };
+    let ends = Vec::from_iter((0..40).map(frame));
+    assert_eq!(ends[39] - ends[9], INTERVAL * 30);
+}
+
+#[test]
+fn a_frame_that_is_never_presented_is_shed_where_ids_do_not_match() {
+    let mut game = game(Api::Vulkan, Engine::Vkd3d);
+    let mut behind = Span::ZERO;
+    for id in 0..20 {
+        game.time(Call::latency_sleep());
+        let input = game.now;
+        game.frame_loop.input_marker(input, id * 10_000 + 1);
+        if id != 3 {
+            game.frame(WORK);
+            behind = input
+                - game
+                    .frame_loop
+                    .take_finished(Instant::NEVER)
+                    .unwrap()
+                    .times
+                    .started;
+        }
+    }
+    assert_eq!(behind, Span::ZERO);
+}
+
+#[test]
+fn a_swapchain_of_another_engine_has_habits_of_its_own() {
+    let (mut native, mut translated) = (
+        game(Api::Vulkan, Engine::Native),
+        game(Api::Vulkan, Engine::Dxvk),
+    );
+    (0..5).for_each(|_| _ = native.frame(WORK));
+    translated.frame_loop.inherit(&native.frame_loop);
+    (0..5).for_each(|_| _ = translated.frame(WORK));
+    assert_eq!(translated.gate_point(), GatePoint::Acquire);
+}
+
+#[test]
 fn the_lower_of_the_players_cap_and_the_games_binds() {
     let mut game = game(Api::Vulkan, Engine::Native);
     for (own_ms, cap) in [(10, "50"), (25, "40")] {
