@@ -5,7 +5,7 @@ use vpace_rt_tests::panel::{Commit, score};
 use vpace_uapi::{Instant, Span};
 
 /// What one frame that misses its vblank costs: a long interval and a short one.
-const ONE_MISS: usize = 2;
+pub const ONE_MISS: usize = 2;
 
 pub struct Stretch {
     pub commits: Vec<Commit>,
