@@ -1,6 +1,8 @@
 //! The shipping shims, whose entry points this library exports as its own, on an allocator that
 //! counts. The counts are the 16 bytes of the file named by `VPACE_TEST_HEAP`.
 
+// `cargo test --lib` overrides `test = false`, and has no such file.
+#![cfg(not(test))]
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
