@@ -38,12 +38,8 @@ fn cap_generation_and_status_reach_a_running_game() {
 }
 
 /// A sandbox that has neither the sockets of other tests' sessions nor their files.
-fn apart_from_other_sessions() -> String {
-    let files = format!("/tmp/vpace-{}", nix::unistd::geteuid());
-    format!(
-        "bwrap --dev-bind / / --perms 700 --tmpfs {files} --unshare-net --unshare-pid --die-with-parent"
-    )
-}
+const APART: &str = "bwrap --dev-bind / / --tmpfs /tmp --bind-try /tmp/.X11-unix /tmp/.X11-unix \
+    --unshare-net --unshare-pid --die-with-parent";
 
 #[test]
 fn the_session_may_be_left_out_while_there_is_one() {
@@ -56,8 +52,7 @@ fn the_session_may_be_left_out_while_there_is_one() {
         vpace cap 40";
     let player = Player::new();
     let script = shlex::try_quote(script).unwrap();
-    let sandbox = apart_from_other_sessions();
-    let ran = player.run(&format!("{sandbox} bash -c {script}"));
+    let ran = player.run(&format!("{APART} bash -c {script}"));
     assert_eq!(ran.out, "cap 30\n", "{ran:?}");
     assert_has(&ran.err, "no session is running");
     assert_has(&ran.err, "choose one with --session: one, two");
@@ -74,7 +69,7 @@ fn with_several_sessions_a_command_goes_to_the_newest_game() {
     );
     let player = Player::new().with_display();
     let script = shlex::try_quote(&script).unwrap();
-    let sandbox = format!("timeout 60 {} --proc /proc", apart_from_other_sessions());
+    let sandbox = format!("timeout 60 {APART} --proc /proc");
     let ran = player.run(&format!("{sandbox} bash -c {script}"));
     assert!(ran.out.ends_with("cap 10\n"), "{ran:?}");
     assert_has(&ran.err, &format!("going by session {}10", player.session));
