@@ -43,7 +43,7 @@ fn without_aiming_the_same_judgement_fails() {
     game.expect("gate=vsync");
     stage.next(30);
     stage.shows("unaimed", 160, &floor, |run, floor| {
-        !run.is_as_even_as(floor, cap)
+        floor.is_mostly_even(cap) && !run.is_as_even_as(floor, cap)
     });
 }
 

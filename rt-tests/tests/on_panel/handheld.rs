@@ -52,8 +52,8 @@ fn r3_mailbox_loses_frames_without_the_hold() {
     let stage = Stage::plain(59.98);
     let _daemon = stage.bed.daemon("");
     let _game = unaimed(&stage, SELF_PACED);
-    stage.shows("R3", TWO_BEATS, &stage.light_floor(60.0), |stretch, _| {
-        stretch.discarded() >= 2
+    stage.shows("R3", TWO_BEATS, &stage.light_floor(60.0), |run, floor| {
+        floor.is_mostly_even(60.0) && run.discarded() >= 2
     });
 }
 

@@ -8,14 +8,14 @@ use vpace_rt_tests::panel::{self, Embedding, Panel};
 use vpace_uapi::latch::Hold;
 use vpace_uapi::{Grid, Instant, os::now};
 
-/// Beside a floor with more than this share off cadence, a run shows nothing.
-const SPOILT_FLOOR: f64 = 0.1;
+/// For this many frames vpace allows for two stalls by starting each frame earlier.
+const REMEMBERED: usize = 256;
 
 pub struct Stage {
     pub bed: Bed,
     pub panel: Panel,
     grid: Grid,
-    _awake: Arc<Awake>,
+    awake: Arc<Awake>,
 }
 
 impl Stage {
@@ -44,7 +44,7 @@ impl Stage {
             bed: bed.panel(&panel),
             panel,
             grid,
-            _awake: Awake::keep(),
+            awake: Awake::keep(),
         }
     }
 
@@ -124,10 +124,9 @@ impl Stage {
             let from = now();
             let (run, beside) = (self.since(from, count), floor.stage.since(from, 3));
             println!("{what}: {run}\n    the floor: {beside}");
-            let uneven = beside.off_cadence(floor.fps) as f64 / beside.commits.len() as f64;
-            if uneven <= SPOILT_FLOOR && good(&run, &beside) {
+            if good(&run, &beside) {
                 Verdict::Good(())
-            } else if uneven > 0.0 {
+            } else if beside.off_cadence(floor.fps) > 0 {
                 Verdict::Spoilt
             } else {
                 Verdict::Bad
@@ -139,6 +138,8 @@ impl Stage {
     }
 
     /// Asserts that `game` is as even as the floor, and at most `more_ms` slower from its input.
+    /// A repeat waits until vpace has forgotten earlier stalls. If the machine keeps stalling, it may
+    /// be half a vblank slower, which is still less than a missed one or a queue.
     #[track_caller]
     pub fn shows_the_floor(
         &self,
@@ -148,10 +149,20 @@ impl Stage {
         floor: &Peer,
         more_ms: f64,
     ) {
+        let mut stalls_before = None;
         self.shows(what, count, floor, |run, beside| {
+            let more_ms = match stalls_before {
+                Some(before) if self.awake.stalls() >= before + 2 => run.period.as_ms_f64() / 2.0,
+                _ => more_ms,
+            };
             let (ms, floor_ms) = (run.latency_ms(game), beside.latency_ms(&floor.game));
             println!("    {ms:.1} ms from input; the floor: {floor_ms:.1}");
-            run.is_as_even_as(beside, floor.fps) && ms <= floor_ms + more_ms
+            let good = run.is_as_even_as(beside, floor.fps) && ms <= floor_ms + more_ms;
+            if !good {
+                stalls_before = Some(self.awake.stalls());
+                self.next(REMEMBERED);
+            }
+            good
         });
     }
 }

@@ -26,6 +26,11 @@ impl Stretch {
         score::off_cadence(&self.intervals(), Span::from_hz(cap), self.period)
     }
 
+    /// A test that expects faults asks this of the floor, as the machine's noise makes them too.
+    pub fn is_mostly_even(&self, cap: f64) -> bool {
+        self.off_cadence(cap) <= self.commits.len() / 10
+    }
+
     /// With no more than one miss above the floor's, of which only one counts.
     pub fn is_as_even_as(&self, floor: &Self, cap: f64) -> bool {
         self.off_cadence(cap) <= floor.off_cadence(cap).min(ONE_MISS) + ONE_MISS
