@@ -49,10 +49,11 @@ pub use vpace_uapi::{
     Record, Shown, Span, VsyncNote, census, client, latch,
 };
 
-/// The daemon's own parts, for vpace's benchmarks and simulator. They may change at any time.
+/// The daemon's own parts, for vpace's programs, benchmarks and simulator. They may change at any time.
 #[doc(hidden)]
 pub mod internals {
     pub use crate::event::{Activity, Event, Run, SourceKind};
+    pub use crate::host::Presses;
     pub use crate::log::{LogReader, Logger, Message, logger};
     pub use crate::publish::{Composer, Settings, Timing};
     pub use crate::rt::{

@@ -97,6 +97,16 @@ pub struct GridStatus {
 pub struct Game {
     pub pid: u32,
     pub name: String,
+    /// Whether it has the keyboard's focus; `None` where that is not known.
+    pub focused: Option<bool>,
+    /// While it is in the background, and has one.
+    #[serde(default, with = "optional_text")]
+    pub background_cap: Option<Cap>,
+    /// While the machine runs on its battery, and it has one.
+    #[serde(default, with = "optional_text")]
+    pub battery_cap: Option<Cap>,
+    /// The file of a frame log that was started while it ran.
+    pub frame_log: Option<String>,
 }
 
 /// What was thrown away since the daemon started.

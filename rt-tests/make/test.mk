@@ -5,6 +5,7 @@
 TEST_PACKAGES += bubblewrap libgl1-mesa-dri libvulkan1 libwayland-client0 libxcb1 mangohud \
 	mesa-utils mesa-vulkan-drivers sway vulkan-tools vulkan-validationlayers weston xauth xvfb xwayland
 TEST_PACKAGES += libc6-i386 libegl1 libgl1 libgles2 libwayland-egl1
+TEST_PACKAGES += dbus-daemon dbus-session-bus-common dunst libglib2.0-bin openbox xdotool
 # Downloads, builds, and tests that no clock judges. None of these may depend on `build`.
 TEST_SETUP += test-packages testbed engines kwin lint-godot kernel released test-build \
 	test-loom clippy-android guest-32 test-aarch64

@@ -3,6 +3,7 @@
 //! Kinds 32 to 127 are these. `docs/control-protocol.md` gives the conversations.
 
 use crate::client::Prefer;
+use crate::controls::{Controls, KeyAction};
 use crate::wire::{messages, named_codes, struct_field};
 use crate::{Cap, FrameTimes, Generation, Instant, PresentMode, Span};
 
@@ -99,6 +100,13 @@ messages! {
         ScopeSettings = 49,
         /// Lets each game pick its cap, until the next [`Self::SetCap`].
         SetAutoCap = 50,
+        /// These three are passed on to the game with this pid, if there is one.
+        SetControls { pid: u32, controls: Controls } = 51,
+        /// Carries the file.
+        StartLog { pid: u32 } = 52,
+        StopLog { pid: u32 } = 53,
+        /// From here on the connection carries only [`Reply::Pressed`].
+        SubscribeKeys = 54,
     }
 }
 
@@ -116,6 +124,7 @@ messages! {
         Attendance { attendance: ClientCounts } = 69,
         /// The daemon has all the connections or games that it takes, and closes this one.
         Full = 70,
+        Pressed { pid: u32, action: KeyAction } = 71,
     }
 }
 

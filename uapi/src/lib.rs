@@ -12,6 +12,8 @@ mod cap_setting;
 pub mod census;
 pub mod client;
 pub mod control;
+#[doc(hidden)]
+pub mod controls;
 pub mod env;
 mod frame;
 mod grid;

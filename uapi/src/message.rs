@@ -4,6 +4,7 @@
 
 use crate::census::Census;
 use crate::client::{Api, Details, Engine, GatePoint};
+use crate::controls::{Controls, KeyAction};
 use crate::wire::{messages, named_codes, tagged_fields};
 use crate::{FrameTimes, Span};
 
@@ -62,6 +63,9 @@ messages! {
         Frame { swapchain: u32, times: FrameTimes } = 5,
         /// Sent after [`Self::Opened`], and whenever they change.
         Details { swapchain: u32, details: KnownDetails } = 6,
+        /// Sent, once [`ToGame::Controls`] has come, whenever it changes. `None` is unknown.
+        Focus { focused: Option<bool> } = 7,
+        Pressed { action: KeyAction } = 8,
     }
 }
 
@@ -70,6 +74,11 @@ messages! {
     pub enum ToGame {
         /// Carries the page's descriptor.
         Page = 16,
+        /// They stand until the next.
+        Controls { controls: Controls } = 17,
+        /// Carries an empty file, for a frame log.
+        StartLog = 18,
+        StopLog = 19,
         /// The daemon has all the connections or games that it takes, and closes this one. It has
         /// the kind of [`crate::control::Reply::Full`], as it may come before either side's first word.
         Full = 70,

@@ -1,12 +1,12 @@
 //! `vpace cap`.
 
-use crate::config::{self, Config};
+use crate::config::{Config, Saved, Settings};
 use crate::game::{Environment, Game};
 use crate::help::CAP_HELP;
 use crate::own_files::{self, Kind, OwnFile};
 use crate::session::{self, Session};
 use crate::terminal::{printable, say};
-use crate::{even, rates, xdg};
+use crate::{even, keep, notify, rates, xdg};
 use anyhow::Context;
 use std::collections::BTreeMap;
 use std::fs;
@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy)]
-enum Choice {
+pub enum Choice {
     Cap(CapSetting),
     Next,
     Previous,
@@ -57,73 +57,75 @@ fn choice(text: &str) -> Result<Choice, String> {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let host = args.session.join()?;
-    let mut status = host.status()?;
-    let environment =
-        (status.games.last()).map_or_else(Default::default, |it| Environment::of(it.pid));
-    let game = (status.games.last()).map(|game| Game::of_process(&game.name, &environment));
-    let settings = || Config::load_or_do_without().settings(&game.clone().unwrap_or_default());
-    let current = rates::cap_in_force(&status);
-    let period = rates::period(&status).unwrap_or(Cap::ASSUMED_PERIOD);
+    let status = host.status()?;
+    let game = session::game(&status);
+    let settings = || {
+        let game = game.map(|it| Game::of_process(&it.name, &Environment::of(it.pid)));
+        Config::load_or_do_without().settings(&game.unwrap_or_default())
+    };
+    let cap = (args.choice).map_or(rates::cap_in_force(&status), |choice| {
+        choose(choice, &status, game, settings)
+    });
+    // First, so that a failure changes nothing.
+    let saved = (args.save.then(|| keep::keep(game, Saved::Cap(cap)))).transpose()?;
+    let status = match args.choice {
+        Some(_) => {
+            session::set_cap(&host, cap)?;
+            let status = host.status()?;
+            rates::advice(&status, cap).inspect(|advice| say!("{advice}"));
+            status
+        }
+        None => status,
+    };
+    let (caps, saved) = (rates::caps(&status), printable(saved.unwrap_or_default()));
+    writeln!(io::stdout(), "cap {caps}{saved}")?;
+    // These are for a desktop's own keys, where nobody sees the output.
+    if matches!(
+        args.choice,
+        Some(Choice::Next | Choice::Previous | Choice::Toggle)
+    ) {
+        let name = session::game(&status).map_or("vpace", |game| &game.name);
+        notify::show(&format!("{name}: cap {caps}"), 0);
+    }
+    Ok(())
+}
+
+/// The cap that `choice` leads to. A toggle notes the cap that it turns off.
+pub fn choose(
+    choice: Choice,
+    status: &Status,
+    game: Option<&vpace_rt_daemon::Game>,
+    settings: impl Fn() -> Settings,
+) -> CapSetting {
+    let current = rates::cap_in_force(status);
+    let period = rates::period(status).unwrap_or(Cap::ASSUMED_PERIOD);
     let step = |way: fn(CapSetting, Option<&[CapSetting]>, Span) -> CapSetting| {
         let list = settings().caps;
         // Where `auto` is not a step of its own, go on from the cap that it picked.
-        let picked = rates::auto_pick(&status)
+        let picked = rates::auto_pick(status)
             .filter(|_| !list.iter().flatten().any(|cap| *cap == CapSetting::Auto));
         let from = picked.map_or(current, |rate| Cap::Rate(rate).into());
         way(from, list.as_deref(), period)
     };
-    let cap = match args.choice {
-        None => current,
-        Some(Choice::Cap(cap)) => cap,
-        Some(Choice::Next) => step(even::next),
-        Some(Choice::Previous) => step(even::previous),
-        Some(Choice::Toggle) if current != OFF => {
-            if let Err(failure) = remember(&status, current) {
+    match choice {
+        Choice::Cap(cap) => cap,
+        Choice::Next => step(even::next),
+        Choice::Previous => step(even::previous),
+        Choice::Toggle if current != OFF => {
+            if let Err(failure) = remember(status, current) {
                 say!("{failure:#}; the next toggle will not know this cap");
             }
             OFF
         }
-        Some(Choice::Toggle) => {
+        Choice::Toggle => {
             let before = remembered().remove(&status.daemon.pid);
-            let given = [before, environment.get(env::CAP)].map(|text| text?.parse().ok());
+            let games_own = game.and_then(|it| Environment::of(it.pid).get(env::CAP));
+            let given = [before, games_own].map(|text| text?.parse().ok());
             (given.into_iter().chain([settings().cap]).flatten())
                 .find(|cap| *cap != OFF)
                 .unwrap_or(Cap::RefreshOver(1).into())
         }
-    };
-    // First, so that a failure changes nothing.
-    let saved = args
-        .save
-        .then(|| save(game.as_ref(), &environment, cap))
-        .transpose()?;
-    if args.choice.is_some() {
-        session::set_cap(&host, cap)?;
-        status = host.status()?;
-        rates::advice(&status, cap).inspect(|advice| say!("{advice}"));
     }
-    let saved = printable(saved.unwrap_or_default());
-    Ok(writeln!(
-        io::stdout(),
-        "cap {}{saved}",
-        rates::cap(&status)
-    )?)
-}
-
-/// Says where it went.
-fn save(game: Option<&Game>, environment: &Environment, cap: CapSetting) -> anyhow::Result<String> {
-    let program =
-        (game.and_then(|game| game.names.first())).context("--save needs a running game")?;
-    let path = config::save_cap(program, cap).context("nothing was changed")?;
-    if environment
-        .get(env::CAP)
-        .is_some_and(|value| !value.is_empty())
-    {
-        say!(
-            "--cap and {} outrank a saved cap, so start {program} without them",
-            env::CAP
-        );
-    }
-    Ok(format!(", saved for {program} in {}", path.display()))
 }
 
 fn toggles_path() -> Option<PathBuf> {

@@ -1,7 +1,7 @@
 //! The `vpace` program's command line.
 
 use crate::layer::install;
-use crate::{cap, doctor, generation, report, run, status, terminal};
+use crate::{cap, doctor, frame_log, generation, prefer, report, run, status, terminal};
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -24,7 +24,9 @@ pub struct Args {
 enum Command {
     Run(run::Args),
     Cap(cap::Args),
+    Prefer(prefer::Args),
     Generation(generation::Args),
+    Log(frame_log::Args),
     Status(status::Args),
     /// Give figures and plots for frame logs
     #[command(after_help = "Examples:
@@ -48,6 +50,8 @@ pub fn main() -> ExitCode {
             Command::Report(args) => return report::run(args),
             Command::Cap(args) => cap::run(args),
             Command::Generation(args) => generation::run(args),
+            Command::Prefer(args) => prefer::run(args),
+            Command::Log(args) => frame_log::run(args),
             Command::Status(args) => status::run(args),
             Command::Install => install::install(),
             Command::Uninstall => install::uninstall(),

@@ -10,14 +10,19 @@ pub mod config;
 pub mod daemon;
 mod doctor;
 mod even;
+mod frame_log;
 mod game;
 mod generation;
 mod help;
+mod keep;
 mod launch;
 #[doc(hidden)]
 pub mod layer;
 mod limiters;
+mod notify;
 mod own_files;
+mod power;
+mod prefer;
 mod process;
 mod rates;
 #[doc(hidden)]

@@ -1,8 +1,10 @@
 //! The display's rate and the cap, as a session's status gives them.
 
-use crate::even;
-use vpace_rt_daemon::Status;
-use vpace_uapi::{Cap, CapSetting, Rate, Span};
+use crate::game::Environment;
+use crate::{even, session};
+use vpace_rt_daemon::{Client, Game, Status};
+use vpace_uapi::controls::Ceilings;
+use vpace_uapi::{Cap, CapSetting, Rate, Span, env};
 
 /// The period that decides what a cap divides: the mode's own until the fit has settled.
 pub fn period(status: &Status) -> Option<Span> {
@@ -18,10 +20,14 @@ pub fn grid_period(status: &Status) -> Option<Span> {
     status.grid.as_ref().and(period(status))
 }
 
-/// The session's cap, else the newest game's own.
+/// The session's cap, else the game's own.
 pub fn cap_in_force(status: &Status) -> CapSetting {
     let games_own = || {
-        let client = status.clients.last()?;
+        let game = session::game(status)?;
+        let client = status.clients.iter().rfind(|it| it.pid == game.pid)?;
+        if binding_ceiling(status, client).is_some() {
+            return Environment::of(game.pid).get(env::CAP)?.parse().ok();
+        }
         let cap = Cap::Rate(Rate::from_hz(client.cap)?);
         Some(CapSetting::of(cap, client.auto_need_us.is_some()))
     };
@@ -29,14 +35,45 @@ pub fn cap_in_force(status: &Status) -> CapSetting {
     sessions.or_else(games_own).unwrap_or(Cap::Off.into())
 }
 
+/// The game's background or battery cap, by name and rate, if that is lower than `usual`.
+fn ceiling(status: &Status, game: &Game, usual: Cap) -> Option<(&'static str, Span)> {
+    let ceilings = Ceilings {
+        background: game.background_cap,
+        battery: game.battery_cap,
+    };
+    let (name, cap) = ceilings.below(usual, period(status))?;
+    Some((name, cap.interval(period(status))?))
+}
+
+/// `background` or `battery`, if that is the cap that the client says it keeps to.
+pub fn binding_ceiling(status: &Status, client: &Client) -> Option<&'static str> {
+    let game = status.games.iter().find(|game| game.pid == client.pid)?;
+    let (name, interval) = ceiling(status, game, status.cap_setting.unwrap_or(Cap::Off))?;
+    ((interval.as_hz() / client.cap - 1.0).abs() < 0.01).then_some(name)
+}
+
 /// While the cap is `auto`, what the newest game has picked.
 pub fn auto_pick(status: &Status) -> Option<Rate> {
-    let picking = status.clients.iter().filter(|it| it.auto_need_us.is_some());
+    let picking = (status.clients.iter())
+        .filter(|it| it.auto_need_us.is_some() && binding_ceiling(status, it).is_none());
     Rate::from_hz(picking.max_by_key(|client| client.fps.is_some())?.cap)
         .filter(|_| cap_in_force(status) == CapSetting::Auto)
 }
 
-pub fn cap(status: &Status) -> String {
+/// The cap, and any lower one that binds for now.
+pub fn caps(status: &Status) -> String {
+    let usual = auto_pick(status).map_or(cap_in_force(status).ceiling(), Cap::Rate);
+    let lower = session::game(status).and_then(|game| ceiling(status, game, usual));
+    let lower = lower.map_or(String::new(), |(name, interval)| {
+        format!(
+            ", but for now the {name} cap of {} binds",
+            even::hz(interval)
+        )
+    });
+    cap(status) + &lower
+}
+
+fn cap(status: &Status) -> String {
     let setting = cap_in_force(status);
     let CapSetting::Fixed(cap) = setting else {
         let picked = |rate: Rate| format!("{} ({setting})", even::hz(rate.interval()));

@@ -2,13 +2,13 @@
 
 use crate::terminal::say;
 use anyhow::{Context, bail};
-use vpace_rt_daemon::{Error, Host, sessions};
+use vpace_rt_daemon::{Error, Game, Host, Status, sessions};
 use vpace_uapi::CapSetting;
 use vpace_uapi::os::{Address, AddressError};
 
 #[derive(clap::Args)]
 pub struct Session {
-    /// The daemon to talk to; by default the one with the newest game
+    /// The daemon to talk to; by default the one with the focused game, else the newest
     #[arg(long = "session", value_name = "NAME", value_parser = name)]
     name: Option<String>,
 }
@@ -57,37 +57,42 @@ fn likeliest() -> anyhow::Result<Address> {
         [] => bail!("no session is running: start one with `vpace run -- GAME` or `vpace-daemon`"),
         [name] => Ok(Address::of_session(name)?),
         names => {
-            let newest = (names.iter())
-                .filter_map(|name| Some((newest_game(name)?, name)))
+            let foremost = (names.iter())
+                .filter_map(|name| Some((rank(name)?, name)))
                 .max();
-            let Some(((_, game), name)) = newest else {
+            let Some((((focused, ..), game), name)) = foremost else {
                 bail!(
                     "several sessions are running; choose one with --session: {}",
                     names.join(", ")
                 );
             };
-            say!(
-                "going by session {name}, as {game} is the newest game; --session chooses another"
-            );
+            let why = if focused {
+                "has the focus"
+            } else {
+                "is the newest game"
+            };
+            say!("going by session {name}, as {game} {why}; --session chooses another");
             Ok(Address::of_session(name)?)
         }
     }
 }
 
-/// When it started, and its name.
-fn newest_game(session: &str) -> Option<((u64, u32), String)> {
+/// The game that a command means: the focused one, else the newest.
+pub fn game(status: &Status) -> Option<&Game> {
+    (status.games.iter()).max_by_key(|game| game.focused == Some(true))
+}
+
+/// Whether the session's game has the focus, and when it started; and its name.
+fn rank(session: &str) -> Option<((bool, u64, u32), String)> {
     /// Of the fields after the process's name.
     const START_TIME: usize = 19;
-    let host = Host::join(&Address::of_session(session).ok()?).ok()?;
-    let game = host.peek().ok()?.games.pop()?;
+    let status = Host::join(&Address::of_session(session).ok()?).and_then(|host| host.peek());
+    let game = game(status.as_ref().ok()?)?;
     let stat = std::fs::read(format!("/proc/{}/stat", game.pid)).ok()?;
     let stat = String::from_utf8_lossy(&stat);
-    let ticks = stat
-        .rsplit_once(')')?
-        .1
-        .split_whitespace()
-        .nth(START_TIME)?;
-    Some(((ticks.parse().ok()?, game.pid), game.name))
+    let ticks = (stat.rsplit_once(')')?.1.split_whitespace()).nth(START_TIME)?;
+    let rank = (game.focused == Some(true), ticks.parse().ok()?, game.pid);
+    Some((rank, game.name.clone()))
 }
 
 /// A daemon of the first release does not know `auto`, and gets the cap that `auto` starts from.

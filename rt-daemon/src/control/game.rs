@@ -4,6 +4,7 @@ use crate::source::Surface;
 use crate::{Client, Game};
 use std::collections::VecDeque;
 use vpace_uapi::census::Census;
+use vpace_uapi::controls::Controls;
 use vpace_uapi::message::KnownDetails;
 use vpace_uapi::{Fate, FrameTimes, Instant, Span};
 
@@ -14,6 +15,7 @@ const FEEDBACK_WITHIN: Span = Span::from_secs(2);
 
 pub struct GameState {
     pub identity: Game,
+    controls: Controls,
     /// How far its clock is ahead of the daemon's.
     clock_offset: Span,
     swapchains: Vec<Swapchain>,
@@ -35,7 +37,15 @@ impl GameState {
     pub fn new(pid: u32, name: &str, clock_offset: Span) -> Self {
         let name = name.replace(char::is_control, "?");
         Self {
-            identity: Game { pid, name },
+            identity: Game {
+                pid,
+                name,
+                focused: None,
+                background_cap: None,
+                battery_cap: None,
+                frame_log: None,
+            },
+            controls: Controls::default(),
             clock_offset,
             swapchains: Vec::new(),
             surface: None,
@@ -49,6 +59,17 @@ impl GameState {
         (self.clock_offset != Span::ZERO).then(|| {
             format!("{name} is in another time namespace, {seconds:+} s from the daemon's clock")
         })
+    }
+
+    pub fn set_controls(&mut self, controls: Controls) {
+        self.controls = controls;
+        self.set_focus(self.identity.focused);
+    }
+
+    pub fn set_focus(&mut self, focused: Option<bool>) {
+        let (game, ceilings) = (&mut self.identity, self.controls.ceilings(focused));
+        game.focused = focused;
+        (game.background_cap, game.battery_cap) = (ceilings.background, ceilings.battery);
     }
 
     pub fn opened(&mut self, number: u32, surface: Surface) {

@@ -7,6 +7,7 @@ mod game;
 mod incoming;
 mod listener;
 mod peer;
+mod relay;
 mod requests;
 mod status;
 

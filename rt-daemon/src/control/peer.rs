@@ -28,6 +28,7 @@ pub enum Role {
     Feed,
     Notes,
     Watch,
+    Keys,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -10,7 +10,7 @@ use crate::log::Level;
 use crate::publish::{Command, Settings, read_page};
 use crate::source::Surface;
 use std::io::ErrorKind;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use vpace_uapi::control::{Frame, MAX_FRAMES_PER_ANSWER, Refusal, Reply, Request};
 use vpace_uapi::message::{FromGame, ToGame, WindowSystem};
 use vpace_uapi::wire::{DecodeError, MAX_MESSAGE_BYTES};
@@ -34,8 +34,8 @@ impl Control {
             if peer.closing.is_some() || peer.pending.is_some() {
                 return;
             }
-            let result = match peer.socket.receive(&mut buffer) {
-                Ok(packet) => self.dispatch(index, packet, now),
+            let result = match peer.socket.receive_with_fd(&mut buffer) {
+                Ok((packet, file)) => self.dispatch(index, packet, file, now),
                 Err(cause) if cause.kind() == ErrorKind::WouldBlock => return,
                 Err(cause) if cause.kind() == ErrorKind::InvalidData => Err(CloseReason::TooLong),
                 Err(_) => Err(CloseReason::Left),
@@ -46,7 +46,13 @@ impl Control {
         }
     }
 
-    fn dispatch(&mut self, index: usize, packet: &[u8], now: Instant) -> Result<(), CloseReason> {
+    fn dispatch(
+        &mut self,
+        index: usize,
+        packet: &[u8],
+        file: Option<OwnedFd>,
+        now: Instant,
+    ) -> Result<(), CloseReason> {
         let peer = &mut self.peers[index];
         match (&peer.role, FromGame::decode(packet)) {
             (Role::Unknown, Ok(FromGame::Hello { name })) => self.greet(index, &name),
@@ -61,8 +67,16 @@ impl Control {
             }
             (Role::Unknown, Err(DecodeError::Kind(1..32))) => Err(CloseReason::TooNew),
             (Role::Game(_), Err(garbage)) => Err(garbage.into()),
-            (Role::Notes | Role::Watch, _) | (_, Ok(_)) => Err(CloseReason::OutOfTurn),
+            (Role::Notes | Role::Watch | Role::Keys, _) | (_, Ok(_)) => Err(CloseReason::OutOfTurn),
             (role, Err(_)) => match (role, Request::decode(packet)) {
+                (
+                    Role::Host(_),
+                    Ok(
+                        request @ (Request::SetControls { pid, .. }
+                        | Request::StartLog { pid }
+                        | Request::StopLog { pid }),
+                    ),
+                ) => self.relay_to_game(index, pid, &request, file),
                 (_, Ok(request)) => self.hear_request(index, request, now),
                 (Role::Host(_) | Role::Unknown, Err(DecodeError::Kind(32..64)))
                 | (Role::Host(_), Err(DecodeError::Value)) => {
@@ -134,6 +148,8 @@ impl Control {
             }
             FromGame::Census { swapchain, census } => game.census(swapchain, census),
             FromGame::Details { swapchain, details } => game.details(swapchain, details),
+            FromGame::Focus { focused } => game.set_focus(focused),
+            FromGame::Pressed { action } => self.relay_press(pid, action),
             FromGame::Frame { swapchain, times } => {
                 game.frame(swapchain, &times);
                 let page = read_page(&self.pipeline.page).record;
@@ -156,6 +172,7 @@ impl Control {
         let peer = &mut self.peers[index];
         match (&peer.role, request) {
             (Role::Unknown, Request::Feed) => peer.role = Role::Feed,
+            (Role::Unknown, Request::SubscribeKeys) => peer.role = Role::Keys,
             (Role::Unknown, Request::SubscribeNotes) => {
                 peer.role = Role::Notes;
                 if let Some(note) = self.report.note {

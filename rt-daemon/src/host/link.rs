@@ -3,7 +3,7 @@
 use crate::rt::wait_readable;
 use crate::{Error, Status};
 use std::io::ErrorKind;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use vpace_uapi::control::{Frame, MAX_FRAMES_PER_ANSWER, MAX_STATUS_BYTES, Reply, Request};
 use vpace_uapi::os::{Address, Mapping, Socket, now};
 use vpace_uapi::wire::{DecodeError, MAX_MESSAGE_BYTES};
@@ -63,6 +63,11 @@ impl Link {
         self.ask(request).map(drop)
     }
 
+    pub fn order_with(&mut self, request: &Request, file: BorrowedFd) -> Result<(), Error> {
+        (self.socket.send_with_fd(&request.encode(), file)).map_err(Error::of_socket)?;
+        self.answer_to(request).map(drop)
+    }
+
     pub fn stop(&mut self) -> Result<(), Error> {
         match self.order(&Request::Stop) {
             Err(Error::Stopped) => Ok(()),
@@ -91,8 +96,12 @@ impl Link {
     }
 
     fn ask(&mut self, request: &Request) -> Result<Answer, Error> {
-        let deadline = now() + PATIENCE;
         send_request(&self.socket, request)?;
+        self.answer_to(request)
+    }
+
+    fn answer_to(&mut self, request: &Request) -> Result<Answer, Error> {
+        let deadline = now() + PATIENCE;
         self.unanswered += 1;
         let may_be_status = matches!(request, Request::Status { .. }) || self.unanswered > 1;
         let room = match may_be_status {

@@ -4,7 +4,7 @@ mod feed;
 mod link;
 mod streams;
 
-pub use streams::{Notes, Watch};
+pub use streams::{Notes, Presses, Watch};
 
 use crate::checks::{check_cap, check_generation_lead};
 use crate::daemon::Daemon;
@@ -12,9 +12,11 @@ use crate::publish::{Timing, TimingHook, read_page};
 use crate::{Error, Options, Status};
 use feed::Feed;
 use link::Link;
+use std::os::fd::BorrowedFd;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use vpace_uapi::client::{Prefer, Published};
 use vpace_uapi::control::{Frame, Request, Vblank};
+use vpace_uapi::controls::Controls;
 use vpace_uapi::os::{Address, Mapping};
 use vpace_uapi::{Cap, CapSetting, Generation, Limiter, PresentMode, Record, Span};
 
@@ -161,6 +163,26 @@ impl Host {
     /// How many games and hosts there are now, and again whenever one comes or goes.
     pub fn watch(&self) -> Result<Watch, Error> {
         Watch::connect(&self.address)
+    }
+
+    /// This and the next two are for vpace's own programs.
+    #[doc(hidden)]
+    pub fn set_controls(&self, pid: u32, controls: Controls) -> Result<(), Error> {
+        self.link().order(&Request::SetControls { pid, controls })
+    }
+
+    /// Starts a game's frame log in an empty file, or with none, stops it.
+    #[doc(hidden)]
+    pub fn set_frame_log(&self, pid: u32, file: Option<BorrowedFd>) -> Result<(), Error> {
+        match file {
+            Some(file) => self.link().order_with(&Request::StartLog { pid }, file),
+            None => self.link().order(&Request::StopLog { pid }),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn presses(&self) -> Result<Presses, Error> {
+        Presses::connect(&self.address)
     }
 
     /// What games see: the note, the cap and the rest. It is a read of shared memory.

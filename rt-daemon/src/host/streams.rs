@@ -9,6 +9,7 @@ use std::io::ErrorKind;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 use vpace_uapi::control::{ClientCounts, Reply, Request};
+use vpace_uapi::controls::KeyAction;
 use vpace_uapi::os::{Address, Socket, now};
 use vpace_uapi::wire::MAX_MESSAGE_BYTES;
 use vpace_uapi::{Span, VsyncNote};
@@ -86,6 +87,30 @@ impl Watch {
 }
 
 impl AsFd for Watch {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.0.as_fd()
+    }
+}
+
+/// The bound keys that are pressed in any game, each with that game's pid.
+#[derive(Debug)]
+pub struct Presses(Stream);
+
+impl Presses {
+    pub(super) fn connect(address: &Address) -> Result<Self, Error> {
+        Stream::connect(address, &Request::SubscribeKeys).map(Self)
+    }
+
+    /// Never waits.
+    pub fn next(&self) -> Result<Option<(u32, KeyAction)>, Error> {
+        (self.0).next(Duration::ZERO, |packet| match Reply::decode(packet) {
+            Ok(Reply::Pressed { pid, action }) => Some((pid, action)),
+            _ => None,
+        })
+    }
+}
+
+impl AsFd for Presses {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.0.0.as_fd()
     }

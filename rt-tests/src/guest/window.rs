@@ -9,11 +9,11 @@ use ash::{ext, khr, vk};
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 use wayland_client::globals::{GlobalListContents, registry_queue_init};
-use wayland_client::protocol::{wl_compositor, wl_registry, wl_surface};
+use wayland_client::protocol::{wl_compositor, wl_keyboard, wl_registry, wl_seat, wl_surface};
 use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle, delegate_noop};
 use wayland_protocols::xdg::shell::client::{xdg_surface, xdg_toplevel, xdg_wm_base};
 use x11rb::connection::Connection as _;
-use x11rb::protocol::xproto::{ConnectionExt, WindowClass};
+use x11rb::protocol::xproto::{self, ConnectionExt, WindowClass};
 use x11rb::rust_connection::RustConnection;
 
 pub enum Window {
@@ -91,13 +91,25 @@ impl Window {
             let _ = window.queue.prepare_read().map(|guard| guard.read());
             window.queue.dispatch_pending(&mut window.shell)?;
         }
+        while let Self::X11(window) = self
+            && let Some(event) = window.owner.poll_for_event()?
+        {
+            if let x11rb::protocol::Event::KeyPress(key) = event {
+                say_key(u32::from(key.detail) - 8);
+            }
+        }
         Ok(())
     }
 }
 
+/// By Linux's input code, so that a test sees which keys reached the game.
+fn say_key(code: u32) {
+    eprintln!("key {code}");
+}
+
 /// Window ids belong to the server, so the driver can have a libxcb connection to itself.
 pub struct X11Window {
-    _owner: RustConnection,
+    owner: RustConnection,
     id: u32,
     for_driver: *mut c_void,
     disconnect: unsafe extern "C" fn(*mut c_void),
@@ -111,7 +123,8 @@ impl X11Window {
     fn open(size: u16) -> Result<Self> {
         let (owner, screen) = RustConnection::connect(None)?;
         let (id, root) = (owner.generate_id()?, owner.setup().roots[screen].root);
-        let (class, values) = (WindowClass::INPUT_OUTPUT, Default::default());
+        let class = WindowClass::INPUT_OUTPUT;
+        let values = xproto::CreateWindowAux::new().event_mask(xproto::EventMask::KEY_PRESS);
         owner.create_window(0, id, root, 0, 0, size, size, 0, class, 0, &values)?;
         owner.map_window(id)?.check()?;
         type Connect = unsafe extern "C" fn(*const c_char, *mut c_int) -> *mut c_void;
@@ -119,7 +132,7 @@ impl X11Window {
         unsafe {
             let xcb = libloading::Library::new("libxcb.so.1")?;
             Ok(Self {
-                _owner: owner,
+                owner,
                 id,
                 disconnect: *xcb.get(b"xcb_disconnect")?,
                 for_driver: xcb.get::<Connect>(b"xcb_connect")?(ptr::null(), ptr::null_mut()),
@@ -145,6 +158,7 @@ pub struct WaylandWindow {
 
 struct Shell {
     configured: bool,
+    keyboard: Option<wl_keyboard::WlKeyboard>,
 }
 
 impl WaylandWindow {
@@ -154,11 +168,15 @@ impl WaylandWindow {
         let handle = queue.handle();
         let compositor: wl_compositor::WlCompositor = globals.bind(&handle, 1..=4, ())?;
         let base: xdg_wm_base::XdgWmBase = globals.bind(&handle, 1..=1, ())?;
+        let _: Option<wl_seat::WlSeat> = globals.bind(&handle, 1..=1, ()).ok();
         let surface = compositor.create_surface(&handle, ());
         let role = base.get_xdg_surface(&surface, &handle, ());
         (role.get_toplevel(&handle, ())).set_title("vpace-guest".into());
         surface.commit();
-        let mut shell = Shell { configured: false };
+        let mut shell = Shell {
+            configured: false,
+            keyboard: None,
+        };
         while !shell.configured {
             queue.blocking_dispatch(&mut shell)?;
         }
@@ -198,6 +216,29 @@ on_event!(xdg_surface::XdgSurface, (), |shell, role, event| {
     if let xdg_surface::Event::Configure { serial } = event {
         role.ack_configure(serial);
         shell.configured = true;
+    }
+});
+impl Dispatch<wl_seat::WlSeat, ()> for Shell {
+    fn event(
+        shell: &mut Self,
+        seat: &wl_seat::WlSeat,
+        event: wl_seat::Event,
+        (): &(),
+        _: &Connection,
+        handle: &QueueHandle<Self>,
+    ) {
+        if let wl_seat::Event::Capabilities { capabilities } = event
+            && u32::from(capabilities) & wl_seat::Capability::Keyboard.bits() != 0
+        {
+            (shell.keyboard).get_or_insert_with(|| seat.get_keyboard(handle, ()));
+        }
+    }
+}
+on_event!(wl_keyboard::WlKeyboard, (), |_, _, event| {
+    if let wl_keyboard::Event::Key { key, state, .. } = event
+        && state == wayland_client::WEnum::Value(wl_keyboard::KeyState::Pressed)
+    {
+        say_key(key);
     }
 });
 delegate_noop!(Shell: wl_compositor::WlCompositor);

@@ -8,6 +8,7 @@ use crate::plan::{Abilities, Plan};
 use crate::settings::Settings;
 use vpace_uapi::census::Census;
 use vpace_uapi::client::{Details, GatePoint, Published};
+use vpace_uapi::controls::Ceilings;
 use vpace_uapi::{Fate, Instant, PresentMode, Span};
 
 /// A long wait rereads the page this often, so that with a late wake-up a new cap still ends it
@@ -241,6 +242,13 @@ impl FrameLoop {
         if (*mode.0, *mode.1) != (low_latency, own_cap) {
             (*mode.0, *mode.1, self.batch.unpaced) = (low_latency, own_cap, None);
         }
+    }
+
+    /// What the daemon has told this game alone: the caps that apply for now, and whether a frame
+    /// log has been started.
+    pub fn set_controls(&mut self, ceilings: Ceilings, logged: bool) {
+        (self.pacer.ceilings, self.pacer.logged) = (ceilings, logged);
+        self.batch.unpaced = None;
     }
 
     /// The game reads input for the frame that it will present under this id.

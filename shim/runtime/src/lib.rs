@@ -7,6 +7,7 @@
 
 mod feedback;
 mod gamescope;
+mod keyboard;
 mod link;
 mod options;
 mod platform;

@@ -4,7 +4,7 @@
 //! or a call into the driver. A panic turns pacing off for the swapchain, and the call goes on.
 
 use crate::feedback::FeedbackSource;
-use crate::link::{Link, Notice, Outbox, PageReader, Window};
+use crate::link::{Link, Notice, Orders, Outbox, PageReader, Window};
 use crate::options::OPTIONS;
 use crate::platform::{contain, lock};
 use crate::sleeper;
@@ -14,6 +14,7 @@ use std::task::Poll;
 use vpace_shim_core::{Abilities, Call, FrameId, FrameLoop, ModeSet, Order, Outcome, Plan, Step};
 use vpace_uapi::census::Pacing;
 use vpace_uapi::client::{Api, Engine};
+use vpace_uapi::message::WindowSystem;
 use vpace_uapi::os::now;
 use vpace_uapi::{Fate, Instant, PresentMode, Span};
 
@@ -61,6 +62,8 @@ pub struct Runner {
     stopped: AtomicBool,
     /// About the frame that is in the driver.
     asked: AtomicBool,
+    /// On Wayland, keys come with the feedback.
+    hears_keys: bool,
     feedback: Option<Box<dyn FeedbackSource>>,
     /// The newest frame whose fate is known.
     settled: AtomicU64,
@@ -72,6 +75,7 @@ struct State {
     /// It has taken over from another swapchain, or has found none to take over from.
     started: bool,
     has_successor: bool,
+    orders: Orders,
     page: PageReader,
     frames: FrameLoop,
     outbox: Outbox,
@@ -99,6 +103,7 @@ impl Runner {
         let mut state = State {
             started: false,
             has_successor: false,
+            orders: Orders::default(),
             page: link.reader(),
             frames: FrameLoop::new(&OPTIONS.settings, setup.requested, setup.plan, abilities),
             series: outbox.swapchain(),
@@ -111,6 +116,7 @@ impl Runner {
         Self {
             stopped: AtomicBool::new(false),
             asked: AtomicBool::new(false),
+            hears_keys: setup.window.system == WindowSystem::Wayland,
             feedback: setup.feedback,
             settled: AtomicU64::new(0),
             state: Mutex::new(state),
@@ -179,7 +185,12 @@ impl Runner {
             || lock(&self.state).step(call, read_page),
         )? {
             Step::Acquire | Step::Return => None,
-            Step::Present(order) if !order.feedback => Some(order),
+            Step::Present(order) if !order.feedback => {
+                if self.hears_keys {
+                    self.tell_source(FeedbackSource::hear_keys);
+                }
+                Some(order)
+            }
             step => match self.carry_on(Some(step), call, fences, true) {
                 Poll::Ready(order) => order,
                 Poll::Pending => None,
@@ -330,8 +341,17 @@ impl State {
         }
         if read_page {
             self.page.read();
+            if self.page.orders() != self.orders {
+                self.take_orders();
+            }
         }
         self.frames.step(now(), self.page.last(), call)
+    }
+
+    #[cold]
+    fn take_orders(&mut self) {
+        self.orders = self.page.orders();
+        (self.frames).set_controls(self.orders.ceilings(), self.orders.logged());
     }
 
     /// Not when the swapchain is made, since a game may destroy the old one only after that.

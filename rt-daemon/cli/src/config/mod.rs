@@ -1,6 +1,7 @@
 //! `config.toml`: defaults, and sections for single games.
 
 mod file;
+mod keys;
 mod parse;
 mod save;
 mod settings;
@@ -8,5 +9,6 @@ mod settings;
 mod tests;
 
 pub use parse::Mistake;
-pub(crate) use save::save_cap;
+pub(crate) use save::{Saved, save};
 pub use settings::Config;
+pub(crate) use settings::Settings;

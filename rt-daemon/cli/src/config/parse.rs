@@ -1,14 +1,17 @@
 //! From the file's bytes to a [`Config`], or to the line and key at fault.
 
+use super::keys::{self, Binding};
 use super::settings::{Config, Settings};
 use std::fmt::Display;
 use std::ops::Range;
 use std::str::FromStr;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
+use vpace_uapi::controls::{Bindings, Chord, KeyAction};
 
 const MAX_CAPS: usize = 64;
-const SECTIONS: &str = "sections are [game.NAME] and [steam.APP_ID]";
+const TWICE: &str = "set twice, in two spellings";
+const SECTIONS: &str = "sections are [game.NAME], [steam.APP_ID] and [keys]";
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {key:?}: {problem}")]
@@ -39,6 +42,11 @@ impl Config {
                 ("steam", DeValue::Table(apps)) => {
                     for (id, section) in apps {
                         file.steam_app(&mut config, id, section)?;
+                    }
+                }
+                ("keys", _) => {
+                    if config.keys.replace(file.keys(key, value)?).is_some() {
+                        return Err(file.mistake(key, TWICE));
                     }
                 }
                 (_, DeValue::Table(_)) => {
@@ -126,10 +134,51 @@ impl File<'_> {
         (section.iter()).try_for_each(|(key, value)| self.set(settings, key, value))
     }
 
+    /// A section, or `off` for all four.
+    fn keys(&self, section: &Key, value: &Value) -> Result<Bindings, Mistake> {
+        let Some(table) = value.get_ref().as_table() else {
+            let is_off = |Binding(chord)| chord == Chord::default();
+            let problem = "give a [keys] section, or \"off\"";
+            return (self.value(section, value).is_ok_and(is_off))
+                .then(Bindings::default)
+                .ok_or_else(|| self.mistake(section, problem));
+        };
+        let (mut bindings, mut given) = (keys::default_bindings(), Vec::new());
+        for (key, value) in table {
+            let name = spelling(key);
+            let index = (KeyAction::ALL.iter())
+                .position(|it| name == it.name() || (name == "prev" && *it == KeyAction::Previous))
+                .ok_or_else(|| {
+                    self.mistake(key, "unknown key: use previous, next, toggle or log")
+                })?;
+            if given.iter().any(|(earlier, _)| *earlier == index) {
+                return Err(self.mistake(key, TWICE));
+            }
+            Binding(bindings[index]) = self.value(key, value)?;
+            given.push((index, key));
+        }
+        // Of two lines that clash, the later is the mistake.
+        given.sort_by_key(|(_, key)| std::cmp::Reverse(key.span().start));
+        for (index, key) in given {
+            let chord = bindings[index];
+            let clash =
+                (0..bindings.len()).find(|other| *other != index && bindings[*other] == chord);
+            if let Some(other) = clash.filter(|_| chord != Chord::default()) {
+                let problem = format!("these keys are bound to {} too", KeyAction::ALL[other]);
+                return Err(self.mistake(key, problem));
+            }
+        }
+        Ok(bindings)
+    }
+
     fn set(&self, settings: &mut Settings, key: &Key, value: &Value) -> Result<(), Mistake> {
         let repeated = match spelling(key).as_str() {
             "cap" => settings.cap.replace(self.value(key, value)?).is_some(),
             "caps" => settings.caps.replace(self.list(key, value)?).is_some(),
+            "background_cap" => {
+                (settings.background_cap.replace(self.value(key, value)?)).is_some()
+            }
+            "battery_cap" => (settings.battery_cap.replace(self.value(key, value)?)).is_some(),
             "present_mode" => (settings.present_mode.replace(self.value(key, value)?)).is_some(),
             "prefer" => (settings.prefer.replace(self.value(key, value)?)).is_some(),
             "generation" => (settings.generation.replace(self.value(key, value)?)).is_some(),
@@ -138,12 +187,12 @@ impl File<'_> {
                 .replace(self.value(key, value)?))
             .is_some(),
             _ => {
-                let problem = "unknown key: use cap, caps, prefer, present_mode, generation or translator_settings";
+                let problem = "unknown key: use cap, caps, background_cap, battery_cap, prefer, present_mode, generation or translator_settings";
                 return Err(self.mistake(key, problem));
             }
         };
         if repeated {
-            return Err(self.mistake(key, "set twice, in two spellings"));
+            return Err(self.mistake(key, TWICE));
         }
         Ok(())
     }

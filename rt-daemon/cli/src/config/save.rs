@@ -1,6 +1,6 @@
-//! Writes one game's cap into the file, and leaves the rest as the user wrote it.
+//! Writes one of a game's settings into the file, and leaves the rest as the user wrote it.
 
-use super::settings::Config;
+use super::settings::{Config, Settings};
 use crate::game::Game;
 use anyhow::{Context, anyhow, ensure};
 use nix::unistd::{AccessFlags, access};
@@ -8,15 +8,39 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
+use vpace_uapi::client::Prefer;
 use vpace_uapi::{Cap, CapSetting};
 
 const BOM: &str = "\u{feff}";
 
+#[derive(Clone, Copy)]
+pub enum Saved {
+    Cap(CapSetting),
+    Prefer(Prefer),
+}
+
+impl Saved {
+    fn entry(self) -> anyhow::Result<(&'static str, Value)> {
+        Ok(match self {
+            Self::Cap(CapSetting::Fixed(Cap::Rate(rate))) => ("cap", rate.to_string().parse()?),
+            Self::Cap(cap) => ("cap", cap.to_string().into()),
+            Self::Prefer(prefer) => ("prefer", prefer.name().into()),
+        })
+    }
+
+    fn is_in(self, settings: &Settings) -> bool {
+        match self {
+            Self::Cap(cap) => settings.cap == Some(cap),
+            Self::Prefer(prefer) => settings.prefer == Some(prefer),
+        }
+    }
+}
+
 /// All or nothing. Gives the file's path.
-pub fn save_cap(program: &str, cap: CapSetting) -> anyhow::Result<PathBuf> {
+pub fn save(program: &str, saved: Saved) -> anyhow::Result<PathBuf> {
     let path = Config::path().context("there is no config folder: set HOME to a full path")?;
     Config::load()?;
-    rewrite(&path, |old| with_cap(old, program, cap))
+    rewrite(&path, |old| with(old, program, saved))
         .with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path)
 }
@@ -48,7 +72,7 @@ fn rewrite(path: &Path, edit: impl Fn(&str) -> anyhow::Result<String>) -> anyhow
     Ok(())
 }
 
-pub(super) fn with_cap(old: &str, program: &str, cap: CapSetting) -> anyhow::Result<String> {
+pub(super) fn with(old: &str, program: &str, saved: Saved) -> anyhow::Result<String> {
     let plain = old
         .trim_start_matches(BOM)
         .replace("\r\n", "\n")
@@ -56,23 +80,20 @@ pub(super) fn with_cap(old: &str, program: &str, cap: CapSetting) -> anyhow::Res
     let mut document: DocumentMut = plain.parse()?;
     let (name, program) = (program.trim().to_lowercase(), program.trim());
     let stem = name.strip_suffix(".exe").unwrap_or(&name);
-    let value: Value = match cap {
-        CapSetting::Fixed(Cap::Rate(rate)) => rate.to_string().parse()?,
-        _ => cap.to_string().into(),
-    };
+    let (key, value) = saved.entry()?;
 
     let existing = [&name, stem].map(|name| format!("game.{name}"));
     let existing = (existing.iter()).find(|path| find(document.as_table_mut(), path).is_some());
     match existing.and_then(|path| find(document.as_table_mut(), path)?.as_table_like_mut()) {
-        Some(section) => match find(section, "cap").and_then(Item::as_value_mut) {
+        Some(section) => match find(section, key).and_then(Item::as_value_mut) {
             Some(old) => {
                 let comments = old.decor().clone();
                 *old = value;
                 *old.decor_mut() = comments;
             }
-            None => drop(section.insert("cap", value.into())),
+            None => drop(section.insert(key, value.into())),
         },
-        None => add_section(&mut document, program, value),
+        None => add_section(&mut document, program, (key, value)),
     }
 
     let mut text = document.to_string();
@@ -86,11 +107,9 @@ pub(super) fn with_cap(old: &str, program: &str, cap: CapSetting) -> anyhow::Res
         names: vec![program.into()],
         steam_id: None,
     };
-    let saved =
-        Config::parse(text.as_bytes()).is_ok_and(|new| new.settings(&game).cap == Some(cap));
     ensure!(
-        saved,
-        "it has no place for a section for {program:?}; add the cap by hand"
+        Config::parse(text.as_bytes()).is_ok_and(|new| saved.is_in(&new.settings(&game))),
+        "it has no place for a section for {program:?}; add the {key} by hand"
     );
     Ok(text)
 }
@@ -105,8 +124,8 @@ fn find<'a>(table: &'a mut dyn TableLike, path: &str) -> Option<&'a mut Item> {
     })
 }
 
-fn add_section(document: &mut DocumentMut, program: &str, cap: Value) {
-    let mut section = Table::from_iter([("cap", cap)]);
+fn add_section(document: &mut DocumentMut, program: &str, entry: (&str, Value)) {
+    let mut section = Table::from_iter([entry]);
     // At the very end, so that the comments there stay with what they follow.
     let comments = document.trailing().as_str().unwrap_or_default().to_owned();
     let gap = if document.is_empty() && comments.is_empty() {

@@ -1,10 +1,12 @@
 //! What the file says, and which of it applies to a game.
 
+use super::keys;
 use crate::game::Game;
 use crate::variable::Switch;
 use std::collections::BTreeMap;
 use vpace_uapi::client::Prefer;
-use vpace_uapi::{CapSetting, Generation, PresentMode};
+use vpace_uapi::controls::Bindings;
+use vpace_uapi::{Cap, CapSetting, Generation, PresentMode};
 
 /// What one section says. `None` leaves the choice to the next.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -12,6 +14,8 @@ pub(crate) struct Settings {
     pub cap: Option<CapSetting>,
     /// What `vpace cap next` steps through.
     pub caps: Option<Vec<CapSetting>>,
+    pub background_cap: Option<Cap>,
+    pub battery_cap: Option<Cap>,
     pub present_mode: Option<PresentMode>,
     pub prefer: Option<Prefer>,
     pub generation: Option<Generation>,
@@ -23,6 +27,8 @@ impl Settings {
         Self {
             cap: self.cap.or(other.cap),
             caps: self.caps.or_else(|| other.caps.clone()),
+            background_cap: self.background_cap.or(other.background_cap),
+            battery_cap: self.battery_cap.or(other.battery_cap),
             present_mode: self.present_mode.or(other.present_mode),
             prefer: self.prefer.or(other.prefer),
             generation: self.generation.or(other.generation),
@@ -37,9 +43,14 @@ pub struct Config {
     /// By name in lower case.
     pub(super) games: BTreeMap<String, Settings>,
     pub(super) steam: BTreeMap<u64, Settings>,
+    pub(super) keys: Option<Bindings>,
 }
 
 impl Config {
+    pub(crate) fn bindings(&self) -> Bindings {
+        self.keys.unwrap_or_else(keys::default_bindings)
+    }
+
     /// Key by key: the executable's section, else the Steam app's, else the defaults.
     pub(crate) fn settings(&self, game: &Game) -> Settings {
         let by_name = game.names.iter().flat_map(|name| {

@@ -40,6 +40,15 @@ fn a_name_outranks_an_app_id_and_both_the_defaults_key_by_key() {
 }
 
 #[test]
+fn keys_can_be_swapped_or_switched_off() {
+    let pressed = |text| parse(text).bindings().map(|chord| chord.pressed);
+    assert_eq!(pressed(""), [64, 65, 66, 63]);
+    let swapped = "[Keys]\nPrev = 'Shift_R+F7'\nnext = 'Shift_R+F6'\nlog = false\ntoggle = 'off'";
+    assert_eq!(pressed(swapped), [65, 64, 0, 0]);
+    assert_eq!(pressed("keys = 'off'"), [0; 4]);
+}
+
+#[test]
 fn files_from_windows_or_typed_by_hand_read_the_same() {
     let windows = format!("\u{feff}{}", CLEAN.replace('\n', "\r\n"));
     let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -66,6 +75,27 @@ fn a_mistake_names_its_line_and_key() {
             "\ncap = 2000",
             r#"line 2: "cap": invalid value "2000": a cap is"#,
         ),
+        (
+            "battery_cap = 'auto'",
+            r#"line 1: "battery_cap": invalid value "auto""#,
+        ),
+        (
+            "[keys]\n\nlog = 'Shift+F1'",
+            r#"line 3: "log": invalid value "Shift+F1": "Shift" is no key"#,
+        ),
+        (
+            "[keys]\nquit = 'F1'",
+            r#"line 2: "quit": unknown key: use previous, next"#,
+        ),
+        (
+            "[keys]\nnext = 'shift_r + f6'",
+            r#"line 2: "next": these keys are bound to previous too"#,
+        ),
+        (
+            "[keys]\ntoggle = 'F1'\nlog = 'F1'",
+            r#"line 3: "log": these keys are bound to toggle too"#,
+        ),
+        ("keys = 'F1'", r#"line 1: "keys": give a [keys] section"#),
         ("cap = true", r#"line 1: "cap": invalid value "true""#),
         ("# a\r\ncap = off", r#"line 2: "cap": "#),
         ("cap = 59,94", r#"line 1: "cap": "#),
@@ -129,8 +159,9 @@ fn the_manuals_example_is_valid() {
 
 #[test]
 fn saving_changes_one_value_or_adds_one_section() {
-    let saved =
-        |old: &str, program, cap: &str| super::save::with_cap(old, program, cap.parse().unwrap());
+    let saved = |old: &str, program, cap: &str| {
+        super::save::with(old, program, super::Saved::Cap(cap.parse().unwrap()))
+    };
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for (old, program, cap, new) in [
         ("", "a", "Auto", "[game.a]\ncap = \"auto\"\n"),

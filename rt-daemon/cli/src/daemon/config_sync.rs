@@ -42,19 +42,28 @@ impl ConfigSync {
         }
     }
 
+    /// The last good one.
+    pub fn file(&self) -> &Config {
+        &self.config
+    }
+
+    /// A game goes by its own name, and then by that of what was launched.
+    pub fn identify(&self, game: Option<&vpace_rt_daemon::Game>) -> (Game, Environment) {
+        let environment = game.map_or_else(Default::default, |it| Environment::of(it.pid));
+        let attached = game.map(|game| Game::of_process(&game.name, &environment));
+        let mut game = attached.unwrap_or_default();
+        game.names.extend(self.launched.names.clone());
+        game.steam_id = game.steam_id.or(self.launched.steam_id);
+        (game, environment)
+    }
+
     /// Takes the settings of this game, or with none, those of what was launched.
     pub fn set_game(
         &mut self,
         game: Option<&vpace_rt_daemon::Game>,
         host: &Host,
     ) -> Result<(), Error> {
-        self.environment = game
-            .map(|game| Environment::of(game.pid))
-            .unwrap_or_default();
-        let attached = game.map(|game| Game::of_process(&game.name, &self.environment));
-        self.game = attached.unwrap_or_default();
-        self.game.names.extend(self.launched.names.clone());
-        self.game.steam_id = self.game.steam_id.or(self.launched.steam_id);
+        (self.game, self.environment) = self.identify(game);
         self.apply(host, Cause::Game)
     }
 

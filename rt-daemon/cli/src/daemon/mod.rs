@@ -1,9 +1,10 @@
-//! The `vpace-daemon` program. The library's threads do the pacing; this one follows the config
-//! and, for `vpace run`, the game.
+//! The `vpace-daemon` program. The library's threads do the pacing; this one follows the config,
+//! the player's keys and, for `vpace run`, the game.
 
 mod config_sync;
 mod config_watch;
 mod game_process;
+mod player;
 mod serve;
 
 use crate::help::{CAP_HELP, SOURCE_HELP};

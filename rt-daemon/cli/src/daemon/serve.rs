@@ -2,6 +2,7 @@
 
 use super::config_sync::ConfigSync;
 use super::game_process::GameProcess;
+use super::player::Player;
 use crate::even;
 use crate::terminal::say;
 use nix::poll::{PollFd, PollFlags, poll};
@@ -31,6 +32,7 @@ pub struct Server {
     seen_before: u64,
     /// `None` where the daemon runs in another process, which this one keeps from ending.
     config_sync: Option<ConfigSync>,
+    player: Option<Player>,
     game_process: Option<GameProcess>,
     /// Since when neither `vpace run`'s game nor any other has been there.
     idle_since: Option<Instant>,
@@ -51,6 +53,7 @@ impl Server {
         let seen_before = config_sync.as_ref().map_or(attendance.games_seen, |_| 0);
         let mut server = Self {
             signals: SignalFd::with_flags(&endings, SfdFlags::SFD_NONBLOCK)?,
+            player: (config_sync.as_ref().map(|_| Player::new(&host))).transpose()?,
             host,
             watch,
             attendance,
@@ -84,6 +87,7 @@ impl Server {
             let sources = [self.signals.as_fd(), self.watch.as_fd()]
                 .into_iter()
                 .chain(game)
+                .chain(self.player.as_ref().map(Player::fd))
                 .chain(self.config_sync.as_ref().and_then(|sync| sync.watch.fd()));
             let mut sources = Vec::from_iter(sources.map(|fd| PollFd::new(fd, PollFlags::POLLIN)));
             poll(
@@ -110,6 +114,7 @@ impl Server {
         (self.idle_since.is_some() || owes_advice)
             .then_some(TICK)
             .or_else(|| self.config_sync.as_ref()?.watch.timeout())
+            .or_else(|| self.player.as_ref()?.timeout())
     }
 
     /// Whether the work is done.
@@ -148,13 +153,16 @@ impl Server {
     }
 
     fn follow(&mut self, games_changed: bool) -> Result<(), Error> {
-        let Some(config_sync) = &mut self.config_sync else {
+        let (Some(config_sync), Some(player)) = (&mut self.config_sync, &mut self.player) else {
             return Ok(());
         };
         if games_changed {
-            config_sync.set_game(self.host.peek()?.games.last(), &self.host)?;
+            let games = self.host.peek()?.games;
+            config_sync.set_game(games.last(), &self.host)?;
+            player.set_games(&games, config_sync);
         }
-        config_sync.reload(&self.host)
+        config_sync.reload(&self.host)?;
+        player.step(&self.host, config_sync)
     }
 
     /// Once for each cap, as soon as there is a grid to judge it by.

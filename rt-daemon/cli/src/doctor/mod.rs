@@ -2,6 +2,7 @@
 
 mod containers;
 mod daemon;
+mod desktop;
 mod finding;
 mod layers;
 mod limiters;
@@ -54,6 +55,7 @@ fn examine() -> Vec<Checked> {
     findings.extend(daemon::check());
     findings.extend(containers::check());
     findings.extend(limiters::check());
+    findings.extend(desktop::check());
     findings.push(("config", config()));
     Vec::from_iter((findings.into_iter()).map(|(check, finding)| Checked { check, finding }))
 }

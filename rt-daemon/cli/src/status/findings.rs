@@ -6,7 +6,7 @@ use super::recent::Recent;
 use crate::config::Config;
 use crate::game::Environment;
 use crate::limiters::{self, Limit};
-use crate::{rates, translators};
+use crate::{even, rates, translators};
 use serde_json::{Value, json};
 use std::fs;
 use std::path::Path;
@@ -40,6 +40,8 @@ pub struct ClientFindings {
     pub holder: Holder,
     /// While its cap is `auto`.
     pub auto_reason: Option<Reason>,
+    /// `background` or `battery`, while that cap binds.
+    pub ceiling: Option<&'static str>,
 }
 
 impl GameFindings {
@@ -114,8 +116,10 @@ impl Findings {
             let auto_reason = client.auto_need_us.zip(cap).map(|(need_us, cap)| {
                 Reason::of(Span::from_us(need_us), Span::from_hz(cap), fixed_period)
             });
+            let ceiling = rates::binding_ceiling(&status, client);
             ClientFindings {
-                auto_reason,
+                auto_reason: auto_reason.filter(|_| ceiling.is_none()),
+                ceiling,
                 holder: holder::judge(&facts),
                 facts,
             }
@@ -136,14 +140,12 @@ impl Findings {
         (self.status.clients.iter().zip(&self.clients)).filter(|(client, _)| client.pid == game.pid)
     }
 
-    /// The newest game that draws, and its busiest swapchain.
+    /// Of the games that draw, the focused one, else the newest; and its busiest swapchain.
     pub fn foremost(&self) -> Option<(&Client, &ClientFindings)> {
-        let main = self
-            .status
-            .games
-            .iter()
-            .filter_map(|game| self.main_client(game));
-        main.max_by_key(|(client, _)| client.fps.is_some())
+        (self.status.games.iter())
+            .filter_map(|game| Some((game.focused == Some(true), self.main_client(game)?)))
+            .max_by_key(|(focused, (client, _))| (client.fps.is_some(), *focused))
+            .map(|(_, main)| main)
     }
 
     pub fn main_client(&self, game: &Game) -> Option<(&Client, &ClientFindings)> {
@@ -154,6 +156,12 @@ impl Findings {
     pub fn json(&self) -> serde_json::Result<Value> {
         let mut json = serde_json::to_value(&self.status)?;
         json["held_by"] = json!(self.foremost().map(|(_, found)| found.holder.name()));
+        let cap_from = |found: &ClientFindings| found.ceiling.unwrap_or("cap");
+        json["cap_from"] = json!(self.foremost().map(|(_, found)| cap_from(found)));
+        let even_caps = rates::period(&self.status).into_iter().flat_map(even::caps);
+        let mut even_caps = Vec::from_iter(even_caps.map(|(_, interval)| even::hz(interval)));
+        even_caps.reverse();
+        json["even_caps"] = json!(even_caps);
         json["nothing_attached"] = self.nothing_attached().into();
         json["config_error"] = json!(self.config_error);
         for (index, game) in self.games.iter().enumerate() {
@@ -166,6 +174,7 @@ impl Findings {
         for (index, client) in self.clients.iter().enumerate() {
             let fields = &mut json["clients"][index];
             fields["held_by"] = client.holder.name().into();
+            fields["cap_from"] = cap_from(client).into();
             fields["auto_reason"] = json!(client.auto_reason.map(Reason::name));
             fields["off_cadence_percent"] = json!(client.facts.recent.off_cadence_percent);
         }

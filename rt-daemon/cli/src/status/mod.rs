@@ -31,7 +31,11 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let findings = Findings::gather(&args.session.join()?)?;
     let text = match (args.json, args.line) {
-        (true, _) => format!("{:#}\n", findings.json()?),
+        (true, _) => {
+            let mut json = findings.json()?;
+            json["summary"] = text::summary(&findings).into();
+            format!("{json:#}\n")
+        }
         (_, true) => text::line(&findings),
         _ => text::full(&findings, args.verbose),
     };

@@ -28,7 +28,7 @@ pub fn full(findings: &Findings, verbose: bool) -> String {
     }
     lines.push(String::new());
 
-    let mut rows = vec![("Cap", rates::cap(status))];
+    let mut rows = vec![("Cap", rates::caps(status))];
     rows.extend(rates::advice(status, rates::cap_in_force(status)).map(|advice| ("", advice)));
     rows.extend(status.prefer.map(|prefer| ("Prefer", prefer.to_string())));
     if status.generation != 0 {
@@ -62,6 +62,7 @@ pub fn full(findings: &Findings, verbose: bool) -> String {
                 .map(|text| ("  Evenness", text)),
         );
         rows.extend(other_limiters(found).map(|text| ("  Limiter", text)));
+        rows.extend(game.frame_log.clone().map(|path| ("  Log", path)));
         if !found.translator_settings.is_empty() {
             rows.push((
                 "  Direct3D",
@@ -81,15 +82,26 @@ pub fn full(findings: &Findings, verbose: bool) -> String {
         .collect()
 }
 
+/// The sentence of the game that matters most.
+pub fn summary(findings: &Findings) -> Option<String> {
+    let pid = findings.foremost().map(|(client, _)| client.pid);
+    let (game, found) = (findings.status.games.iter().zip(&findings.games))
+        .max_by_key(|(game, _)| Some(game.pid) == pid)?;
+    Some(sentence(findings, game, found))
+}
+
 /// Short, and in ASCII, which every overlay's font has.
 pub fn line(findings: &Findings) -> String {
     let Some((client, found)) = findings.foremost() else {
         return "no game\n".into();
     };
-    let cap = match client.cap {
-        0.0 => "no cap".into(),
-        cap if found.auto_reason.is_some() => format!("cap {} (auto)", short(cap)),
-        cap => format!("cap {}", short(cap)),
+    let cap = match (
+        client.cap,
+        found.ceiling.or(found.auto_reason.map(|_| "auto")),
+    ) {
+        (0.0, _) => "no cap".into(),
+        (cap, Some(why)) => format!("cap {} ({why})", short(cap)),
+        (cap, None) => format!("cap {}", short(cap)),
     };
     let holder = match found.holder.name() {
         "nothing" => String::new(),
@@ -105,7 +117,16 @@ fn short(fps: f64) -> f64 {
 
 fn sentence(findings: &Findings, game: &Game, found: &GameFindings) -> String {
     let name = &game.name;
-    let Some((client, ClientFindings { facts, holder, .. })) = findings.main_client(game) else {
+    let Some((
+        client,
+        ClientFindings {
+            facts,
+            holder,
+            ceiling,
+            ..
+        },
+    )) = findings.main_client(game)
+    else {
         return format!("{name} has not drawn anything yet.");
     };
     let below = (facts.target_fps.zip(facts.fps))
@@ -120,7 +141,9 @@ fn sentence(findings: &Findings, game: &Game, found: &GameFindings) -> String {
         }
         Holder::NotShown => ", but is not on the screen: it is minimised or covered".into(),
         Holder::Vpace if client.cap == 0.0 => ", held there by vpace for a frame generator".into(),
-        Holder::Vpace => ", held there by vpace".into(),
+        Holder::Vpace => ceiling.map_or(", held there by vpace".into(), |name| {
+            format!(", held there by vpace's {name} cap")
+        }),
         Holder::Display => format!("{below}, held there by the display (VSync)"),
         Holder::OtherLimiter => {
             let whose = found.other_limiter.as_ref().map_or("", |(name, _)| name);

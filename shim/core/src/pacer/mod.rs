@@ -18,7 +18,8 @@ use crate::settings::Settings;
 use crate::starts::Starts;
 use vpace_uapi::census::{Census, GateKind, Pacing};
 use vpace_uapi::client::{Api, Details, GatePoint, Prefer, Published};
-use vpace_uapi::{Instant, PresentMode, Span};
+use vpace_uapi::controls::Ceilings;
+use vpace_uapi::{Cap, Instant, PresentMode, Span};
 
 pub(crate) enum Admission {
     Now,
@@ -34,6 +35,9 @@ pub(crate) struct Pacer {
     pub frames: Frames,
     /// The game has Reflex or Anti-Lag on.
     pub low_latency: bool,
+    pub ceilings: Ceilings,
+    /// The player has started a frame log.
+    pub logged: bool,
     decision: Option<Decision>,
     /// As of the last present.
     pacing: Option<Pacing>,
@@ -73,6 +77,8 @@ impl Pacer {
             counting: Counting::default().with_feedback(abilities.feedback),
             frames: Frames::default(),
             low_latency: false,
+            ceilings: Ceilings::default(),
+            logged: false,
             decision: None,
             pacing: None,
             habits: Habits::new(abilities.api, abilities.engine),
@@ -155,6 +161,10 @@ impl Pacer {
         let mut page = *page;
         if is_auto {
             page.record.cap = Some(self.auto_cap.cap(&page));
+        }
+        let usual = (page.record.cap.or(self.decider.settings.cap)).unwrap_or(Cap::Off);
+        if let Some((_, ceiling)) = self.ceilings.below(usual, page.record.period()) {
+            page.record.cap = Some(ceiling);
         }
         let mut decision = self.decider.decide(now, &page, before);
         let aiming = self.aim.take(now, &decision);

@@ -26,7 +26,7 @@ impl Pacer {
         self.habits.presenting(present.thread);
         let settings = &self.decider.settings;
         let timed = decision.target.is_some()
-            || (settings.measure || settings.observe)
+            || (settings.measure || settings.observe || self.logged)
             || (self.habits.sleeps() || self.empties_gpu_queue());
         let start = self.starts.take(present.image, present.id).or(unseen);
         self.unbooked = start.is_none();

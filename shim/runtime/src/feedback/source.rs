@@ -19,6 +19,9 @@ pub trait FeedbackSource: Send + Sync {
     /// Gives each fate that has become known.
     fn collect(&self, fate: &mut dyn FnMut(FrameId, Fate));
 
+    /// Hears the keys that come by the same connection, in a call that collects nothing.
+    fn hear_keys(&self) {}
+
     /// Blocks until there may be more to collect, on any thread. False, at once, if only the
     /// game's calls may collect from this source.
     fn wait(&self, _until: Instant) -> bool {

@@ -1,4 +1,5 @@
-//! When frames were shown, from `wp_presentation` on the game's own surface.
+//! When frames were shown, from `wp_presentation` on the game's own surface, and the objects that
+//! the [`Seat`] needs.
 //!
 //! The objects live on a private queue. Inside the game's calls the connection is never read or
 //! flushed, either of which can block: what others' reads have queued is dispatched.
@@ -6,10 +7,13 @@
 #![allow(unsafe_code)]
 
 use super::source::FeedbackSource;
-use super::wayland_protocol::{self as protocol, FEEDBACK, PRESENTATION, REGISTRY};
+use super::wayland_protocol::{self as protocol, FEEDBACK, KEYBOARD, PRESENTATION, REGISTRY, SEAT};
+use super::wayland_seat::Seat;
+use crate::link::Link;
 use crate::platform::lock;
 use nix::time::ClockId;
 use std::ffi::{CStr, c_int, c_void};
+use std::os::fd::{FromRawFd, OwnedFd};
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex};
 use vpace_shim_core::FrameId;
@@ -41,6 +45,7 @@ struct Objects {
     /// Null until the compositor has announced it.
     presentation: *mut wl_proxy,
     clock: Option<ClockId>,
+    seat: Seat,
     swapchains: u32,
     pending: heapless::Vec<Pending, MAX_PENDING>,
 }
@@ -87,7 +92,9 @@ impl WaylandSurface {
 
     /// For one swapchain, whose frame numbers mean nothing to the next.
     pub fn feedback(self: &Arc<Self>) -> Box<dyn FeedbackSource> {
+        let listener = Link::get().keyboard();
         let mut objects = lock(&self.objects);
+        objects.seat.listener = Some(listener);
         objects.swapchains += 1;
         Box::new(Feedback {
             surface: self.clone(),
@@ -109,12 +116,41 @@ impl WaylandSurface {
         let marshal = &self.library.wl_proxy_marshal_array_constructor_versioned;
         // SAFETY: the caller's promise. `self` is in an `Arc`, and outlives every proxy.
         unsafe {
-            let proxy = marshal(parent, opcode, arguments.as_mut_ptr(), interface, 1);
+            let version = interface.version as u32;
+            let proxy = marshal(parent, opcode, arguments.as_mut_ptr(), interface, version);
             if !proxy.is_null() {
                 let this = std::ptr::from_ref(self).cast();
                 (self.library.wl_proxy_add_dispatcher)(proxy, on_event, this, null_mut());
             }
             proxy
+        }
+    }
+
+    /// # Safety
+    /// The registry is live, and has announced `global` as such an `interface`.
+    unsafe fn bind(
+        &self,
+        registry: *mut wl_proxy,
+        global: u32,
+        interface: &'static wl_interface,
+    ) -> *mut wl_proxy {
+        let (name, version) = (interface.name, interface.version as u32);
+        let (global, version) = (wl_argument { u: global }, wl_argument { u: version });
+        let arguments = &mut [global, wl_argument { s: name }, version, NEW_ID];
+        // SAFETY: the caller's promise.
+        unsafe { self.construct(registry, protocol::BIND, arguments, interface) }
+    }
+
+    /// # Safety
+    /// `proxy` is null, or live with a destructor of this number.
+    unsafe fn release(&self, proxy: &mut *mut wl_proxy, opcode: u32) {
+        let proxy = std::mem::replace(proxy, null_mut());
+        if !proxy.is_null() {
+            // SAFETY: the caller's promise.
+            unsafe {
+                (self.library.wl_proxy_marshal_array)(proxy, opcode, null_mut());
+                (self.library.wl_proxy_destroy)(proxy);
+            }
         }
     }
 
@@ -136,7 +172,8 @@ unsafe extern "C" fn on_event(
     arguments: *const wl_argument,
 ) -> c_int {
     // SAFETY: `construct` registered the surface, and libwayland has checked the arguments against
-    // the event's signature. A global is bound by the name that the registry has just announced.
+    // the event's signature. A global is bound by the name that the registry has just announced,
+    // and a descriptor that comes with an event is the listener's.
     unsafe {
         let this = &*surface.cast::<WaylandSurface>();
         let (objects, proxy) = (&mut *lock(&this.objects), proxy.cast());
@@ -144,14 +181,38 @@ unsafe extern "C" fn on_event(
         if proxy == objects.presentation {
             objects.clock = Some(ClockId::from_raw(number(0) as _));
         } else if proxy == objects.registry {
-            let name = protocol::PRESENTATION_NAME;
-            if event == protocol::GLOBAL
-                && objects.presentation.is_null()
-                && CStr::from_ptr((*arguments.add(1)).s) == name
-            {
-                let (global, version) = (wl_argument { u: number(0) }, wl_argument { u: 1 });
-                let bind = &mut [global, wl_argument { s: name.as_ptr() }, version, NEW_ID];
-                objects.presentation = this.construct(proxy, protocol::BIND, bind, &PRESENTATION);
+            let seat = &mut objects.seat;
+            match (event == protocol::GLOBAL).then(|| CStr::from_ptr((*arguments.add(1)).s)) {
+                Some(name) if name == protocol::PRESENTATION_NAME => {
+                    if objects.presentation.is_null() {
+                        objects.presentation = this.bind(proxy, number(0), &PRESENTATION);
+                    }
+                }
+                Some(name) if name == protocol::SEAT_NAME => {
+                    if seat.proxy.is_null() && number(2) >= protocol::SEAT_VERSION {
+                        seat.global.get_or_insert(number(0));
+                    }
+                }
+                Some(_) => {}
+                None => seat.global = seat.global.filter(|global| *global != number(0)),
+            }
+        } else if proxy == objects.seat.proxy {
+            let seat = &mut objects.seat;
+            match (event == protocol::CAPABILITIES).then(|| number(0) & protocol::HAS_KEYBOARD) {
+                Some(0) if !seat.keyboard.is_null() => {
+                    this.release(&mut seat.keyboard, protocol::RELEASE_KEYBOARD);
+                    seat.set_focus(None);
+                }
+                Some(1..) if seat.keyboard.is_null() => {
+                    let opcode = protocol::GET_KEYBOARD;
+                    seat.keyboard = this.construct(proxy, opcode, &mut [NEW_ID], &KEYBOARD);
+                }
+                _ => {}
+            }
+        } else if proxy == objects.seat.keyboard {
+            match event {
+                protocol::KEYMAP => drop(OwnedFd::from_raw_fd((*arguments.add(1)).h)),
+                _ => objects.seat.keyboard_event(event, number),
             }
         } else if let Some(pending) = objects.pending.iter_mut().find(|it| it.proxy == proxy) {
             let shown = |lead| protocol::shown(std::array::from_fn(number), lead);
@@ -170,17 +231,16 @@ unsafe extern "C" fn on_event(
 
 impl Drop for WaylandSurface {
     fn drop(&mut self) {
-        let (library, objects) = (self.library, lock(&self.objects));
+        let (library, objects) = (self.library, &mut *lock(&self.objects));
+        if !objects.seat.keyboard.is_null() {
+            // Nobody may be left to hear the focus come back.
+            objects.seat.set_focus(None);
+        }
         // SAFETY: each object is live or null, and the queue goes after its proxies.
         unsafe {
-            if !objects.presentation.is_null() {
-                (library.wl_proxy_marshal_array)(
-                    objects.presentation,
-                    protocol::DESTROY,
-                    null_mut(),
-                );
-                (library.wl_proxy_destroy)(objects.presentation);
-            }
+            self.release(&mut objects.seat.keyboard, protocol::RELEASE_KEYBOARD);
+            self.release(&mut objects.seat.proxy, protocol::RELEASE_SEAT);
+            self.release(&mut objects.presentation, protocol::DESTROY);
             if !objects.registry.is_null() {
                 (library.wl_proxy_destroy)(objects.registry);
             }
@@ -228,14 +288,21 @@ impl FeedbackSource for Feedback {
     }
 
     fn collect(&self, fate: &mut dyn FnMut(FrameId, Fate)) {
-        if lock(&self.surface.objects).pending.is_empty() {
-            return;
-        }
         self.dispatch();
+        let mut objects = lock(&self.surface.objects);
+        if let Some(global) = objects.seat.take_global() {
+            // SAFETY: the registry has announced it, and has not taken it back.
+            objects.seat.proxy = unsafe { self.surface.bind(objects.registry, global, &SEAT) };
+        }
+        drop(objects);
         let settled = |it: &Pending| it.swapchain == self.swapchain && it.fate.is_some();
         while let Some(pending) = self.surface.take(settled) {
             fate(pending.frame, pending.fate.unwrap_or_default());
         }
+    }
+
+    fn hear_keys(&self) {
+        self.dispatch();
     }
 
     /// Reads the connection as libwayland lets any number of threads do.

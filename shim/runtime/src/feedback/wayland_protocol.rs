@@ -1,4 +1,4 @@
-//! The three Wayland interfaces that feedback needs, and what a `presented` event says.
+//! The Wayland interfaces that feedback and keys need, and what a `presented` event says.
 
 use nix::time::ClockId;
 use std::ffi::{CStr, c_int};
@@ -18,13 +18,13 @@ const fn message(name: &'static CStr, signature: &'static CStr) -> wl_message {
 }
 
 const fn interface(
-    name: &'static CStr,
+    (name, version): (&'static CStr, c_int),
     requests: &'static [wl_message],
     events: &'static [wl_message],
 ) -> wl_interface {
     wl_interface {
         name: name.as_ptr(),
-        version: 1,
+        version,
         request_count: requests.len() as c_int,
         requests: requests.as_ptr(),
         event_count: events.len() as c_int,
@@ -33,19 +33,22 @@ const fn interface(
 }
 
 pub const PRESENTATION_NAME: &CStr = c"wp_presentation";
+pub const SEAT_NAME: &CStr = c"wl_seat";
+/// The first that can be released.
+pub const SEAT_VERSION: u32 = 5;
 
 pub static REGISTRY: wl_interface = interface(
-    c"wl_registry",
+    (c"wl_registry", 1),
     &const { [message(c"bind", c"usun")] },
     &const { [message(c"global", c"usu"), message(c"global_remove", c"u")] },
 );
 pub static PRESENTATION: wl_interface = interface(
-    PRESENTATION_NAME,
+    (PRESENTATION_NAME, 1),
     &const { [message(c"destroy", c""), message(c"feedback", c"on")] },
     &const { [message(c"clock_id", c"u")] },
 );
 pub static FEEDBACK: wl_interface = interface(
-    c"wp_presentation_feedback",
+    (c"wp_presentation_feedback", 1),
     &[],
     &const {
         [
@@ -56,14 +59,52 @@ pub static FEEDBACK: wl_interface = interface(
     },
 );
 
+pub static SEAT: wl_interface = interface(
+    (SEAT_NAME, SEAT_VERSION as c_int),
+    &const {
+        [
+            message(c"get_pointer", c"n"),
+            message(c"get_keyboard", c"n"),
+            message(c"get_touch", c"n"),
+            message(c"release", c""),
+        ]
+    },
+    &const { [message(c"capabilities", c"u"), message(c"name", c"s")] },
+);
+pub static KEYBOARD: wl_interface = interface(
+    (c"wl_keyboard", SEAT_VERSION as c_int),
+    &const { [message(c"release", c"")] },
+    &const {
+        [
+            message(c"keymap", c"uhu"),
+            message(c"enter", c"uoa"),
+            message(c"leave", c"uo"),
+            message(c"key", c"uuuu"),
+            message(c"modifiers", c"uuuuu"),
+            message(c"repeat_info", c"ii"),
+        ]
+    },
+);
+
 pub const GET_REGISTRY: u32 = 1;
 pub const BIND: u32 = 0;
 pub const DESTROY: u32 = 0;
 pub const GET_FEEDBACK: u32 = 1;
+pub const GET_KEYBOARD: u32 = 1;
+pub const RELEASE_SEAT: u32 = 3;
+pub const RELEASE_KEYBOARD: u32 = 0;
 
 pub const GLOBAL: u32 = 0;
 pub const PRESENTED: u32 = 1;
 pub const DISCARDED: u32 = 2;
+pub const CAPABILITIES: u32 = 0;
+pub const KEYMAP: u32 = 0;
+pub const ENTER: u32 = 1;
+pub const LEAVE: u32 = 2;
+pub const KEY: u32 = 3;
+
+/// Among a seat's capabilities. To ask a seat for one that it never had ends the connection.
+pub const HAS_KEYBOARD: u32 = 2;
 
 /// How far the compositor's clock is ahead of ours. Read anew each time, since the two drift.
 pub fn lead_over_monotonic(clock: ClockId) -> Option<Span> {

@@ -4,7 +4,7 @@ use super::pages::Attachment;
 use crate::platform;
 use nix::poll::{PollFd, PollFlags, poll};
 use std::io::{self, ErrorKind};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use vpace_uapi::message::{FromGame, GameName, ToGame};
 use vpace_uapi::os::{Address, Mapping, Socket};
 use vpace_uapi::wire::MAX_MESSAGE_BYTES;
@@ -19,6 +19,8 @@ pub struct Connection {
     pages: &'static Attachment,
     socket: Option<Socket>,
     attached: bool,
+    /// What the daemon has last said that is not about the connection itself.
+    pub heard: Option<(ToGame, Option<OwnedFd>)>,
     next_try: Instant,
     /// Whether to mention that nobody listens; a daemon is optional unless one was named.
     expected: bool,
@@ -35,13 +37,14 @@ impl Connection {
             pages,
             socket: None,
             attached: false,
+            heard: None,
             next_try: Instant::default(),
             expected,
             complained: false,
         }
     }
 
-    /// Connects when it is time to, and reads what has come. True when it has just attached.
+    /// Connects when it is time to, and reads the next message. True when it has just attached.
     pub fn tend(&mut self, now: Instant) -> bool {
         let was_attached = self.attached;
         if let Err(error) = self.connect(now).and_then(|()| self.receive()) {
@@ -49,6 +52,11 @@ impl Connection {
             self.next_try = now + RETRY;
         }
         self.attached && !was_attached
+    }
+
+    /// Readable when there is more to read.
+    pub fn fd(&self) -> Option<BorrowedFd<'_>> {
+        self.socket.as_ref().map(AsFd::as_fd)
     }
 
     /// False if the message did not go: there is no daemon, or it is not reading.
@@ -90,8 +98,12 @@ impl Connection {
                 Err(io::Error::other("it has no room for another game"))
             }
             Err(error) if error.kind() != ErrorKind::WouldBlock => Err(error),
+            Err(_) => Ok(()),
             // A later daemon may say things that this layer does not know.
-            _ => Ok(()),
+            Ok((packet, fd)) => {
+                self.heard = ToGame::decode(packet).ok().map(|message| (message, fd));
+                Ok(())
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! What passes between the game's threads and the helper thread.
 
 use super::pages::Attachment;
+use crate::keyboard::Keyboard;
 use ringbuf::traits::Producer;
 use ringbuf::{HeapCons, HeapProd};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -76,6 +77,7 @@ pub enum Request {
 #[derive(Default)]
 pub struct Shared {
     pub pages: Attachment,
+    pub keyboard: Keyboard,
     /// The helper has had its first try at the daemon.
     pub tried: AtomicBool,
     pub events_dropped: AtomicBool,

@@ -43,8 +43,8 @@ struct Row {
     frame: Finished,
 }
 
-/// Rows, and a sender that is dropped once they are written.
-type Batch = (Vec<Row>, Option<mpsc::Sender<()>>);
+/// Rows, and senders that are dropped once they are written.
+type Batch = (Vec<Row>, Vec<mpsc::Sender<()>>);
 
 pub struct FrameLog {
     rows: Vec<Row>,
@@ -53,14 +53,34 @@ pub struct FrameLog {
 
 impl FrameLog {
     pub fn start(path: &'static Path, game: &str) -> Option<Self> {
+        Self::spawn(format!("the frame log {path:?}"), game, || open(path))
+    }
+
+    /// In an empty file that the player's command has opened, where the game may not reach.
+    pub fn start_in(mut file: File, game: &str) -> Option<Self> {
+        Self::spawn("the frame log".into(), game, move || {
+            file.write_all(Version::Two.header().as_bytes())?;
+            Ok((file, Version::Two))
+        })
+    }
+
+    fn spawn(
+        name: String,
+        game: &str,
+        open: impl FnOnce() -> io::Result<(File, Version)> + Send + 'static,
+    ) -> Option<Self> {
         let (writer, batches) = mpsc::sync_channel(QUEUED_BATCHES);
         let complain = move |error: io::Error| {
             platform::say(&format!(
-                "cannot write the frame log {path:?}: {error}; the game runs on without it"
+                "cannot write {name}: {error}; the game runs on without it"
             ));
         };
         let process = format!("{},{}", text_cell(game), std::process::id());
-        let write = move || append(path, &process, &batches).unwrap_or_else(complain);
+        let its_complaint = complain.clone();
+        let write = move || {
+            (open().and_then(|opened| append(opened, &process, &batches)))
+                .unwrap_or_else(its_complaint);
+        };
         platform::spawn("vpace-log", write).map_err(complain).ok()?;
         let rows = Vec::new();
         Some(Self { rows, writer })
@@ -75,8 +95,8 @@ impl FrameLog {
     }
 
     /// Hands the rows so far to the writer. False if they are lost because it is behind.
-    pub fn commit(&mut self, done: Option<mpsc::Sender<()>>) -> bool {
-        if self.rows.is_empty() && done.is_none() {
+    pub fn commit(&mut self, done: Vec<mpsc::Sender<()>>) -> bool {
+        if self.rows.is_empty() && done.is_empty() {
             return true;
         }
         let sent = self.writer.try_send((std::mem::take(&mut self.rows), done));
@@ -115,8 +135,11 @@ impl Row {
 }
 
 /// Appends, a batch a write, so that several processes of one game can share the file.
-fn append(path: &Path, process: &str, batches: &mpsc::Receiver<Batch>) -> io::Result<()> {
-    let (mut file, version) = open(path)?;
+fn append(
+    (mut file, version): (File, Version),
+    process: &str,
+    batches: &mpsc::Receiver<Batch>,
+) -> io::Result<()> {
     batches.iter().try_for_each(|(rows, _done)| {
         let mut text = String::new();
         let _ = (rows.iter()).try_for_each(|row| row.write(&mut text, version, process));
@@ -211,7 +234,7 @@ mod tests {
                 },
             );
             let (done, wait) = mpsc::channel();
-            assert!(log.commit(Some(done)));
+            assert!(log.commit(vec![done]));
             wait.recv().unwrap_err();
         }
         let written = std::fs::read_to_string(path).unwrap();

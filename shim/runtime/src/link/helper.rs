@@ -2,15 +2,16 @@
 
 use super::announcer::Announcer;
 use super::connection::Connection;
-use super::events::{Event, Inbox, Notice, Request, Shared};
+use super::events::{Event, Inbox, Notice, Request, Shared, Window};
 use super::frame_log::FrameLog;
 use super::pages::PageReader;
+use super::player::Player;
 use crate::gamescope;
 use crate::options::OPTIONS;
 use crate::platform::{self, say};
 use ringbuf::traits::{Consumer, Observer};
 use std::sync::atomic::Ordering;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{Receiver, Sender};
 use std::time::Duration;
 use vpace_uapi::Instant;
 use vpace_uapi::census::Census;
@@ -45,6 +46,7 @@ struct Helper {
     connection: Option<Connection>,
     announcer: Announcer,
     log: Option<FrameLog>,
+    player: Player,
     streams: Vec<Stream>,
     /// Swapchains of whose end the daemon has yet to hear.
     closed: Vec<u32>,
@@ -58,16 +60,17 @@ pub fn run(shared: &'static Shared, requests: Receiver<Request>) {
         connection: OPTIONS.daemon.map(connect),
         announcer: Announcer::new(OPTIONS.census_windows),
         log: (OPTIONS.frame_log.as_deref()).and_then(|path| FrameLog::start(path, &game)),
+        player: Player::new(shared, &game),
         streams: Vec::new(),
         closed: Vec::new(),
     };
-    helper.tick(None);
+    helper.tick(Vec::new());
     // Release: pairs with the load of whoever waits for the first page.
     shared.tried.store(true, Ordering::Release);
     OPTIONS.complaints.iter().for_each(|line| say(line));
     let mut page = PageReader::new(&shared.pages);
     loop {
-        let mut flush = None;
+        let mut flush = Vec::new();
         let has_grid = page.read().record.note.is_some();
         let busy = |stream: &Stream| {
             stream.busy || (stream.announced && stream.inbox.feedback && !has_grid)
@@ -77,25 +80,30 @@ pub fn run(shared: &'static Shared, requests: Receiver<Request>) {
             streams if streams.iter().any(busy) => QUICK_TICK,
             _ => TICK,
         };
-        match requests.recv_timeout(tick) {
-            Ok(Request::Open(inbox)) => helper.streams.push(Stream {
-                inbox,
-                announced: false,
-                census: None,
-                sent_details: None,
-                busy: true,
-            }),
-            Ok(Request::Say(line)) => say(line),
-            Ok(Request::Flush(done)) => flush = Some(done),
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => return,
+        let socket = helper.connection.as_ref().and_then(Connection::fd);
+        shared.keyboard.bell.wait(socket, Some(tick));
+        for request in requests.try_iter() {
+            match request {
+                Request::Open(inbox) => {
+                    helper.player.follow(inbox.window);
+                    helper.streams.push(Stream {
+                        inbox,
+                        announced: false,
+                        census: None,
+                        sent_details: None,
+                        busy: true,
+                    });
+                }
+                Request::Say(line) => say(line),
+                Request::Flush(done) => flush.push(done),
+            }
         }
         helper.tick(flush);
     }
 }
 
 impl Helper {
-    fn tick(&mut self, flush: Option<Sender<()>>) {
+    fn tick(&mut self, flush: Vec<Sender<()>>) {
         let now = now();
         if self
             .connection
@@ -103,6 +111,7 @@ impl Helper {
             .is_some_and(|connection| connection.tend(now))
         {
             self.closed.clear();
+            self.player.meet_daemon();
             self.streams
                 .iter_mut()
                 .for_each(|stream| stream.announced = false);
@@ -115,11 +124,15 @@ impl Helper {
         {
             self.closed.pop();
         }
-        if let Some(log) = &mut self.log
-            && (!log.commit(flush) || self.shared.events_dropped.load(Ordering::Relaxed))
-            && let Some(line) = ROWS_LOST.raise()
-        {
-            say(line);
+        for log in self.log.iter_mut().chain(&mut self.player.log) {
+            if (!log.commit(flush.clone()) || self.shared.events_dropped.load(Ordering::Relaxed))
+                && let Some(line) = ROWS_LOST.raise()
+            {
+                say(line);
+            }
+        }
+        if let Some(connection) = &mut self.connection {
+            self.player.tend(connection);
         }
         gamescope::read_limiter();
     }
@@ -137,6 +150,11 @@ impl Helper {
         stream.busy = stream.inbox.events.occupied_len() > MANY_EVENTS || stream.census.is_none();
         let mut census_is_news = false;
         if !stream.announced {
+            // gamescope has an X server of its own, whose window ids mean nothing on the daemon's.
+            let window = match OPTIONS.settings.under_gamescope {
+                true => Window::OTHER,
+                false => window,
+            };
             stream.announced = self.send(&FromGame::Opened {
                 swapchain,
                 system: window.system,
@@ -151,7 +169,7 @@ impl Helper {
                 Event::Frame(frame) => {
                     let times = frame.times;
                     daemon_reads = daemon_reads && self.send(&FromGame::Frame { swapchain, times });
-                    if let Some(log) = &mut self.log {
+                    for log in self.log.iter_mut().chain(&mut self.player.log) {
                         log.add(swapchain, engine, frame);
                     }
                 }

@@ -9,10 +9,12 @@ mod events;
 mod frame_log;
 mod helper;
 mod pages;
+mod player;
 
 pub use events::{Notice, Outbox, Window};
-pub use pages::PageReader;
+pub use pages::{Orders, PageReader};
 
+use crate::keyboard::Keyboard;
 use crate::options::OPTIONS;
 use crate::platform;
 use events::{Inbox, Request, Shared};
@@ -73,6 +75,15 @@ impl Link {
         PageReader::new(&self.shared.pages)
     }
 
+    pub(crate) fn keyboard(&self) -> &'static Keyboard {
+        &self.shared.keyboard
+    }
+
+    fn ask(&self, request: Request) {
+        let _ = self.requests.send(request);
+        self.shared.keyboard.bell.ring();
+    }
+
     /// The mode and the images for a new swapchain.
     pub fn plan_swapchain(
         &self,
@@ -118,14 +129,9 @@ impl Link {
     pub(crate) fn open(&self, window: Window, feedback: bool, engine: Engine) -> Outbox {
         let swapchain = self.swapchains_opened.fetch_add(1, Ordering::Relaxed) + 1;
         let (ring, events) = HeapRb::new(RING_EVENTS).split();
-        let _ = self.requests.send(Request::Open(Inbox {
+        self.ask(Request::Open(Inbox {
             swapchain,
-            // gamescope has an X server of its own, whose window ids mean nothing on the daemon's.
-            window: if OPTIONS.settings.under_gamescope {
-                Window::OTHER
-            } else {
-                window
-            },
+            window,
             feedback,
             engine,
             events,
@@ -140,7 +146,7 @@ impl Link {
     /// For use off the per-frame path, where there may be no swapchain.
     pub fn say(&self, notice: &Notice) {
         if let Some(text) = notice.raise() {
-            let _ = self.requests.send(Request::Say(text));
+            self.ask(Request::Say(text));
         }
     }
 
@@ -148,7 +154,7 @@ impl Link {
     pub fn flush() {
         if OWNER.load(Ordering::Relaxed) == std::process::id() {
             let (done, wait) = mpsc::channel();
-            let _ = Self::get().requests.send(Request::Flush(done));
+            Self::get().ask(Request::Flush(done));
             let _ = wait.recv_timeout(FLUSH_WAIT);
         }
     }

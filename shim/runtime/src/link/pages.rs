@@ -4,16 +4,47 @@
 //! lock. That costs one page of memory for each restart of the daemon.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use vpace_uapi::client::{Display, Published};
+use vpace_uapi::controls::Ceilings;
 use vpace_uapi::os::Mapping;
-use vpace_uapi::{Limiter, Record};
+use vpace_uapi::{Cap, Limiter, Record};
+
+/// What a daemon has told this game alone, in one word, so that a frame tells a change at a glance.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Orders(u64);
+
+impl Orders {
+    const LOGGED: u64 = 1 << 63;
+
+    pub(super) fn new(ceilings: Ceilings, logged: bool) -> Self {
+        // No cap's value needs more than 20 bits.
+        let half = |cap: Option<Cap>| {
+            (cap.map(Cap::to_words)).map_or(0, |[kind, value]| u64::from(kind << 24 | value))
+        };
+        let logged = if logged { Self::LOGGED } else { 0 };
+        Self(logged | half(ceilings.background) << 32 | half(ceilings.battery))
+    }
+
+    pub fn ceilings(self) -> Ceilings {
+        let cap = |half: u32| Cap::from_words([half >> 24 & 0x7f, half & 0xff_ffff]);
+        Ceilings {
+            background: cap((self.0 >> 32) as u32),
+            battery: cap(self.0 as u32),
+        }
+    }
+
+    pub fn logged(self) -> bool {
+        self.0 & Self::LOGGED != 0
+    }
+}
 
 /// The default is the list's head, which has no page.
 #[derive(Default)]
 pub struct Attachment {
     page: Option<Mapping>,
     lost: AtomicBool,
+    orders: AtomicU64,
     next: OnceLock<Box<Attachment>>,
 }
 
@@ -34,6 +65,10 @@ impl Attachment {
         };
         // Only the helper thread appends, so the place is free.
         let _ = self.newest().next.set(Box::new(attachment));
+    }
+
+    pub fn order(&self, orders: Orders) {
+        self.newest().orders.store(orders.0, Relaxed);
     }
 
     pub fn lose(&self) {
@@ -75,6 +110,12 @@ impl PageReader {
         &self.last_good
     }
 
+    /// Of the daemon whose page was last read.
+    #[inline]
+    pub fn orders(&self) -> Orders {
+        Orders(self.attachment.orders.load(Relaxed))
+    }
+
     /// What the last read gave.
     #[inline]
     pub fn last(&self) -> &Published {
@@ -95,6 +136,19 @@ mod tests {
             ..Record::default()
         });
         pages.attach(Mapping::open(fd).unwrap());
+    }
+
+    #[test]
+    fn orders_fit_their_word() {
+        for (background, battery, logged) in [("refresh-1000", "", true), ("", "1000", false)] {
+            let (background, battery) = (background.parse().ok(), battery.parse().ok());
+            let ceilings = Ceilings {
+                background,
+                battery,
+            };
+            let orders = Orders::new(ceilings, logged);
+            assert_eq!((orders.ceilings(), orders.logged()), (ceilings, logged));
+        }
     }
 
     #[test]

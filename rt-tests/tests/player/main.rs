@@ -1,0 +1,36 @@
+//! Playing without a terminal, on real desktops: keys, focus, the battery and notifications.
+
+mod battery;
+mod commands;
+mod desktop;
+mod focus;
+mod keys;
+
+use vpace_rt_tests::guest::Frame;
+use vpace_rt_tests::harness::{Bed, Game, eventually};
+use vpace_uapi::{Instant, Span};
+
+fn configure(bed: &Bed, text: &str) {
+    bed.write(".config/vpace/config.toml", text);
+}
+
+fn field(bed: &Bed, pointer: &str) -> serde_json::Value {
+    let status: serde_json::Value = serde_json::from_str(&bed.vpace("status --json")).unwrap();
+    status.pointer(pointer).cloned().unwrap_or_default()
+}
+
+/// By the game's own record: how many frames it started after `since` before the first of three in
+/// a row at `fps`, and when that one started. Over 100 stands for any rate above that.
+#[track_caller]
+fn reaches(game: &Game, fps: f64, since: Instant) -> (usize, Span) {
+    let is_at = |pair: &[Frame]| {
+        let rate = 1e9 / (pair[1].start_ns - pair[0].start_ns) as f64;
+        (rate / fps - 1.0).abs() < 0.2 || rate.min(fps) > 100.0
+    };
+    eventually(&format!("{fps} fps"), || {
+        let mut frames = game.frames();
+        frames.retain(|frame| frame.start_ns > since.as_ns());
+        let first = frames.windows(4).position(|it| it.windows(2).all(is_at))?;
+        Some((first, Instant::from_ns(frames[first].start_ns) - since))
+    })
+}

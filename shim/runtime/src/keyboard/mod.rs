@@ -1,0 +1,7 @@
+//! The game's focus and the player's keys, from the game's own window.
+
+mod news;
+mod x11;
+
+pub use news::Keyboard;
+pub use x11::X11Watch;

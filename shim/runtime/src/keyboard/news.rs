@@ -1,0 +1,139 @@
+//! What passes between the helper thread and whoever hears the keyboard, which may be one of the
+//! game's threads: nothing here allocates or locks.
+
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::eventfd::{EfdFlags, EventFd};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
+use vpace_uapi::controls::{Bindings, Chord, KeyAction};
+
+/// Wakes a thread that also waits for a socket. With no descriptor to be had, it never rings.
+pub struct Bell(Option<EventFd>);
+
+impl Default for Bell {
+    fn default() -> Self {
+        Self(EventFd::from_flags(EfdFlags::EFD_CLOEXEC | EfdFlags::EFD_NONBLOCK).ok())
+    }
+}
+
+impl Bell {
+    pub fn ring(&self) {
+        let _ = self.0.as_ref().map(|bell| bell.write(1));
+    }
+
+    /// Whether it has rung.
+    pub fn wait(&self, socket: Option<BorrowedFd>, timeout: Option<Duration>) -> bool {
+        let fds = (self.0.iter().map(AsFd::as_fd)).chain(socket);
+        let mut fds: heapless::Vec<_, 2> =
+            fds.map(|it| PollFd::new(it, PollFlags::POLLIN)).collect();
+        let timeout = PollTimeout::from(timeout.map(|it| it.as_millis() as u16));
+        let closed = |fd: &PollFd| fd.revents() == Some(PollFlags::POLLNVAL);
+        // A game may close descriptors that are not its own, which must not make this spin.
+        if poll(&mut fds, timeout).is_err() || fds.iter().any(closed) {
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        (self.0.as_ref()).is_some_and(|bell| fds[0].any() == Some(true) && bell.read().is_ok())
+    }
+}
+
+const UNKNOWN: u8 = 0;
+const FOCUSED: u8 = 1;
+const BACKGROUND: u8 = 2;
+
+#[derive(Default)]
+pub struct Keyboard {
+    /// The helper's. Its system calls order the stores below.
+    pub bell: Bell,
+    wanted: AtomicBool,
+    bindings: [AtomicU32; 4],
+    focus: AtomicU8,
+    /// A bit for each action's code.
+    pressed: AtomicU8,
+    newest_serial: AtomicU32,
+}
+
+impl Keyboard {
+    /// Until this is called, the game's keyboard is left alone.
+    pub fn watch_for(&self, bindings: Bindings) {
+        for (slot, Chord { pressed, held }) in self.bindings.iter().zip(bindings) {
+            let [one, two, three] = held;
+            slot.store(u32::from_le_bytes([pressed, one, two, three]), Relaxed);
+        }
+        self.wanted.store(true, Relaxed);
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.wanted.load(Relaxed)
+    }
+
+    pub fn bindings(&self) -> Bindings {
+        self.bindings.each_ref().map(|slot| {
+            let [pressed, held @ ..] = slot.load(Relaxed).to_le_bytes();
+            Chord { pressed, held }
+        })
+    }
+
+    /// Only a game that has had the focus can lose it: some draw to a window that never gets it.
+    pub fn set_focus(&self, focused: Option<bool>) {
+        let before = self.focus.load(Relaxed);
+        let focus = match focused {
+            Some(true) => FOCUSED,
+            Some(false) if before != UNKNOWN => BACKGROUND,
+            _ => UNKNOWN,
+        };
+        if self.focus.swap(focus, Relaxed) != focus {
+            self.bell.ring();
+        }
+    }
+
+    pub fn focus(&self) -> Option<bool> {
+        let focus = self.focus.load(Relaxed);
+        (focus != UNKNOWN).then_some(focus == FOCUSED)
+    }
+
+    pub fn press(&self, action: KeyAction) {
+        self.pressed.fetch_or(1 << action.code(), Relaxed);
+        self.bell.ring();
+    }
+
+    /// Each of a game's Wayland surfaces hears each press, under one serial.
+    pub fn press_once(&self, action: KeyAction, serial: u32) {
+        if self.newest_serial.fetch_max(serial, Relaxed) < serial {
+            self.press(action);
+        }
+    }
+
+    pub fn take_presses(&self) -> impl Iterator<Item = KeyAction> + use<> {
+        let pressed = self.pressed.swap(0, Relaxed);
+        (KeyAction::ALL.iter().copied()).filter(move |action| pressed & 1 << action.code() != 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_that_never_had_the_focus_is_not_in_the_background() {
+        let keyboard = Keyboard::default();
+        let after = |focused| {
+            keyboard.set_focus(focused);
+            keyboard.focus()
+        };
+        assert_eq!(after(Some(false)), None);
+        assert_eq!(after(Some(true)), Some(true));
+        assert_eq!(after(Some(false)), Some(false));
+        assert_eq!(after(None), None);
+    }
+
+    #[test]
+    fn a_press_that_two_surfaces_hear_counts_once() {
+        let keyboard = Keyboard::default();
+        let presses = [7, 7, 9, 7].map(|serial| {
+            keyboard.press_once(KeyAction::Next, serial);
+            keyboard.take_presses().count()
+        });
+        assert_eq!(presses, [1, 0, 1, 0]);
+    }
+}

@@ -1,0 +1,161 @@
+//! Focus and keys on X11, from a connection and a thread of their own.
+//!
+//! Keys come as raw events. A grab would take them from the game, and so could asking for key
+//! events on its window; raw ones also come while the game has grabbed the keyboard. They are asked
+//! for only while it has the focus.
+
+use super::news::{Bell, Keyboard};
+use crate::platform::{say, spawn};
+use std::error::Error;
+use std::os::fd::AsFd;
+use std::sync::{Arc, mpsc};
+use vpace_shim_core::HeldKeys;
+use vpace_uapi::controls::Bindings;
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xinput::{self, ConnectionExt as _, XIEventMask};
+use x11rb::protocol::xproto::{
+    ChangeWindowAttributesAux, ConnectionExt as _, EventMask, InputFocus, Window,
+};
+use x11rb::rust_connection::RustConnection;
+
+/// X11's key codes are Linux's plus this.
+const CODE_OFFSET: u32 = 8;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+pub struct X11Watch {
+    windows: mpsc::Sender<Window>,
+    bell: Arc<Bell>,
+}
+
+impl X11Watch {
+    pub fn start(keyboard: &'static Keyboard) -> Self {
+        let ((windows, new_windows), bell) = (mpsc::channel(), Arc::<Bell>::default());
+        let its_bell = bell.clone();
+        let _ = spawn("vpace-keys", move || {
+            match Watcher::connect(keyboard) {
+                // The server's end is the game's too, so it is not worth a word.
+                Ok(watcher) => drop(watcher.run(&new_windows, &its_bell)),
+                Err(why) => say(&format!("keys and background_cap are off: {why}")),
+            }
+            keyboard.set_focus(None);
+        });
+        Self { windows, bell }
+    }
+
+    /// Also makes it look at the bindings again.
+    pub fn follow(&self, window: Window) {
+        let _ = self.windows.send(window);
+        self.bell.ring();
+    }
+}
+
+struct Watcher {
+    server: RustConnection,
+    root: Window,
+    keyboard: &'static Keyboard,
+    windows: Vec<Window>,
+    /// The children of the root that hold them.
+    tops: Vec<Window>,
+    /// With no window manager, keys go to the window under the pointer.
+    follows_pointer: bool,
+    listening: bool,
+    held: HeldKeys,
+}
+
+impl Watcher {
+    fn connect(keyboard: &'static Keyboard) -> Result<Self> {
+        let (server, screen) = x11rb::connect(None)?;
+        server.xinput_xi_query_version(2, 1)?.reply()?;
+        Ok(Self {
+            root: server.setup().roots[screen].root,
+            server,
+            keyboard,
+            windows: Vec::new(),
+            tops: Vec::new(),
+            follows_pointer: false,
+            listening: false,
+            held: HeldKeys::default(),
+        })
+    }
+
+    fn run(mut self, new_windows: &mpsc::Receiver<Window>, bell: &Bell) -> Result<()> {
+        loop {
+            if bell.wait(Some(self.server.stream().as_fd()), None) {
+                self.windows.extend(new_windows.try_iter());
+                self.windows.sort_unstable();
+                self.windows.dedup();
+                self.find_focus()?;
+            }
+            while let Some(event) = self.server.poll_for_event()? {
+                match event {
+                    Event::XinputRawKeyPress(key) => self.key(key.detail, true)?,
+                    Event::XinputRawKeyRelease(key) => self.key(key.detail, false)?,
+                    Event::FocusIn(_) | Event::FocusOut(_) | Event::ReparentNotify(_) => {
+                        self.find_focus()?;
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn key(&mut self, code: u32, down: bool) -> Result<()> {
+        let (bindings, code) = (self.keyboard.bindings(), code.wrapping_sub(CODE_OFFSET));
+        if let Some(action) = self.held.change(&bindings, code, down)
+            && self.listening
+            && (!self.follows_pointer
+                || (self.tops).contains(&self.server.query_pointer(self.root)?.reply()?.child))
+        {
+            self.keyboard.press(action);
+        }
+        Ok(())
+    }
+
+    /// The window, and each that holds it below the root. Empty if it has gone.
+    fn lineage(&self, window: Window) -> Vec<Window> {
+        let tree = |window| self.server.query_tree(window).ok()?.reply().ok();
+        let line = std::iter::successors(Some((window, tree(window))), |(_, found)| {
+            let parent = found.as_ref()?.parent;
+            Some((parent, tree(parent)))
+        });
+        line.map_while(|(window, found)| (found?.root != window).then_some(window))
+            .collect()
+    }
+
+    /// Toolkits and Wine give the focus to a parent or a sibling of the window that is drawn to.
+    fn find_focus(&mut self) -> Result<()> {
+        let events = ChangeWindowAttributesAux::new()
+            .event_mask(EventMask::FOCUS_CHANGE | EventMask::STRUCTURE_NOTIFY);
+        self.tops.clear();
+        for window in std::mem::take(&mut self.windows) {
+            let lineage = self.lineage(window);
+            for holder in &lineage {
+                self.server.change_window_attributes(*holder, &events)?;
+            }
+            self.windows.extend(lineage.first());
+            self.tops.extend(lineage.last());
+        }
+        let focus = self.server.get_input_focus()?.reply()?.focus;
+        self.follows_pointer = [InputFocus::POINTER_ROOT.into(), self.root].contains(&focus);
+        let focused = (!self.follows_pointer && !self.tops.is_empty())
+            .then(|| (self.lineage(focus).last()).is_some_and(|top| self.tops.contains(top)));
+        self.keyboard.set_focus(focused);
+        let may_get_keys = focused.unwrap_or(!self.tops.is_empty());
+        self.listen(may_get_keys && self.keyboard.bindings() != Bindings::default())
+    }
+
+    fn listen(&mut self, wanted: bool) -> Result<()> {
+        if std::mem::replace(&mut self.listening, wanted) != wanted {
+            let keys = XIEventMask::RAW_KEY_PRESS | XIEventMask::RAW_KEY_RELEASE;
+            let events = xinput::EventMask {
+                deviceid: xinput::Device::ALL_MASTER.into(),
+                mask: Vec::from_iter(wanted.then_some(keys)),
+            };
+            (self.server.xinput_xi_select_events(self.root, &[events])?).check()?;
+            self.held = HeldKeys::default();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! The helper thread's part in what the player does while the game runs: keys and focus go to the
+//! daemon, and caps for this game alone and frame logs come from it.
+
+use super::connection::Connection;
+use super::events::{Shared, Window};
+use super::frame_log::FrameLog;
+use super::pages::Orders;
+use crate::keyboard::X11Watch;
+use std::sync::atomic::Ordering::Relaxed;
+use vpace_uapi::controls::Controls;
+use vpace_uapi::message::{FromGame, ToGame};
+
+pub struct Player {
+    shared: &'static Shared,
+    game: String,
+    controls: Controls,
+    pub log: Option<FrameLog>,
+    /// As the daemon knows it.
+    focused: Option<bool>,
+    newest_x11_window: Option<u32>,
+    x11: Option<X11Watch>,
+}
+
+impl Player {
+    pub fn new(shared: &'static Shared, game: &str) -> Self {
+        Self {
+            shared,
+            game: game.into(),
+            controls: Controls::default(),
+            log: None,
+            focused: None,
+            newest_x11_window: None,
+            x11: None,
+        }
+    }
+
+    /// A new daemon knows nothing of what the last one ordered, and so could not undo it.
+    pub fn meet_daemon(&mut self) {
+        (self.controls, self.log, self.focused) = Default::default();
+    }
+
+    pub fn follow(&mut self, window: Window) {
+        if window.x11_id != 0 {
+            self.newest_x11_window = Some(window.x11_id);
+            self.watch_x11();
+        }
+    }
+
+    fn watch_x11(&mut self) {
+        let keyboard = &self.shared.keyboard;
+        if let Some(window) = self.newest_x11_window.filter(|_| keyboard.is_wanted()) {
+            (self.x11.get_or_insert_with(|| X11Watch::start(keyboard))).follow(window);
+        }
+    }
+
+    pub fn tend(&mut self, daemon: &mut Connection) {
+        let keyboard = &self.shared.keyboard;
+        match daemon.heard.take() {
+            Some((ToGame::Controls { controls }, _)) => {
+                self.controls = controls;
+                keyboard.watch_for(controls.keys.unwrap_or_default());
+                self.watch_x11();
+            }
+            Some((ToGame::StartLog, Some(file))) => {
+                self.shared.events_dropped.store(false, Relaxed);
+                self.log = FrameLog::start_in(file.into(), &self.game);
+            }
+            Some((ToGame::StopLog, _)) => self.log = None,
+            _ => {}
+        }
+        let focused = keyboard.focus();
+        let orders = Orders::new(self.controls.ceilings(focused), self.log.is_some());
+        self.shared.pages.order(orders);
+        if focused != self.focused && daemon.send(&FromGame::Focus { focused }) {
+            self.focused = focused;
+        }
+        for action in keyboard.take_presses() {
+            daemon.send(&FromGame::Pressed { action });
+        }
+    }
+}
