@@ -1,14 +1,25 @@
 //! Whether the machine runs on its battery, by the kernel's power-supply class.
 
-use crate::xdg;
+use crate::variable;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 /// Stands in for the kernel's folder.
 const VARIABLE: &str = "VPACE_POWER_SUPPLY";
 
+struct Folder(PathBuf);
+
+impl FromStr for Folder {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        (Path::new(text).is_dir().then(|| Self(text.into()))).ok_or("there is no such folder")
+    }
+}
+
 pub fn folder() -> PathBuf {
-    xdg::variable(VARIABLE).map_or("/sys/class/power_supply".into(), Into::into)
+    variable::parsed(VARIABLE).map_or("/sys/class/power_supply".into(), |Folder(it)| it)
 }
 
 /// `None` with no battery.

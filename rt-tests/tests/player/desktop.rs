@@ -66,12 +66,12 @@ impl Desktop {
     pub fn apis(&self) -> [&'static str; 2] {
         match self.stack {
             Stack::Wayland => [
-                "--mode mailbox --work 2",
-                "--opengl egl --mode immediate --work 2",
+                "--mode mailbox --work 8",
+                "--opengl egl --mode immediate --work 8",
             ],
             _ => [
-                "--mode mailbox --work 2",
-                "--opengl glx --mode immediate --work 2",
+                "--mode mailbox --work 8",
+                "--opengl glx --mode immediate --work 8",
             ],
         }
     }

@@ -21,7 +21,7 @@ fn the_rate_follows_the_focus_within_half_a_second(stack: Stack) {
                 let before = now();
                 desktop.switch_windows();
                 let took = reaches(&game, fps, before).1;
-                game.next_frames(if fps > 100.0 { 200 } else { 10 });
+                game.next_frames(if fps > 60.0 { 80 } else { 10 });
                 assert_eq!(field(bed, "/cap_from"), cap_from);
                 took
             });

@@ -8,6 +8,7 @@ use crate::terminal::say;
 use crate::{frame_log, notify, power, rates};
 use anyhow::Context;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
 use vpace_rt_daemon::internals::Presses;
@@ -20,6 +21,7 @@ const POWER_CHECK: Duration = Duration::from_secs(2);
 pub struct Player {
     presses: Presses,
     games: Vec<Playing>,
+    supplies: PathBuf,
     watches_power: bool,
     notifications: Option<mpsc::Sender<String>>,
 }
@@ -35,6 +37,7 @@ impl Player {
         Ok(Self {
             presses: host.presses()?,
             games: Vec::new(),
+            supplies: power::folder(),
             watches_power: false,
             notifications: None,
         })
@@ -66,8 +69,7 @@ impl Player {
         self.watches_power = false;
         for playing in &mut self.games {
             let settings = config.file().settings(&playing.game);
-            let unplugged =
-                (settings.battery_cap).and_then(|_| power::on_battery(&power::folder()));
+            let unplugged = (settings.battery_cap).and_then(|_| power::on_battery(&self.supplies));
             self.watches_power |= unplugged.is_some();
             let controls = Controls {
                 keys: Some(config.file().bindings()),
