@@ -6,9 +6,10 @@ modules=$(echo "$1"/usr/lib/modules/*) busybox=$2 tests=$3
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 root=$work/root
-mkdir -p "$root/proc" "$root/dev" "$root/modules"
+mkdir -p "$root/bin" "$root/proc" "$root/dev" "$root/modules"
 chmod 755 "$root"
 cp "$busybox" "$root/busybox"
+ln -s /busybox "$root/bin/env"
 cp "$tests" "$root/tests"
 ldd "$tests" | grep -o '/[^ ]*' | xargs cp -L --parents -t "$root"
 
