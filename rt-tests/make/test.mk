@@ -17,7 +17,7 @@ TEST_TARGETS += test-end-to-end test-drm test-capi test-32 test-dist test-cargo-
 
 test: test-unit ## Run every test
 	$(MAKE) --jobs=3 --output-sync SIDE_BY_SIDE=1 $(TEST_SETUP)
-	$(MAKE) $(addprefix --assume-old=,$(TEST_SETUP)) $(TEST_TARGETS)
+	$(MAKE) $(addprefix --assume-old=,$(TEST_SETUP) $(TEST_SKIP)) $(TEST_TARGETS)
 
 test-cargo: test-unit test-end-to-end ## Run the unit, simulated and end-to-end tests
 
@@ -85,13 +85,14 @@ test-32: build guest-32 ## Pace a 32-bit game on the 64-bit daemon's grid
 
 # Crates whose tests start other programs, or test nothing that ships.
 NOT_EMULATED := vpace vpace-capi vpace-benches vpace-counted-shim vpace-rt-tests vpace-test-layers
-# Emulated and unoptimised, each random case takes hundreds of times as long.
+# Emulated and unoptimised, a test takes hundreds of times as long, so the longest are cut short.
 EMULATED_CASES := 16
 
 test-aarch64: ## Build for aarch64 Linux, and run the pure tests and a bench under qemu-user
 	$(NEED) gcc-$(GCC_VERSION)-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 	$(CARGO_AARCH64) build --target $(AARCH64) --workspace
-	PROPTEST_CASES=$(EMULATED_CASES) $(CARGO_AARCH64) test --target $(AARCH64) --lib --workspace $(addprefix --exclude ,$(NOT_EMULATED))
+	PROPTEST_CASES=$(EMULATED_CASES) $(CARGO_AARCH64) test --target $(AARCH64) --lib --workspace \
+		$(addprefix --exclude ,$(NOT_EMULATED)) -- --skip fit::tests::lies
 	$(CARGO_AARCH64) run --target $(AARCH64) --bin vpace-bench -- --bench page_read/alone --quick --nresamples 1001
 
 test-dist: dist guest-32 ## Cap games from the tarball and from the .deb, which is installed meanwhile
