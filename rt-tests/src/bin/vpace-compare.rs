@@ -1,6 +1,6 @@
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
-use vpace_rt_tests::compare::{Plan, Special, compare, compare_special, engines};
+use vpace_rt_tests::compare::{Plan, Special, compare, compare_special, demo, engines};
 
 #[derive(Parser)]
 #[command(
@@ -20,6 +20,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Comparison {
+    Demo(demo::Plan),
     Engines(engines::Plan),
 }
 
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
         _ => compare_special(&scripted, &special),
     };
     let tables = match other {
+        Some(Comparison::Demo(plan)) => demo::compare(&plan),
         Some(Comparison::Engines(plan)) => engines::compare(&plan),
         None => script().map(|tables| {
             let out = scripted.out.display();

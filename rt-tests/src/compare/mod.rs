@@ -1,5 +1,6 @@
 //! vpace against its peers, scored from what the panel showed. `docs/compare.md` gives the method.
 
+pub mod demo;
 pub mod engines;
 mod plan;
 mod plot;

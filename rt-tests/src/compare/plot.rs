@@ -7,7 +7,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
-const FONT: &str = "sans-serif";
+pub const FONT: &str = "sans-serif";
 /// It is drawn as a ring, so that a dot on the same spot stays in sight.
 const FLOOR: &str = "floor";
 const WIDTH: u32 = 1100;
@@ -32,16 +32,20 @@ pub struct Series {
     figures: Vec<Option<[f64; 2]>>,
 }
 
+/// Told apart by colour-blind readers too.
+pub fn colour(method: &str) -> RGBColor {
+    match method {
+        "MangoHud late" => RGBColor(213, 94, 0),
+        "MangoHud early" => RGBColor(230, 170, 30),
+        "vpace" => RGBColor(0, 100, 178),
+        FLOOR => RGBColor(150, 150, 150),
+        _ => RGBColor(140, 200, 235),
+    }
+}
+
 impl Series {
     pub fn new(name: String, figures: Vec<Option<[f64; 2]>>) -> Self {
-        // Told apart by colour-blind readers too.
-        let colour = match &*name {
-            "MangoHud late" => RGBColor(213, 94, 0),
-            "MangoHud early" => RGBColor(230, 170, 30),
-            "vpace" => RGBColor(0, 100, 178),
-            FLOOR => RGBColor(150, 150, 150),
-            _ => RGBColor(140, 200, 235),
-        };
+        let colour = colour(&name);
         Self {
             name,
             colour,
