@@ -1,0 +1,3 @@
+import deckyPlugin from "@decky/rollup";
+
+export default deckyPlugin();

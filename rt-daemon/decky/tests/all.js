@@ -1,0 +1,4 @@
+// all.js ZIP: one process, so that the tests take turns and never meet each other's sessions.
+
+import "./backend.js";
+import "./panel.js";

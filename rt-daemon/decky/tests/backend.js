@@ -1,0 +1,30 @@
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { test } from "node:test";
+import { Deck, eventually } from "./deck.js";
+
+test("the back end changes the game that it was asked to, in order, and refuses nonsense", async (t) => {
+  const deck = await Deck.start(t);
+  assert.equal((await deck.call("state")).game, null);
+  await deck.play("older", "--cap refresh/2");
+  const { session } = await eventually(async () => {
+    const { game } = await deck.call("state");
+    assert.equal(Math.round(game.cap), 30);
+    return game;
+  });
+  assert.match(await deck.call("keep", session), /outrank a saved cap/);
+
+  await deck.play("newer", "--cap 20");
+  const caps = [50, 51, 52, 53, 54, 55, 56, 57, 58, 24];
+  await Promise.all(caps.map((cap) => deck.call("set_cap", session, cap)));
+  await assert.rejects(deck.call("set_cap", session, "--save"), /invalid value/);
+  await assert.rejects(deck.call("set_prefer", session, "$(fast)"), /invalid value '\$\(fast\)'/);
+  await assert.rejects(deck.call("set_cap", "gone", 30), /session gone is not running/);
+  assert.equal(deck.status("--session", session).cap, 24);
+  assert.equal((await deck.call("state")).game.cap, 20);
+
+  const broken = "# mine\ncap = fast\n";
+  deck.writeConfig(broken);
+  await assert.rejects(deck.call("keep", session), /nothing was changed.*line 2/);
+  assert.equal(fs.readFileSync(deck.config, "utf8"), broken);
+});
