@@ -17,10 +17,11 @@ ifndef SIDE_BY_SIDE
 .NOTPARALLEL:
 endif
 
+# Here and in the packages the shims lie beside `vpace`, so it carries no second copy.
 build: compiler ## Build every binary and the layer into target/release
-	cargo build --release
+	VPACE_EMBED_LAYER=0 cargo build --release
 
-demo: demo-packages build ## Pace vkcube, and show a before and after
+demo: demo-packages build ## Show vkcube on MangoHud's limiter, and then on vpace
 	@rt-tests/scripts/demo.sh
 
 check: lint test-unit ## Check the format, lint, and run the unit and simulated tests
@@ -28,7 +29,8 @@ check: lint test-unit ## Check the format, lint, and run the unit and simulated 
 lint: compiler
 	cargo fmt --check
 	@$(NEED) shellcheck
-	find . -name target -prune -o -name '*.sh' -exec shellcheck .ci/run {} +
+	find . \( -name target -o -name node_modules \) -prune -o \
+		\( -name '*.sh' -o -name PKGBUILD -o -name '*.install' \) -exec shellcheck .ci/run {} +
 	cargo clippy --all-targets -- -D warnings
 
 test-unit: compiler nextest
@@ -38,13 +40,14 @@ test-unit: compiler nextest
 include rt-tests/make/test.mk # `make test`, and all that it runs
 include rt-tests/make/engines.mk # real engines
 include rt-tests/make/ship.mk # the C library, other processors, packages
+include rt-tests/make/decky.mk # the Steam Deck's plug-in
 include rt-tests/make/measure.mk # comparisons, benchmarks, soaking and fuzzing
 
 compiler:
 	@command -v cc >/dev/null || $(NEED) gcc libc6-dev
 
 demo-packages:
-	@$(NEED) mesa-vulkan-drivers vulkan-tools xvfb
+	@$(NEED) mangohud mesa-vulkan-drivers vulkan-tools xvfb
 
 # A release that the oldest supported Rust can build.
 nextest: compiler

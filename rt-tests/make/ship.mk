@@ -1,6 +1,6 @@
 # What is built besides the programs: the C library, other processors' builds, and the packages.
 
-.PHONY: android capi clippy-android dist guest-32 header layer-32
+.PHONY: android capi clippy-android dist dist-build guest-32 header layer-32
 
 # The C library, laid out as a relocatable prefix.
 CAPI := target/capi
@@ -62,7 +62,9 @@ guest-32: layer-32
 	jq '.ICD.library_path = "libvulkan_lvp.so"' $(VULKAN_32)/usr/share/vulkan/icd.d/lvp_icd.i686.json >$(VULKAN_32)/lavapipe.json
 
 # `share` needs the tests' dependencies, so it is built as they are.
-dist: build capi layer-32 ## Build a .deb and a relocatable tarball into target/dist
-	$(NEED) binutils dpkg-dev
+dist-build: build capi layer-32
 	$(TEST_CARGO) build $(TEST_BUILD) --example share
+
+dist: dist-build decky ## Build a tarball, a .deb and the Decky plug-in's zip into target/dist
+	$(NEED) binutils dpkg-dev zip
 	rt-tests/scripts/dist.sh

@@ -6,14 +6,17 @@ TEST_PACKAGES += bubblewrap libgl1-mesa-dri libvulkan1 libwayland-client0 libxcb
 	mesa-utils mesa-vulkan-drivers sway vulkan-tools vulkan-validationlayers weston xauth xvfb xwayland
 TEST_PACKAGES += libc6-i386 libegl1 libgl1 libgles2 libwayland-egl1
 TEST_PACKAGES += dbus-daemon dbus-session-bus-common dunst libglib2.0-bin openbox xdotool
+TEST_PACKAGES += binutils dpkg-dev jq libarchive-tools libcap2-bin makepkg python3 unzip zip
 # Downloads, builds, and tests that no clock judges. None of these may depend on `build`.
 TEST_SETUP += test-packages testbed engines kwin lint-godot kernel released test-build \
 	test-loom clippy-android guest-32 test-aarch64
+TEST_SETUP += container decky lint-decky
 # Timed tests, in order. Those that depend on `build` come last, as it replaces the test build.
 TEST_TARGETS += test-end-to-end test-drm test-capi test-32 test-dist test-cargo-install
+TEST_TARGETS += test-decky test-demo
 
-.PHONY: kernel released test test-32 test-aarch64 test-build test-capi test-cargo test-cargo-install \
-	test-dist test-drm test-end-to-end test-loom test-packages test-released testbed
+.PHONY: container kernel released test test-32 test-aarch64 test-build test-capi test-cargo test-cargo-install \
+	test-demo test-dist test-drm test-end-to-end test-loom test-packages test-released testbed
 
 test: test-unit ## Run every test
 	$(MAKE) --jobs=3 --output-sync SIDE_BY_SIDE=1 $(TEST_SETUP)
@@ -95,10 +98,23 @@ test-aarch64: ## Build for aarch64 Linux, and run the pure tests and a bench und
 		$(addprefix --exclude ,$(NOT_EMULATED)) -- --skip fit::tests::lies
 	$(CARGO_AARCH64) run --target $(AARCH64) --bin vpace-bench -- --bench page_read/alone --quick --nresamples 1001
 
-test-dist: dist guest-32 ## Cap games from the tarball and from the .deb, which is installed meanwhile
-	$(NEED) libcap2-bin libgl1-mesa-dri mesa-utils mesa-vulkan-drivers vulkan-tools
+# A player's Debian 12: drivers and two games, and no compiler.
+CONTAINER := $(VPACE_TESTBED)/container
+
+container:
+	@rt-tests/engines/root.sh $(CONTAINER) $(addprefix bookworm:,coreutils dash findutils grep gzip \
+		libgl1-mesa-dri mesa-utils mesa-vulkan-drivers sed tar util-linux vulkan-tools)
+
+test-dist: test-packages container dist guest-32 ## Check each package, and cap games from them; the .deb is installed meanwhile
+	rt-tests/scripts/test-packed.sh
+	rt-tests/scripts/test-install.sh $(CONTAINER)
 	rt-tests/scripts/test-dist.sh $(GUEST_32) $(VULKAN_32)
 
 test-cargo-install: ## Install with `cargo install --git`, and cap vkcube with it
 	$(NEED) git jq libgl1-mesa-dri mesa-utils mesa-vulkan-drivers vulkan-tools xauth xvfb
 	rt-daemon/cli/tests/cargo-install.sh
+
+test-demo: demo-packages build ## Check that the demo's two limiters hold their cap, and that it draws its plot
+	rm -f target/demo/frames.svg
+	target/release/vpace-compare demo
+	test -s target/demo/frames.svg

@@ -1,5 +1,5 @@
 #!/bin/sh
-# dist.sh: packs what `make dist` has built into target/dist, as a tarball and as a .deb.
+# dist.sh: packs what `make dist` has built into target/dist, as a tarball, a Decky plug-in and a .deb.
 set -eu
 umask 022
 version=$(cargo pkgid -p vpace | sed 's/.*@//')
@@ -8,21 +8,20 @@ dist=$PWD/target/dist
 rm -rf "$dist"
 prefix=$dist/stage/$name
 
-install -D -s -t "$prefix/bin" target/release/vpace target/release/vpace-daemon target/release/vpace-jitter
-install -D -s -m 644 -t "$prefix/lib/vpace/64" target/release/libVkLayer_vpace.so target/release/libvpace_gl.so
-install -D -s -m 644 -t "$prefix/lib/vpace/32" target/i686-unknown-linux-gnu/release/libVkLayer_vpace.so \
-    target/i686-unknown-linux-gnu/release/libvpace_gl.so
-cp -R target/capi/. "$prefix"
-target/release/examples/share "$prefix"
-install -D -m 644 -t "$prefix/share/doc/vpace/docs" docs/*.md
-install -D -m 644 -t "$prefix/share/doc/vpace/examples" rt-daemon/capi/examples/host.c
-install -m 644 README.md "$prefix/share/doc/vpace"
-install -m 644 LICENSE "$prefix/share/doc/vpace/copyright"
-gzip -9n "$prefix"/share/man/man1/*.1
-chmod -R go=u-w "$prefix"
+rt-daemon/packaging/stage.sh "$prefix"
+install rt-daemon/packaging/install.sh "$prefix"
 tar -czf "$dist/$name.tar.gz" -C "$dist/stage" --owner=0 --group=0 --numeric-owner --sort=name "$name"
+rm "$prefix/install.sh"
+
+plugin=$dist/stage/vpace
+install -D -m 644 -t "$plugin" LICENSE rt-daemon/decky/main.py rt-daemon/decky/package.json rt-daemon/decky/plugin.json
+install -D -m 644 -t "$plugin/dist" rt-daemon/decky/dist/index.js
+install -D -t "$plugin/bin" "$prefix/bin/vpace" "$prefix/bin/vpace-daemon"
+mkdir "$plugin/lib"
+cp -R "$prefix/lib/vpace" "$plugin/lib"
 
 cd "$dist/stage"
+zip -qrX "$dist/vpace-$version-decky.zip" vpace
 mkdir -p root/DEBIAN debian
 mv "$name" root/usr
 # The 32-bit layer is left out here: a 32-bit game brings the libraries that it needs.

@@ -14,7 +14,7 @@ chmod 755 "$work"
 
 # A repository of its own, since this folder may be a shallow clone or no clone at all.
 mkdir "$work/$name"
-tar -c --exclude=.git --exclude=target . | tar -x --no-same-owner -C "$work/$name"
+tar -c --exclude=.git --exclude=target --exclude=node_modules . | tar -x --no-same-owner -C "$work/$name"
 (
     cd "$work/$name"
     git init -q

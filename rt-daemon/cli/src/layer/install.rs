@@ -69,9 +69,10 @@ pub fn install() -> anyhow::Result<()> {
     let vpace = shlex::try_quote(&vpace)?;
     writeln!(
         out,
-        "\nIn Steam, set a game's launch options to:\n\n    {vpace} run --cap 60 -- %command%\n\n\
-         Leave out --cap to take it from config.toml. With no daemon, and so on the cap's own \
-         clock:\n\n    VPACE=1 VPACE_CAP=60 %command%"
+        "\nIn Steam, set a game's launch options to:\n\n    {vpace} run -- %command%\n\n\
+         The game then gets its cap from config.toml, or as you play; `run --cap 60` outranks a \
+         saved one. With no daemon, and so on the cap's own clock:\n\n    \
+         VPACE=1 VPACE_CAP=60 %command%"
     )?;
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::fs;
 fn an_installed_layer_caps_only_games_that_ask() {
     let player = Player::new().with_display();
     let installed = player.ok("vpace install && vpace install");
-    assert_has(&installed.out, "/bin/vpace run --cap 60 -- %command%");
+    assert_has(&installed.out, "/bin/vpace run -- %command%");
     fs::remove_dir_all(player.path("bin")).unwrap();
 
     // The session is named only to keep clear of any other daemon of this user's.
