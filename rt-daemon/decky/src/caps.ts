@@ -13,7 +13,8 @@ function isSame(one: Cap, other: Cap): boolean {
 
 /** The slider's stops, and the game's place among them. A cap that is not even gets a stop too. */
 export function capStops({ cap, even_caps }: Game): { stops: Cap[]; index: number } {
-  const rates = [...(even_caps.length > 0 ? even_caps : USUAL_CAPS)];
+  // To one decimal, so that what is kept reads 30 and not 29.98.
+  const rates = (even_caps.length > 0 ? even_caps : USUAL_CAPS).map((rate) => Number(rate.toFixed(1)));
   if (typeof cap === "number" && !rates.some((rate) => isSame(rate, cap))) {
     rates.push(cap);
   }

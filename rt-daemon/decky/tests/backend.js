@@ -15,8 +15,12 @@ test("the back end changes the game that it was asked to, in order, and refuses 
   assert.match(await deck.call("keep", session), /outrank a saved cap/);
 
   await deck.play("newer", "--cap 20");
-  const caps = [50, 51, 52, 53, 54, 55, 56, 57, 58, 24];
-  await Promise.all(caps.map((cap) => deck.call("set_cap", session, cap)));
+  // The first of two calls is slow to start.
+  const vpace = `${deck.plugin}/bin/vpace`;
+  fs.renameSync(vpace, `${vpace}.real`);
+  const slowFor50 = '#!/bin/sh\n[ "$4" != 50 ] || sleep 0.5\nexec "$0.real" "$@"\n';
+  fs.writeFileSync(vpace, slowFor50, { mode: 0o755 });
+  await Promise.all([50, 24].map((cap) => deck.call("set_cap", session, cap)));
   await assert.rejects(deck.call("set_cap", session, "--save"), /invalid value/);
   await assert.rejects(deck.call("set_prefer", session, "$(fast)"), /invalid value '\$\(fast\)'/);
   await assert.rejects(deck.call("set_cap", "gone", 30), /session gone is not running/);

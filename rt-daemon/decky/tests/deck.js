@@ -28,10 +28,11 @@ export class Deck {
   plugin = join(this.home, "homebrew/plugins/vpace");
   config = join(this.home, ".config/vpace/config.toml");
   calls = 0;
-  #environment = { HOME: this.home, PATH: process.env.PATH };
+  #environment = { HOME: this.home, PATH: process.env.PATH, VPACE_POWER_SUPPLY: join(this.home, "power") };
   #children = [];
   #waiting = new Map();
   #backend;
+  #hold;
 
   static async start(test) {
     const deck = new Deck();
@@ -75,7 +76,22 @@ export class Deck {
   call(method, ...args) {
     const id = this.calls++;
     this.#backend.stdin.write(`${JSON.stringify({ id, method, args })}\n`);
-    return new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject }));
+    const answer = new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject }));
+    const hold = this.#hold;
+    this.#hold = undefined;
+    return hold ? answer.then((result) => new Promise((resolve) => hold(() => resolve(result)))) : answer;
+  }
+
+  /** Keeps back the next call's answer, and gives a function that delivers it. */
+  holdNextAnswer() {
+    return new Promise((resolve) => (this.#hold = resolve));
+  }
+
+  unplug() {
+    const battery = join(this.#environment.VPACE_POWER_SUPPLY, "BAT1");
+    fs.mkdirSync(battery, { recursive: true });
+    fs.writeFileSync(join(battery, "type"), "Battery");
+    fs.writeFileSync(join(battery, "status"), "Discharging");
   }
 
   /** Starts vkcube under this name, by the plug-in's launch option, as Steam would. */

@@ -21,9 +21,12 @@ test("a player caps a game from the panel, keeps the cap, and has it the next ti
   assert.equal(slider("Cap").at, "45");
   assert.equal(slider("Prefer").at, "Balanced");
 
+  const deliverOldState = await deck.holdNextAnswer();
   slider("Cap").moveTo("Auto");
-  assert.equal(slider("Cap").at, "Auto");
   await eventually(() => assert.equal(deck.status().auto_cap, true));
+  deliverOldState();
+  await sleep(100);
+  assert.equal(slider("Cap").at, "Auto");
   slider("Cap").moveTo("Off");
   await eventually(() => assert.equal(deck.status().cap_setting, "off"));
   slider("Cap").moveTo("20");
@@ -40,6 +43,11 @@ test("a player caps a game from the panel, keeps the cap, and has it the next ti
   await shows("No game is running on vpace");
   await deck.play(NAME);
   await eventually(() => assert.deepEqual([slider("Cap").at, slider("Prefer").at], ["20", "Smooth"]));
+
+  deck.unplug();
+  deck.writeConfig("cap = 60\nbattery_cap = 30\n");
+  await shows(/^battery_cap is lower/);
+  assert.equal(slider("Cap").at, "60");
 
   deck.writeConfig("cap = fast\n");
   await shows("A mistake in the settings");
