@@ -32,7 +32,7 @@ test("a player caps a game from the panel, keeps the cap, and has it the next ti
   slider("Cap").moveTo("20");
   slider("Prefer").moveTo("Smooth");
   await shows(/ (19\.\d|20|20\.\d) fps.*vpace/);
-  assert.equal(Math.round(deck.status().clients[0].fps), 20);
+  await eventually(() => assert.equal(Math.round(deck.status().clients[0].fps), 20));
   assert.equal(deck.status().prefer, "smooth");
   assert.equal(slider("Cap").at, "20");
 
