@@ -39,6 +39,7 @@ export class Deck {
     test.after(() => deck.#stop());
     // As Decky unpacks it, which loses the execute bits.
     execFileSync("python3", ["-m", "zipfile", "--extract", ZIP, dirname(deck.plugin)]);
+    fs.mkdirSync(deck.#environment.VPACE_POWER_SUPPLY);
     deck.#startBackend();
     const display = deck.#spawn("Xvfb", ["-displayfd", "1", "-noreset", "-fakescreenfps", "60"]);
     deck.#environment.DISPLAY = `:${await once(createInterface(display.stdout), "line")}`;
@@ -89,7 +90,7 @@ export class Deck {
 
   unplug() {
     const battery = join(this.#environment.VPACE_POWER_SUPPLY, "BAT1");
-    fs.mkdirSync(battery, { recursive: true });
+    fs.mkdirSync(battery);
     fs.writeFileSync(join(battery, "type"), "Battery");
     fs.writeFileSync(join(battery, "status"), "Discharging");
   }
