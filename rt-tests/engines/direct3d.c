@@ -4,6 +4,7 @@
 #define COBJMACROS
 #include <d3d11.h>
 #include <d3d9.h>
+#include <d3dcompiler.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -75,6 +76,7 @@ static IDXGISwapChain *swapchain;
 static ID3D11DeviceContext *context;
 static ID3D11RenderTargetView *target;
 static IDirect3DDevice9 *device9;
+static int64_t shader_turns;
 
 static void mark(uint32_t frame, enum marker marker)
 {
@@ -92,6 +94,39 @@ static void start_reflex(ID3D11Device *device)
     else
         reflex = NULL;
     fprintf(stderr, "game: Reflex is %s\n", reflex ? "on" : "not on offer");
+}
+
+static ID3DBlob *compile(const char *source, const char *entry, const char *profile)
+{
+    ID3DBlob *code;
+    check(D3DCompile(source, strlen(source), NULL, NULL, NULL, entry, profile, 0, 0, &code, NULL), "compiling");
+    return code;
+}
+
+/* One triangle over the whole target. Each pixel's loop ends by its own values, so no compiler can drop it. */
+static void start_shader(ID3D11Device *device)
+{
+    char source[600];
+    snprintf(source, sizeof source,
+             "float4 corner(uint id : SV_VertexID) : SV_Position"
+             "{ return float4(id == 2 ? 3.0 : -1.0, id == 1 ? 3.0 : -1.0, 0, 1); }"
+             "float4 shade(float4 at : SV_Position) : SV_Target"
+             "{ float v = at.x; [loop] for (float n = at.z; n < %lld; n += 1) v = sin(v + at.y); return v; }",
+             (long long)shader_turns);
+    ID3DBlob *corner = compile(source, "corner", "vs_4_0"), *shade = compile(source, "shade", "ps_4_0");
+    ID3D11VertexShader *vertex;
+    ID3D11PixelShader *pixel;
+    check(ID3D11Device_CreateVertexShader(device, ID3D10Blob_GetBufferPointer(corner),
+                                          ID3D10Blob_GetBufferSize(corner), NULL, &vertex),
+          "making the vertex shader");
+    check(ID3D11Device_CreatePixelShader(device, ID3D10Blob_GetBufferPointer(shade), ID3D10Blob_GetBufferSize(shade),
+                                         NULL, &pixel),
+          "making the pixel shader");
+    D3D11_VIEWPORT whole = {.Width = WIDTH, .Height = HEIGHT, .MaxDepth = 1};
+    ID3D11DeviceContext_VSSetShader(context, vertex, NULL, 0);
+    ID3D11DeviceContext_PSSetShader(context, pixel, NULL, 0);
+    ID3D11DeviceContext_RSSetViewports(context, 1, &whole);
+    ID3D11DeviceContext_IASetPrimitiveTopology(context, D3D11_PRIMITIVE_TOPOLOGY_TRIANGLELIST);
 }
 
 static void start_11(HWND window)
@@ -114,6 +149,9 @@ static void start_11(HWND window)
     check(ID3D11Device_CreateRenderTargetView(device, buffer, NULL, &target), "making the view");
     if (setting("GAME_REFLEX"))
         start_reflex(device);
+    shader_turns = setting("GAME_SHADER_TURNS");
+    if (shader_turns)
+        start_shader(device);
 }
 
 static void start_9(HWND window, BOOL vsync)
@@ -144,6 +182,10 @@ static void draw(uint32_t frame, BOOL vsync)
     }
     float channels[] = {(colour >> 16) / 255.0f, (colour >> 8 & 255) / 255.0f, (colour & 255) / 255.0f, 1};
     mark(frame, SUBMIT_START);
+    if (shader_turns) {
+        ID3D11DeviceContext_OMSetRenderTargets(context, 1, &target, NULL);
+        ID3D11DeviceContext_Draw(context, 3, 0);
+    }
     ID3D11DeviceContext_ClearRenderTargetView(context, target, channels);
     mark(frame, SUBMIT_END);
     mark(frame, PRESENT_START);

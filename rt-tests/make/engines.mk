@@ -22,7 +22,7 @@ $(ENGINES)/direct3d/game.exe: rt-tests/engines/direct3d.c $(ENGINES)/root/wanted
 	for dll in d3d9 d3d11 dxgi; do \
 		install -C -D $(ENGINES)/root/usr/lib/dxvk/wine64/$$dll.dll.so $(@D)/$$dll.dll || exit; \
 	done
-	x86_64-w64-mingw32-gcc -O2 -Wall -Wextra -Werror $< -o $@.new -ld3d9 -ld3d11 -ldxguid
+	x86_64-w64-mingw32-gcc -O2 -Wall -Wextra -Werror $< -o $@.new -ld3d9 -ld3d11 -ld3dcompiler -ldxguid
 	mv $@.new $@
 
 # It lives in the root, so a new root gets a new one. Debian's installer would have given Wine its zlib.

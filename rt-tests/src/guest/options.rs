@@ -39,6 +39,9 @@ pub struct Options {
     /// Write a CSV row for each frame, as it ends
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+    /// Clear each frame to the colour that the panel reads as its number, and print when it read input
+    #[arg(long)]
+    pub photodiode: bool,
     #[arg(long, help = format!("Obey lines on standard input: {COMMANDS}"))]
     pub commands: bool,
     /// Obey one of those commands at this frame, such as 60:shape=dxvk; may be repeated

@@ -13,6 +13,7 @@ use super::script::Plan;
 use super::swapchain::{Surface, Swapchain};
 use super::translator_settings::Settings;
 use super::window::Window;
+use crate::panel::FIRST_COLOUR;
 use anyhow::{Result, bail, ensure};
 use ash::prelude::VkResult;
 use ash::vk::{self, LatencyMarkerNV as Marker};
@@ -223,12 +224,17 @@ impl<'a> Renderer<'a> {
     /// Draws and presents every window. Gives whether that succeeded.
     pub fn present(&mut self) -> Result<bool> {
         let number = self.frame.frame;
+        let [_, red, green, blue] = (FIRST_COLOUR + number as u32).to_be_bytes();
+        let colour = match self.options.photodiode {
+            true => [red, green, blue, u8::MAX].map(|byte| f32::from(byte) / 255.0),
+            false => [0.1, (number as f32 / 40.0).sin().abs(), 0.4, 1.0],
+        };
         let reflex_id = self.reflex.as_ref().map(|_| self.present_id() + 1);
         self.mark(
             self.present_id() + 1,
             &[Marker::SIMULATION_END, Marker::RENDERSUBMIT_START],
         );
-        let drawn = (self.swapchains.iter_mut()).map(|swapchain| swapchain.draw(number, reflex_id));
+        let drawn = (self.swapchains.iter_mut()).map(|swapchain| swapchain.draw(colour, reflex_id));
         let (indices, semaphores): (Vec<_>, Vec<_>) = drawn.collect::<VkResult<_>>()?;
         (self.swapchains.iter_mut()).for_each(|swapchain| swapchain.presents += 1);
         let handles = Vec::from_iter(self.swapchains.iter().map(|swapchain| swapchain.raw));
@@ -367,6 +373,9 @@ impl<'a> Renderer<'a> {
             fork::in_child(|| Ok(()))?;
         }
         self.frame.start_ns = start.as_ns();
+        if self.options.photodiode {
+            println!("input {} {}", self.frame.frame, self.frame.start_ns);
+        }
         self.frame.work_ns = plan.work.as_ns() as u64;
         let next = Frame {
             round: self.frame.round,

@@ -159,11 +159,16 @@ impl Swapchain {
                 .height(options.size.into()),
             _ => limits.current_extent,
         };
+        // The photodiode needs the bytes as they were written.
+        let plain = formats
+            .iter()
+            .find(|it| it.format == vk::Format::B8G8R8A8_UNORM);
+        let format = plain.filter(|_| options.photodiode).unwrap_or(&formats[0]);
         let mut info = vk::SwapchainCreateInfoKHR::default()
             .surface(surface.raw)
             .min_image_count(count)
-            .image_format(formats[0].format)
-            .image_color_space(formats[0].color_space)
+            .image_format(format.format)
+            .image_color_space(format.color_space)
             .image_extent(extent)
             .image_array_layers(1)
             .image_usage(vk::ImageUsageFlags::TRANSFER_DST | vk::ImageUsageFlags::COLOR_ATTACHMENT)
@@ -270,7 +275,11 @@ impl Swapchain {
     }
 
     /// Clears the image held longest. Gives its index, and the semaphore for its present.
-    pub fn draw(&mut self, frame: u64, reflex_id: Option<u64>) -> VkResult<(u32, vk::Semaphore)> {
+    pub fn draw(
+        &mut self,
+        float32: [f32; 4],
+        reflex_id: Option<u64>,
+    ) -> VkResult<(u32, vk::Semaphore)> {
         use vk::{AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
 
         let (index, slot) = self.held.pop_front().expect("an image is held");
@@ -290,7 +299,6 @@ impl Swapchain {
             .src_access_mask(Access::TRANSFER_WRITE)
             .old_layout(Layout::TRANSFER_DST_OPTIMAL)
             .new_layout(Layout::PRESENT_SRC_KHR);
-        let float32 = [0.1, (frame as f32 / 40.0).sin().abs(), 0.4, 1.0];
         let (waits, commands, signals) = ([slot.acquired], [slot.commands], [drawn]);
         let mut submit = vk::SubmitInfo::default()
             .wait_semaphores(&waits)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use vpace_uapi::Instant;
 
 /// Keeps the black, white and dark grey of a window that is still empty from being a frame.
-const FIRST_COLOUR: u32 = 0xc0_00_00;
+pub(crate) const FIRST_COLOUR: u32 = 0xc0_00_00;
 const FRAMES: u32 = 1 << 21;
 
 /// A commit of a numbered frame, at the vblank that showed it.

@@ -137,6 +137,23 @@ fn direct3d_9_on_dxvk_with_vsync() {
         .has_the_grid();
 }
 
+/// Counted in frames, as the machine's speed varies.
+#[test]
+fn e5_a_game_whose_shader_keeps_the_gpu_busy_gets_a_shorter_queue() {
+    let frames_behind = |stack, method| {
+        let cell = Cell::new(stack, Rate::GpuBound, Vsync::Off);
+        let mut case = Case(Watch::start(cell, method, now()).unwrap());
+        case.0.await_first_frames().unwrap();
+        let score = case.measure(|watch, window| watch.score(window).unwrap());
+        println!("{cell}, {method}: {score:.2?}");
+        score.latency_ms * score.game_fps / 1e3
+    };
+    let without = frames_behind(Stack::D3d11, Method::Bare);
+    for stack in [Stack::D3d11, Stack::D3d11Reflex] {
+        assert!(frames_behind(stack, Method::Vpace) < without - 0.7);
+    }
+}
+
 #[test]
 fn godot() {
     capped(Stack::Godot, Vsync::On)

@@ -18,6 +18,8 @@ pub enum Stack {
     GodotXwayland,
     GodotOpengl,
     D3d11Reflex,
+    /// `vpace-guest`, whose game thread runs ahead. Its own limiter is Mesa's Anti-Lag layer
+    AntiLag,
     /// With vpace below gamescope's layer
     D3d11Below,
     /// With vpace below gamescope's layer
@@ -36,6 +38,7 @@ pub(super) enum Engine {
     D3d9,
     Godot,
     GodotOpengl,
+    Guest,
     Cube,
 }
 
@@ -59,6 +62,7 @@ impl Stack {
             Self::GodotXwayland => (Engine::Godot, Route::Xwayland),
             Self::GodotOpengl => (Engine::GodotOpengl, Route::Wayland),
             Self::D3d11Reflex => (Engine::D3d11Reflex, Route::Wayland),
+            Self::AntiLag => (Engine::Guest, Route::Wayland),
             Self::D3d11Below => (Engine::D3d11, Route::BelowGamescope),
             Self::GodotBelow => (Engine::Godot, Route::BelowGamescope),
             Self::CubeGamescope => (Engine::Cube, Route::Gamescope),
@@ -73,8 +77,9 @@ impl Stack {
 
     /// What the floor allows from the end of a frame's work to its commit.
     pub(super) fn overhead(self) -> Span {
-        match self.parts().1 {
-            Route::Xwayland => Span::from_us(2_500),
+        match self.parts() {
+            (_, Route::Xwayland) => Span::from_us(2_500),
+            (Engine::Guest, _) => Span::from_us(1_000),
             _ => Span::from_us(2_000),
         }
     }
@@ -89,6 +94,7 @@ impl fmt::Display for Stack {
             Engine::D3d9 => "D3D9",
             Engine::Godot => "Godot",
             Engine::GodotOpengl => "Godot OpenGL",
+            Engine::Guest => "scripted, Anti-Lag",
             Engine::Cube => "vkcube",
         };
         let route = match route {
@@ -112,6 +118,8 @@ pub enum Rate {
     Sixty,
     /// On 120.127 Hz, with 3 ± 0.4 ms of work
     Uncapped,
+    /// The same, for Direct3D 11, and a shader keeps lavapipe busy for far longer
+    GpuBound,
 }
 
 impl Rate {
@@ -119,14 +127,14 @@ impl Rate {
         match self {
             Self::Thirty => Some(30),
             Self::Sixty => Some(60),
-            Self::Uncapped => None,
+            Self::Uncapped | Self::GpuBound => None,
         }
     }
 
     pub fn hz(self) -> f64 {
         match self {
             Self::Thirty => 60.1,
-            Self::Sixty | Self::Uncapped => 120.127,
+            Self::Sixty | Self::Uncapped | Self::GpuBound => 120.127,
         }
     }
 
@@ -139,7 +147,7 @@ impl Rate {
         let (mean, deviation) = match self {
             Self::Thirty => (10_000, 1_000),
             Self::Sixty => (6_000, 800),
-            Self::Uncapped => (3_000, 400),
+            Self::Uncapped | Self::GpuBound => (3_000, 400),
         };
         (Span::from_us(mean), Span::from_us(deviation))
     }
@@ -216,8 +224,8 @@ impl Cell {
     pub(super) fn has(self, method: Method) -> bool {
         match method {
             Method::Vpace => true,
-            Method::Bare => self.rate == Rate::Uncapped,
-            _ => self.rate != Rate::Uncapped,
+            Method::Bare => self.rate.cap().is_none(),
+            _ => self.rate.cap().is_some(),
         }
     }
 

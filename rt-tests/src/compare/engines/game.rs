@@ -1,7 +1,7 @@
 //! Starts a real game on a panel of its own, from what `make engines` has set up.
 //!
-//! Both games print `input FRAME NANOSECONDS` for each frame, and take whole numbers from these
-//! variables, where a missing one is 0:
+//! The games print `input FRAME NANOSECONDS` for each frame, and the real ones take whole
+//! numbers from these variables, where a missing one is 0:
 //!
 //! | variable | meaning |
 //! |---|---|
@@ -9,9 +9,10 @@
 //! | `GAME_CAP` | the game's own limiter |
 //! | `GAME_FLOOR_START_NS`, `GAME_FLOOR_INTERVAL_NS` | when the floor starts its frames |
 //! | `GAME_DIRECT3D`, `GAME_VSYNC`, `GAME_REFLEX` | Direct3D only: 9 or 11, and two switches |
+//! | `GAME_SHADER_TURNS` | Direct3D 11 only: the turns of a loop that each pixel runs |
 //! | `GAME_BOOT_NS` | Godot only: the wall clock at the monotonic clock's zero |
 
-use super::cell::{Cell, Engine, Method, Route, Vsync, name};
+use super::cell::{Cell, Engine, Method, Rate, Route, Vsync, name};
 use crate::harness::{Bed, Process, built, eventually, testbed};
 use crate::latch_point::LatchModel;
 use crate::panel::{self, Panel, Quirk};
@@ -28,6 +29,8 @@ use x11rb::wrapper::ConnectionExt as _;
 
 const LAYERS: &str = "vulkan/implicit_layer.d";
 const MANGOHUD: &str = "/usr/lib/x86_64-linux-gnu/mangohud";
+/// About 20 ms a frame on one core.
+const SHADER_TURNS: u32 = 300;
 
 /// A running game, and all that it runs on. The fields are in the order in which they must end.
 pub struct Game {
@@ -63,6 +66,7 @@ impl Game {
                 command.args("vkcube --wsi xcb --width 128 --height 128".split(' '));
             }
             Engine::Godot | Engine::GodotOpengl => add_godot(&mut command, &bed, cell)?,
+            Engine::Guest => add_guest(&mut command, &bed, cell, method, vblanks)?,
             _ => add_direct3d(&mut command, &bed, cell)?,
         }
         Ok(Self {
@@ -165,9 +169,10 @@ fn add_limiter(
             command
                 .arg(built("vpace"))
                 .args(["run", "--session", bed.session()]);
-            command
-                .args(cap.iter().flat_map(|cap| ["--cap".into(), cap.to_string()]))
-                .arg("--");
+            command.args(cap.iter().flat_map(|cap| ["--cap".into(), cap.to_string()]));
+            // Reflex asks for an empty queue by itself.
+            let asks = cell.rate == Rate::GpuBound && cell.stack.parts().0 != Engine::D3d11Reflex;
+            command.args(asks.then_some("--prefer=latency")).arg("--");
         }
         Method::Late | Method::Early => {
             let config = format!(
@@ -240,6 +245,55 @@ fn add_godot(command: &mut Command, bed: &Bed, cell: Cell) -> Result<()> {
     Ok(())
 }
 
+/// It uses Anti-Lag where that is on offer. The floor needs no thread that runs ahead.
+fn add_guest(
+    command: &mut Command,
+    bed: &Bed,
+    cell: Cell,
+    method: Method,
+    vblanks: Grid,
+) -> Result<()> {
+    let (mean, deviation) = cell.rate.work();
+    let (mean, deviation) = (mean.as_ms_f64(), deviation.as_ms_f64());
+    let role = match method {
+        Method::Floor => format!(
+            "--floor {} --floor-anchor {} --floor-divisor {} --floor-lead {} --floor-knows distribution",
+            vblanks.period().as_ns(),
+            vblanks.anchor().as_ns(),
+            cell.rate.divisor().unwrap_or(1),
+            (LatchModel::Moving.longest_lead(vblanks.period()) + cell.stack.overhead()).as_ms_f64(),
+        ),
+        Method::Vpace => "--shape pipelined --latency anti-lag".into(),
+        Method::Own => {
+            add_mesas_anti_lag(command, bed)?;
+            let cap = cell.rate.cap().unwrap_or(0);
+            format!("--shape pipelined --latency anti-lag --latency-cap {cap}")
+        }
+        _ => "--shape pipelined".into(),
+    };
+    let words = format!("--photodiode --mode mailbox --work {mean}+-{deviation} {role}");
+    command.arg(built("vpace-guest")).args(words.split(' '));
+    Ok(())
+}
+
+fn add_mesas_anti_lag(command: &mut Command, bed: &Bed) -> Result<()> {
+    let (usr, file) = (
+        testbed().join("mesa-anti-lag/usr"),
+        "VkLayer_MESA_anti_lag.json",
+    );
+    let text = fs::read(usr.join("share").join(LAYERS).join(file))
+        .context("no Anti-Lag layer of Mesa's: run `make compare`")?;
+    let mut manifest: serde_json::Value = serde_json::from_slice(&text)?;
+    manifest["layer"]["library_path"] =
+        serde_json::json!(usr.join("lib/x86_64-linux-gnu/libVkLayer_MESA_anti_lag.so"));
+    bed.write(
+        &format!(".local/share/{LAYERS}/{file}"),
+        &manifest.to_string(),
+    );
+    command.env("ENABLE_LAYER_MESA_ANTI_LAG", "1");
+    Ok(())
+}
+
 fn add_direct3d(command: &mut Command, bed: &Bed, cell: Cell) -> Result<()> {
     let engine = cell.stack.parts().0;
     set(
@@ -253,6 +307,9 @@ fn add_direct3d(command: &mut Command, bed: &Bed, cell: Cell) -> Result<()> {
         "GAME_REFLEX",
         u8::from(engine == Engine::D3d11Reflex),
     );
+    if cell.rate == Rate::GpuBound {
+        set(command, "GAME_SHADER_TURNS", SHADER_TURNS);
+    }
     let prefix = bed.path("wine");
     copy_prefix(&engines().join("root/wine"), &prefix)
         .context("no Wine prefix: run `make engines`")?;

@@ -22,13 +22,13 @@ pub struct Plan {
     /// The games and their ways to the display; Wayland unless one is named
     #[arg(long, value_delimiter = ',')]
     #[arg(
-        default_value = "d3d11,d3d9,godot,d3d11-gamescope,godot-gamescope,d3d11-xwayland,godot-xwayland,godot-opengl,d3d11-reflex"
+        default_value = "d3d11,d3d9,godot,d3d11-gamescope,godot-gamescope,d3d11-xwayland,godot-xwayland,godot-opengl,d3d11-reflex,anti-lag"
     )]
     stacks: Vec<Stack>,
     /// The caps [default: those that the stack has a target for]
     #[arg(long, value_delimiter = ',')]
     rates: Vec<Rate>,
-    /// What the game asks for [default: both, or off alone without a cap and with Reflex]
+    /// What the game asks for [default: both, or off alone without a cap and with Reflex or Anti-Lag]
     #[arg(long, value_delimiter = ',')]
     vsync: Vec<Vsync>,
     #[arg(
@@ -64,14 +64,17 @@ impl Plan {
         for &stack in &self.stacks {
             let rates: &[Rate] = match stack {
                 _ if !self.rates.is_empty() => &self.rates,
-                Stack::D3d11 | Stack::Godot => &[Rate::Thirty, Rate::Sixty, Rate::Uncapped],
+                Stack::D3d11 => &[Rate::Thirty, Rate::Sixty, Rate::Uncapped, Rate::GpuBound],
+                Stack::D3d11Reflex => &[Rate::Thirty, Rate::Sixty, Rate::GpuBound],
+                Stack::Godot => &[Rate::Thirty, Rate::Sixty, Rate::Uncapped],
                 Stack::D3d11Xwayland | Stack::GodotXwayland => &[Rate::Thirty],
                 _ => &[Rate::Thirty, Rate::Sixty],
             };
             for &rate in rates {
                 let vsync: &[Vsync] = match (stack, rate) {
                     _ if !self.vsync.is_empty() => &self.vsync,
-                    (Stack::D3d11Reflex, _) | (_, Rate::Uncapped) => &[Vsync::Off],
+                    (Stack::D3d11Reflex | Stack::AntiLag, _)
+                    | (_, Rate::Uncapped | Rate::GpuBound) => &[Vsync::Off],
                     _ => &[Vsync::Off, Vsync::On],
                 };
                 cells.extend(vsync.iter().map(|&vsync| Cell::new(stack, rate, vsync)));
@@ -91,7 +94,7 @@ impl Plan {
                 let methods = self.methods.iter().filter(|&&method| cell.has(method));
                 let trials = methods.map(|&method| (cell, method));
                 // Uncapped games would compete for the cores.
-                if self.alone || cell.rate == Rate::Uncapped {
+                if self.alone || cell.rate.cap().is_none() {
                     groups.extend(trials.map(|trial| vec![trial]));
                     continue;
                 }
@@ -130,7 +133,7 @@ mod tests {
 
     #[test]
     fn filters_choose_cells_and_clock_limiters_get_whole_beats() {
-        assert_eq!(plan("").cells().len(), 32);
+        assert_eq!(plan("").cells().len(), 36);
         let plan =
             plan("--stacks godot --rates 60 --vsync on --methods own,bare,vpace --seconds 17");
         let cell = Cell::new(Stack::Godot, Rate::Sixty, Vsync::On);

@@ -4,7 +4,7 @@ use super::super::plot::{Chart, Series};
 use super::super::table::{machine, table, verdicts};
 use super::cell::{Cell, Method};
 use super::results::Results;
-use super::targets::{Family, LATENCY, OFF_CADENCE, judge};
+use super::targets::{LATENCY, OFF_CADENCE, judge};
 use anyhow::Result;
 
 const CAPPED: [Method; 5] = [
@@ -48,7 +48,7 @@ pub fn markdown(results: &Results, versions: &str) -> Result<String> {
 }
 
 fn capped_cells(results: &Results) -> Vec<Cell> {
-    results.cells_where(|cell| Family::of(cell) != Family::Uncapped)
+    results.cells_where(|cell| cell.rate.cap().is_some())
 }
 
 fn capped(results: &Results) -> String {
@@ -78,15 +78,15 @@ fn capped(results: &Results) -> String {
 fn uncapped(results: &Results) -> String {
     let line = |cell: Cell| {
         let fps = |method| match results.run(cell, method).map(|run| &run.score) {
-            Some(Ok(score)) => format!("{:.1}", score.game_fps),
+            Some(Ok(score)) => format!("{:.1} fps, {:.1} ms", score.game_fps, score.latency_ms),
             Some(Err(_)) => "failed".into(),
             None => String::new(),
         };
         [cell.to_string(), fps(Method::Bare), fps(Method::Vpace)]
     };
-    let cells = results.cells_where(|cell| Family::of(cell) == Family::Uncapped);
+    let cells = results.cells_where(|cell| cell.rate.cap().is_none());
     table(
-        ["frames a second", "without vpace", "with vpace"],
+        ["rate, input to vblank", "without vpace", "with vpace"],
         cells.into_iter().map(line).collect(),
     )
 }

@@ -30,16 +30,19 @@ pub enum Family {
     Vulkan,
     Xwayland,
     OpenGL,
+    /// And Anti-Lag.
     Reflex,
     Uncapped,
+    GpuBound,
 }
 
 impl Family {
     pub fn of(cell: Cell) -> Self {
         match cell.stack.parts() {
             _ if cell.rate == Rate::Uncapped => Self::Uncapped,
+            _ if cell.rate == Rate::GpuBound => Self::GpuBound,
             (Engine::GodotOpengl, _) => Self::OpenGL,
-            (Engine::D3d11Reflex, _) => Self::Reflex,
+            (Engine::D3d11Reflex | Engine::Guest, _) => Self::Reflex,
             (_, Route::Xwayland) => Self::Xwayland,
             _ => Self::Vulkan,
         }
@@ -61,8 +64,9 @@ pub fn judge(results: &Results) -> Vec<Verdict> {
         each_cell(results, OpenGL, OFF_CADENCE, Floor, 0.5),
         each_cell(results, OpenGL, LATENCY, Floor, 1.5),
         each_cell(results, Reflex, OFF_CADENCE, Floor, 0.5),
-        each_cell(results, Reflex, LATENCY, Floor, 1.5),
-        uncapped_rate(results),
+        each_cell(results, Reflex, LATENCY, Floor, 1.0),
+        rate_lost(results, Family::Uncapped, 1.0),
+        rate_lost(results, Family::GpuBound, 5.0),
     ];
     verdicts.into_iter().flatten().collect()
 }
@@ -120,10 +124,10 @@ fn each_cell(
     })
 }
 
-fn uncapped_rate(results: &Results) -> Option<Verdict> {
-    let target = "at most 1 % of the frame rate lost".into();
+fn rate_lost(results: &Results, family: Family, percent: f64) -> Option<Verdict> {
+    let target = format!("at most {percent} % of the frame rate lost");
     let loss = |ours: Score, theirs: Score| 100.0 * (1.0 - ours.game_fps / theirs.game_fps);
-    within(results, (Family::Uncapped, Method::Bare), target, 1.0, loss)
+    within(results, (family, Method::Bare), target, percent, loss)
 }
 
 /// Over all cells, vpace's `figure` is at most `factor` times the `peer`'s.
