@@ -8,6 +8,7 @@ mangohud:
 		mangohud libc6 libfmt10 libgcc-s1 libspdlog1.15 libstdc++6
 
 compare: build engines mangohud ## Compare vpace with other limiters on real engines; ARGS=--help lists the options
+	$(NEED) procps
 	$(UNPACK) forky $(VPACE_TESTBED)/mesa-anti-lag mesa-vulkan-drivers
 	target/release/vpace-compare engines $(ARGS)
 	$(if $(ARGS),,target/release/vpace-compare --special same-rate,fast,uneven,variable \

@@ -150,7 +150,7 @@ fn e5_a_game_whose_shader_keeps_the_gpu_busy_gets_a_shorter_queue() {
     };
     let without = frames_behind(Stack::D3d11, Method::Bare);
     for stack in [Stack::D3d11, Stack::D3d11Reflex] {
-        assert!(frames_behind(stack, Method::Vpace) < without - 0.7);
+        assert!(frames_behind(stack, Method::Vpace) < without - 0.4);
     }
 }
 

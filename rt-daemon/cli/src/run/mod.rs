@@ -50,7 +50,7 @@ pub struct Args {
     /// Measure and change nothing, to give a "before"
     #[arg(long)]
     observe: bool,
-    /// Whether a capped game's DXVK and vkd3d-proton get the settings that cut its latency [default: on]
+    /// Whether DXVK and vkd3d-proton get the settings that cut latency, under a cap or --prefer latency [default: on]
     #[arg(long, value_name = "on|off")]
     translator_settings: Option<Switch>,
     /// The game and its arguments
@@ -151,7 +151,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let wanted = (args.translator_settings)
         .or_else(|| variable::parsed(env::TRANSLATOR_SETTINGS))
         .or(saved.translator_settings);
-    if paced && capped && wanted != Some(Switch::Off) {
+    // An empty GPU queue needs the same hold on the game as a cap does.
+    let holds = capped || asked.prefer.or(saved.prefer) == Some(Prefer::Latency);
+    if paced && holds && wanted != Some(Switch::Off) {
         let inherited = |name: &str| std::env::var_os(name);
         let users = UserSettings::read(&args.command, Path::new("."), &inherited);
         game.envs(translators::variables(&users, inherited));

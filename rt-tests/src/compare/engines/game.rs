@@ -77,6 +77,21 @@ impl Game {
             cell,
         })
     }
+
+    /// Godot's X event thread spins while its main thread has a reply to read, and with no core to
+    /// spare takes that thread's. This lets the main thread alone go first, where that is allowed.
+    pub(super) fn outrank_spinning_thread(&self) {
+        let group = self.process.pid().to_string();
+        let found = Command::new("pgrep")
+            .args(["--exact", "--pgroup", &group, "godot"])
+            .output();
+        let pids = found.map_or(Vec::new(), |found| found.stdout);
+        for pid in String::from_utf8_lossy(&pids).lines() {
+            let _ = Command::new("chrt")
+                .args(["--reset-on-fork", "--rr", "--pid", "1", pid])
+                .status();
+        }
+    }
 }
 
 fn engines() -> PathBuf {

@@ -52,7 +52,11 @@ impl Watch {
                 .filter(|commit| commit.shown.is_some())
                 .count()
         };
-        self.wait(now() + START_PATIENCE, |watch| shown(watch) >= FIRST_FRAMES)
+        self.wait(now() + START_PATIENCE, |watch| shown(watch) >= FIRST_FRAMES)?;
+        if self.game.cell.stack.spins() {
+            self.game.outrank_spinning_thread();
+        }
+        Ok(())
     }
 
     /// Waits until `window` is over, and gives what was committed in it.
