@@ -4,6 +4,7 @@ use crate::config::Saved;
 use crate::session::{self, Session};
 use crate::terminal::printable;
 use crate::{game::Environment, keep};
+use anyhow::ensure;
 use std::io::{self, Write};
 use vpace_uapi::client::Prefer;
 use vpace_uapi::env;
@@ -25,6 +26,10 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let host = args.session.join()?;
     let status = host.peek()?;
+    ensure!(
+        status.display.is_some(),
+        "this session's daemon is too old to have a preference"
+    );
     let game = session::game(&status);
     let games_own = || Environment::of(game?.pid).get(env::PREFER)?.parse().ok();
     let prefer = (args.prefer.or(status.prefer).or_else(games_own)).unwrap_or_default();

@@ -25,8 +25,10 @@ pub fn cap_in_force(status: &Status) -> CapSetting {
     let games_own = || {
         let game = session::game(status)?;
         let client = status.clients.iter().rfind(|it| it.pid == game.pid)?;
-        if binding_ceiling(status, client).is_some() {
-            return Environment::of(game.pid).get(env::CAP)?.parse().ok();
+        // What it keeps to may be a cap that applies only for now.
+        let environment = Environment::of(game.pid);
+        if has_ceilings(client) && environment.get(env::ENABLE).is_some() {
+            return environment.get(env::CAP)?.parse().ok();
         }
         let cap = Cap::Rate(Rate::from_hz(client.cap)?);
         Some(CapSetting::of(cap, client.auto_need_us.is_some()))
@@ -35,12 +37,18 @@ pub fn cap_in_force(status: &Status) -> CapSetting {
     sessions.or_else(games_own).unwrap_or(Cap::Off.into())
 }
 
+/// The first release's layer knows none, and one that only observes keeps to none.
+fn has_ceilings(client: &Client) -> bool {
+    client.api.is_some() && client.row != 0
+}
+
 /// The game's background or battery cap, by name and rate, if that is lower than `usual`.
 fn ceiling(status: &Status, game: &Game, usual: Cap) -> Option<(&'static str, Span)> {
     let ceilings = Ceilings {
         background: game.background_cap,
         battery: game.battery_cap,
     };
+    (status.clients.iter()).find(|it| it.pid == game.pid && has_ceilings(it))?;
     let (name, cap) = ceilings.below(usual, period(status))?;
     Some((name, cap.interval(period(status))?))
 }

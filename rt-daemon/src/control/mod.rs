@@ -26,6 +26,7 @@ use std::io::ErrorKind;
 use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use vpace_uapi::control::{ClientCounts, Reply};
+use vpace_uapi::controls::KeyAction;
 use vpace_uapi::os::now;
 use vpace_uapi::{Instant, Span};
 
@@ -66,6 +67,8 @@ pub struct Control {
     /// When the lack of a grid will have lasted long enough to be logged.
     explain_at: Option<Instant>,
     reasons_logged: Vec<String>,
+    /// The connection that it came by, the action, and when.
+    last_press: Option<(u64, KeyAction, Instant)>,
     stopping: bool,
 }
 
@@ -105,6 +108,7 @@ impl Control {
             too_new: Vec::new(),
             explain_at: None,
             reasons_logged: Vec::new(),
+            last_press: None,
             stopping: false,
         }
     }

@@ -6,6 +6,10 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use vpace_uapi::control::{Reply, Request};
 use vpace_uapi::controls::KeyAction;
 use vpace_uapi::message::ToGame;
+use vpace_uapi::{Instant, Span};
+
+/// Two shims that draw in one window both report a press, within this of each other.
+const ECHO: Span = Span::from_ms(100);
 
 impl Control {
     /// A game that has just left is no mistake of the host's.
@@ -43,7 +47,13 @@ impl Control {
         Ok(())
     }
 
-    pub(super) fn relay_press(&mut self, pid: u32, action: KeyAction) {
+    pub(super) fn relay_press(&mut self, index: usize, pid: u32, action: KeyAction, now: Instant) {
+        let peer = self.peers[index].id;
+        let is_echo = |(other, same, at)| other != peer && same == action && now - at < ECHO;
+        if self.last_press.is_some_and(is_echo) {
+            return;
+        }
+        self.last_press = Some((peer, action, now));
         (self.peers.iter_mut())
             .filter(|peer| matches!(peer.role, Role::Keys))
             .for_each(|peer| peer.send(&Reply::Pressed { pid, action }.encode()));

@@ -1,4 +1,5 @@
 use crate::{configure, field, reaches};
+use vpace_rt_daemon::Host;
 use vpace_rt_tests::harness::{Bed, Verdict, eventually, whole_run};
 use vpace_uapi::Span;
 use vpace_uapi::os::now;
@@ -43,4 +44,10 @@ fn unplugging_changes_the_rate_within_five_seconds_and_the_lowest_cap_binds() {
     assert_eq!(bed.vpace("cap 10"), "cap 10\n");
     reaches(&game, 10.0, now());
     assert_eq!(field(&bed, "/cap_from"), "cap");
+
+    // With no daemon to see it plugged in again, the battery cap must not stay.
+    bed.vpace("cap off");
+    reaches(&game, 20.0, now());
+    Host::join(&bed.address()).and_then(Host::stop).unwrap();
+    reaches(&game, 1000.0, now());
 }

@@ -17,7 +17,7 @@ pub struct Desktop {
     pub bed: Bed,
     stack: Stack,
     /// Xvfb's.
-    outer_display: String,
+    pub outer_display: String,
 }
 
 const SWAY: &str = "swaybg_command -\nxwayland force\nfocus_follows_mouse no\nbindsym F1 focus left\n\
@@ -66,12 +66,12 @@ impl Desktop {
     pub fn apis(&self) -> [&'static str; 2] {
         match self.stack {
             Stack::Wayland => [
-                "--mode mailbox --work 8",
-                "--opengl egl --mode immediate --work 8",
+                "--mode mailbox --work 15",
+                "--opengl egl --mode immediate --work 15",
             ],
             _ => [
-                "--mode mailbox --work 8",
-                "--opengl glx --mode immediate --work 8",
+                "--mode mailbox --work 15",
+                "--opengl glx --mode immediate --work 15",
             ],
         }
     }

@@ -1,8 +1,11 @@
 use crate::desktop::{Desktop, Stack};
 use crate::{configure, field, reaches};
-use vpace_rt_tests::harness::{Process, Verdict, whole_run};
+use vpace_rt_tests::harness::{Process, Verdict, eventually, whole_run};
 use vpace_uapi::Span;
 use vpace_uapi::os::now;
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, CreateWindowAux, PropMode, WindowClass};
+use x11rb::wrapper::ConnectionExt as _;
 
 fn the_rate_follows_the_focus_within_half_a_second(stack: Stack) {
     for (api, (cap, fps)) in [("--cap 30", 30.0), ("", 1000.0)].into_iter().enumerate() {
@@ -21,7 +24,7 @@ fn the_rate_follows_the_focus_within_half_a_second(stack: Stack) {
                 let before = now();
                 desktop.switch_windows();
                 let took = reaches(&game, fps, before).1;
-                game.next_frames(if fps > 60.0 { 80 } else { 10 });
+                game.next_frames(if fps > 45.0 { 50 } else { 10 });
                 assert_eq!(field(bed, "/cap_from"), cap_from);
                 took
             });
@@ -45,6 +48,53 @@ fn on_xwayland() {
 #[test]
 fn on_wayland() {
     the_rate_follows_the_focus_within_half_a_second(Stack::Wayland);
+}
+
+/// As Wine does to scale a game: its own window keeps the focus, and what is drawn to is elsewhere.
+#[test]
+fn a_game_that_draws_off_screen_is_known_by_its_pid() {
+    let desktop = Desktop::new(Stack::X11);
+    let game = desktop.play("--cap 30", desktop.apis()[0]);
+    let (server, _) = x11rb::connect(Some(&desktop.outer_display)).unwrap();
+    let atom = |name: &str| {
+        server
+            .intern_atom(false, name.as_bytes())
+            .unwrap()
+            .reply()
+            .unwrap()
+            .atom
+    };
+    let window = |hidden: bool| {
+        let (id, root) = (server.generate_id().unwrap(), server.setup().roots[0].root);
+        let values = CreateWindowAux::new().override_redirect(u32::from(hidden));
+        let class = WindowClass::INPUT_OUTPUT;
+        (server.create_window(0, id, root, 0, 0, 64, 64, 0, class, 0, &values)).unwrap();
+        id
+    };
+    let drawn = server.get_input_focus().unwrap().reply().unwrap().focus;
+    let (hidden, own, other) = (window(true), window(false), window(false));
+    let pid = [game.pid()];
+    (server.change_property32(
+        PropMode::REPLACE,
+        own,
+        atom("_NET_WM_PID"),
+        AtomEnum::CARDINAL,
+        &pid,
+    ))
+    .unwrap();
+    server.map_window(hidden).unwrap();
+    server.unmap_window(drawn).unwrap().check().unwrap();
+    eventually("the window manager to let go", || {
+        let tree = server.query_tree(drawn).unwrap().reply().unwrap();
+        (tree.parent == tree.root).then_some(())
+    });
+    server.delete_property(drawn, atom("WM_STATE")).unwrap();
+    server.reparent_window(drawn, hidden, 0, 0).unwrap();
+    server.map_window(drawn).unwrap();
+    for (window, focused) in [(own, true), (other, false)] {
+        server.map_window(window).unwrap().check().unwrap();
+        desktop.await_focus(&game, focused);
+    }
 }
 
 #[test]

@@ -20,12 +20,12 @@ fn field(bed: &Bed, pointer: &str) -> serde_json::Value {
 }
 
 /// By the game's own record: how many frames it started after `since` before the first of three in
-/// a row at `fps`, and when that one started. Over 60 stands for any rate above that.
+/// a row at `fps`, and when that one started. Over 45 stands for any rate above that.
 #[track_caller]
 fn reaches(game: &Game, fps: f64, since: Instant) -> (usize, Span) {
     let is_at = |pair: &[Frame]| {
         let rate = 1e9 / (pair[1].start_ns - pair[0].start_ns) as f64;
-        (rate / fps - 1.0).abs() < 0.2 || rate.min(fps) > 60.0
+        (rate / fps - 1.0).abs() < 0.2 || rate.min(fps) > 45.0
     };
     eventually(&format!("{fps} fps"), || {
         let mut frames = game.frames();

@@ -22,6 +22,8 @@ use vpace_uapi::{Fate, Instant, PresentMode, Span};
 const CENSUS_EVERY: Span = Span::from_ms(200);
 /// Another thread may collect the fate that one waits for, and does not wake it.
 const RECHECK_FATE: Span = Span::from_ms(8);
+/// Two frames at 60 fps. In every uncapped frame, hearing keys would add half to its cost.
+const KEYS_EVERY: Span = Span::from_ms(30);
 
 static BROKEN: Notice = Notice::new("a fault in vpace has turned pacing off for one swapchain");
 
@@ -62,8 +64,8 @@ pub struct Runner {
     stopped: AtomicBool,
     /// About the frame that is in the driver.
     asked: AtomicBool,
-    /// On Wayland, keys come with the feedback.
-    hears_keys: bool,
+    /// In ns. Only on Wayland, where keys come with the feedback.
+    keys_due: Option<AtomicU64>,
     feedback: Option<Box<dyn FeedbackSource>>,
     /// The newest frame whose fate is known.
     settled: AtomicU64,
@@ -116,7 +118,7 @@ impl Runner {
         Self {
             stopped: AtomicBool::new(false),
             asked: AtomicBool::new(false),
-            hears_keys: setup.window.system == WindowSystem::Wayland,
+            keys_due: (setup.window.system == WindowSystem::Wayland).then(AtomicU64::default),
             feedback: setup.feedback,
             settled: AtomicU64::new(0),
             state: Mutex::new(state),
@@ -156,6 +158,18 @@ impl Runner {
         }
     }
 
+    #[inline(always)]
+    fn keys_are_due(&self) -> bool {
+        self.keys_due.as_ref().is_some_and(|due| {
+            let now = now();
+            let is_due = now.as_ns() >= due.load(Relaxed);
+            if is_due {
+                due.store((now + KEYS_EVERY).as_ns(), Relaxed);
+            }
+            is_due
+        })
+    }
+
     #[inline(never)]
     fn tell_source(&self, news: fn(&(dyn FeedbackSource + 'static))) {
         contain(|| self.feedback.as_deref().map(news));
@@ -186,7 +200,7 @@ impl Runner {
         )? {
             Step::Acquire | Step::Return => None,
             Step::Present(order) if !order.feedback => {
-                if self.hears_keys {
+                if self.keys_are_due() {
                     self.tell_source(FeedbackSource::hear_keys);
                 }
                 Some(order)

@@ -70,7 +70,12 @@ impl Stack {
         }
     }
 
-    /// Godot's X event thread spins while another has a reply to read. Six such games fill two cores.
+    /// Six such games fill two cores.
+    pub(super) fn is_heavy(self) -> bool {
+        self.parts().0 == Engine::Godot
+    }
+
+    /// Godot's X event thread spins while another has a reply to read.
     pub(super) fn spins(self) -> bool {
         matches!(self.parts(), (Engine::Godot, route) if route != Route::Wayland)
     }

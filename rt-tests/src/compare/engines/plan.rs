@@ -87,7 +87,8 @@ impl Plan {
     /// they can be kept out of each other's way. The others drift through every phase anyway.
     pub(super) fn groups(&self) -> Vec<Vec<Trial>> {
         let mut groups = Vec::new();
-        let share = |a: &Cell, b: &Cell| (a.stack, a.rate) == (b.stack, b.rate) && !a.stack.spins();
+        let share =
+            |a: &Cell, b: &Cell| (a.stack, a.rate) == (b.stack, b.rate) && !a.stack.is_heavy();
         for cells in self.cells().chunk_by(share) {
             let mut drifting = Vec::new();
             for &cell in cells {

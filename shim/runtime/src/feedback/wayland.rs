@@ -31,6 +31,8 @@ pub struct WaylandSurface {
     display: *mut wl_display,
     surface: *mut wl_proxy,
     queue: *mut wl_event_queue,
+    /// Two threads that dispatched at once could take the events out of order.
+    dispatching: Mutex<()>,
     objects: Mutex<Objects>,
 }
 
@@ -76,6 +78,7 @@ impl WaylandSurface {
                 display: display.cast(),
                 surface: surface.cast(),
                 queue: (!queue.is_null()).then_some(queue)?,
+                dispatching: Mutex::default(),
                 objects: Mutex::default(),
             });
             let wrapper = (library.wl_proxy_create_wrapper)(display.cast());
@@ -257,6 +260,7 @@ struct Feedback {
 impl Feedback {
     fn dispatch(&self) {
         let this = &*self.surface;
+        let _alone = lock(&this.dispatching);
         // SAFETY: the display and the queue are live, and the objects are not locked.
         unsafe { (this.library.wl_display_dispatch_queue_pending)(this.display, this.queue) };
     }

@@ -2,38 +2,48 @@
 //! game's threads: nothing here allocates or locks.
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::eventfd::{EfdFlags, EventFd};
-use std::os::fd::{AsFd, BorrowedFd};
+use nix::sys::socket::{MsgFlags, send};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::net::UnixDatagram;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 use vpace_uapi::controls::{Bindings, Chord, KeyAction};
 
-/// Wakes a thread that also waits for a socket. With no descriptor to be had, it never rings.
-pub struct Bell(Option<EventFd>);
+/// Wakes a thread that also waits for a socket. With no descriptors to be had, it never rings.
+///
+/// A game may close descriptors that are not its own. Unlike an eventfd's, a socket's calls then
+/// cannot touch a file that has taken the number.
+pub struct Bell(Option<[UnixDatagram; 2]>);
 
 impl Default for Bell {
     fn default() -> Self {
-        Self(EventFd::from_flags(EfdFlags::EFD_CLOEXEC | EfdFlags::EFD_NONBLOCK).ok())
+        let ends = UnixDatagram::pair().ok().map(<[_; 2]>::from);
+        Self(ends.filter(|ends| ends.iter().all(|end| end.set_nonblocking(true).is_ok())))
     }
 }
 
 impl Bell {
     pub fn ring(&self) {
-        let _ = self.0.as_ref().map(|bell| bell.write(1));
+        let ring =
+            |[end, _]: &[UnixDatagram; 2]| send(end.as_raw_fd(), &[0], MsgFlags::MSG_NOSIGNAL);
+        let _ = self.0.as_ref().map(ring);
     }
 
     /// Whether it has rung.
     pub fn wait(&self, socket: Option<BorrowedFd>, timeout: Option<Duration>) -> bool {
-        let fds = (self.0.iter().map(AsFd::as_fd)).chain(socket);
+        let ear = self.0.as_ref().map(|[_, end]| end);
+        let fds = ear.map(AsFd::as_fd).into_iter().chain(socket);
         let mut fds: heapless::Vec<_, 2> =
             fds.map(|it| PollFd::new(it, PollFlags::POLLIN)).collect();
         let timeout = PollTimeout::from(timeout.map(|it| it.as_millis() as u16));
-        let closed = |fd: &PollFd| fd.revents() == Some(PollFlags::POLLNVAL);
-        // A game may close descriptors that are not its own, which must not make this spin.
-        if poll(&mut fds, timeout).is_err() || fds.iter().any(closed) {
+        let failed = poll(&mut fds, timeout).is_err();
+        let rung =
+            (ear.filter(|_| fds[0].any() != Some(false))).map(|ear| ear.recv(&mut [0]).is_ok());
+        if failed || rung == Some(false) {
+            // Or it would spin on a descriptor that is no longer its own.
             std::thread::sleep(Duration::from_millis(100));
         }
-        (self.0.as_ref()).is_some_and(|bell| fds[0].any() == Some(true) && bell.read().is_ok())
+        rung == Some(true)
     }
 }
 

@@ -15,7 +15,7 @@ use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xinput::{self, ConnectionExt as _, XIEventMask};
 use x11rb::protocol::xproto::{
-    ChangeWindowAttributesAux, ConnectionExt as _, EventMask, InputFocus, Window,
+    Atom, AtomEnum, ChangeWindowAttributesAux, ConnectionExt as _, EventMask, InputFocus, Window,
 };
 use x11rb::rust_connection::RustConnection;
 
@@ -23,6 +23,10 @@ use x11rb::rust_connection::RustConnection;
 const CODE_OFFSET: u32 = 8;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+x11rb::atom_manager! {
+    Atoms: AtomsCookie { WM_STATE, _NET_ACTIVE_WINDOW, _NET_WM_PID, }
+}
 
 pub struct X11Watch {
     windows: mpsc::Sender<Window>,
@@ -54,12 +58,15 @@ impl X11Watch {
 struct Watcher {
     server: RustConnection,
     root: Window,
+    atoms: Atoms,
     keyboard: &'static Keyboard,
     windows: Vec<Window>,
     /// The children of the root that hold them.
     tops: Vec<Window>,
     /// With no window manager, keys go to the window under the pointer.
     follows_pointer: bool,
+    /// A window that holds none of them has had the focus, and named this process.
+    owns_others: bool,
     listening: bool,
     held: HeldKeys,
 }
@@ -68,13 +75,20 @@ impl Watcher {
     fn connect(keyboard: &'static Keyboard) -> Result<Self> {
         let (server, screen) = x11rb::connect(None)?;
         server.xinput_xi_query_version(2, 1)?.reply()?;
+        let root = server.setup().roots[screen].root;
+        let events = EventMask::FOCUS_CHANGE | EventMask::PROPERTY_CHANGE;
+        let events = ChangeWindowAttributesAux::new().event_mask(events);
+        server.change_window_attributes(root, &events)?;
+        let atoms = Atoms::new(&server)?.reply()?;
         Ok(Self {
-            root: server.setup().roots[screen].root,
+            root,
+            atoms,
             server,
             keyboard,
             windows: Vec::new(),
             tops: Vec::new(),
             follows_pointer: false,
+            owns_others: false,
             listening: false,
             held: HeldKeys::default(),
         })
@@ -93,6 +107,9 @@ impl Watcher {
                     Event::XinputRawKeyPress(key) => self.key(key.detail, true)?,
                     Event::XinputRawKeyRelease(key) => self.key(key.detail, false)?,
                     Event::FocusIn(_) | Event::FocusOut(_) | Event::ReparentNotify(_) => {
+                        self.find_focus()?;
+                    }
+                    Event::PropertyNotify(it) if it.atom == self.atoms._NET_ACTIVE_WINDOW => {
                         self.find_focus()?;
                     }
                     _ => {}
@@ -129,21 +146,41 @@ impl Watcher {
         let events = ChangeWindowAttributesAux::new()
             .event_mask(EventMask::FOCUS_CHANGE | EventMask::STRUCTURE_NOTIFY);
         self.tops.clear();
+        let mut managed = false;
         for window in std::mem::take(&mut self.windows) {
             let lineage = self.lineage(window);
             for holder in &lineage {
                 self.server.change_window_attributes(*holder, &events)?;
+                managed |= self.number(*holder, self.atoms.WM_STATE).is_some();
             }
             self.windows.extend(lineage.first());
             self.tops.extend(lineage.last());
         }
         let focus = self.server.get_input_focus()?.reply()?.focus;
-        self.follows_pointer = [InputFocus::POINTER_ROOT.into(), self.root].contains(&focus);
-        let focused = (!self.follows_pointer && !self.tops.is_empty())
-            .then(|| (self.lineage(focus).last()).is_some_and(|top| self.tops.contains(top)));
-        self.keyboard.set_focus(focused);
-        let may_get_keys = focused.unwrap_or(!self.tops.is_empty());
+        // Some window managers leave the focus on the root while they show no window.
+        self.follows_pointer = focus == u32::from(InputFocus::POINTER_ROOT)
+            || (focus == self.root && self.keyboard.focus().is_none());
+        let lineage = self.lineage(focus);
+        let mut focused = lineage.last().is_some_and(|top| self.tops.contains(top));
+        let mut known = !self.follows_pointer && !self.tops.is_empty();
+        // To scale a game, Wine moves the window that it draws to into a hidden one.
+        if known && !focused && !managed {
+            focused = lineage.iter().any(|window| self.is_own(*window));
+            self.owns_others |= focused;
+            known = self.owns_others;
+        }
+        self.keyboard.set_focus(known.then_some(focused));
+        let may_get_keys = focused || (self.follows_pointer && !self.tops.is_empty());
         self.listen(may_get_keys && self.keyboard.bindings() != Bindings::default())
+    }
+
+    fn is_own(&self, window: Window) -> bool {
+        self.number(window, self.atoms._NET_WM_PID) == Some(std::process::id())
+    }
+
+    fn number(&self, window: Window, property: Atom) -> Option<u32> {
+        let asked = (self.server).get_property(false, window, property, AtomEnum::ANY, 0, 1);
+        asked.ok()?.reply().ok()?.value32()?.next()
     }
 
     fn listen(&mut self, wanted: bool) -> Result<()> {

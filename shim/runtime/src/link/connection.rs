@@ -54,6 +54,10 @@ impl Connection {
         self.attached && !was_attached
     }
 
+    pub fn is_attached(&self) -> bool {
+        self.attached
+    }
+
     /// Readable when there is more to read.
     pub fn fd(&self) -> Option<BorrowedFd<'_>> {
         self.socket.as_ref().map(AsFd::as_fd)

@@ -111,7 +111,6 @@ impl Helper {
             .is_some_and(|connection| connection.tend(now))
         {
             self.closed.clear();
-            self.player.meet_daemon();
             self.streams
                 .iter_mut()
                 .for_each(|stream| stream.announced = false);

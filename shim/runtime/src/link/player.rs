@@ -34,11 +34,6 @@ impl Player {
         }
     }
 
-    /// A new daemon knows nothing of what the last one ordered, and so could not undo it.
-    pub fn meet_daemon(&mut self) {
-        (self.controls, self.log, self.focused) = Default::default();
-    }
-
     pub fn follow(&mut self, window: Window) {
         if window.x11_id != 0 {
             self.newest_x11_window = Some(window.x11_id);
@@ -55,6 +50,10 @@ impl Player {
 
     pub fn tend(&mut self, daemon: &mut Connection) {
         let keyboard = &self.shared.keyboard;
+        if !daemon.is_attached() {
+            // Nobody is left to undo what it ordered.
+            (self.controls, self.log, self.focused) = Default::default();
+        }
         match daemon.heard.take() {
             Some((ToGame::Controls { controls }, _)) => {
                 self.controls = controls;
