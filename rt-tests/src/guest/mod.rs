@@ -24,6 +24,7 @@ mod work;
 pub use kinds::Shape;
 pub use options::Options;
 pub use record::{Frame, Summary, read_record};
+pub(crate) use renderer::FIRST_COLOUR;
 pub use uneven::Uneven;
 pub use work::{Stall, Work};
 

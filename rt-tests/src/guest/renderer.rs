@@ -13,7 +13,6 @@ use super::script::Plan;
 use super::swapchain::{Surface, Swapchain};
 use super::translator_settings::Settings;
 use super::window::Window;
-use crate::panel::FIRST_COLOUR;
 use anyhow::{Result, bail, ensure};
 use ash::prelude::VkResult;
 use ash::vk::{self, LatencyMarkerNV as Marker};
@@ -22,6 +21,10 @@ use vpace_test_layers::extensions::{
     self, AntiLagStage, PresentTiming, PresentTimings, UnknownNode,
 };
 use vpace_uapi::{Instant, PresentMode, os};
+
+/// Each frame is cleared to this plus its number, for the panel's photodiode. It keeps the black,
+/// white and dark grey of a window that is still empty from being a frame.
+pub(crate) const FIRST_COLOUR: u32 = 0xc0_00_00;
 
 /// Between tries of an acquire that hardly waits, so that polling does not take a core.
 const POLL: Duration = Duration::from_micros(200);

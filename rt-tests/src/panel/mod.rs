@@ -17,7 +17,6 @@ mod window;
 mod wire;
 
 pub use host::Embedding;
-pub(crate) use photodiode::FIRST_COLOUR;
 pub use photodiode::Flash;
 pub use record::Commit;
 pub use scanout::{Refresh, Vblank};

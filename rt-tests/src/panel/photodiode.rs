@@ -2,13 +2,12 @@
 //! not a frame's; but a game can clear each frame to the colour [`FIRST_COLOUR`] plus its number.
 
 use super::Vblank;
+use crate::guest::FIRST_COLOUR;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use vpace_uapi::Instant;
 
-/// Keeps the black, white and dark grey of a window that is still empty from being a frame.
-pub(crate) const FIRST_COLOUR: u32 = 0xc0_00_00;
 const FRAMES: u32 = 1 << 21;
 
 /// A commit of a numbered frame, at the vblank that showed it.
