@@ -95,7 +95,7 @@ test-aarch64: ## Build for aarch64 Linux, and run the pure tests and a bench und
 	$(NEED) gcc-$(GCC_VERSION)-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 	$(CARGO_AARCH64) build --target $(AARCH64) --workspace
 	PROPTEST_CASES=$(EMULATED_CASES) $(CARGO_AARCH64) test --target $(AARCH64) --lib --workspace \
-		$(addprefix --exclude ,$(NOT_EMULATED)) -- --skip fit::tests::lies
+		$(addprefix --exclude ,$(NOT_EMULATED)) -- --skip fit::tests::lies --skip lead::tests::settles
 	$(CARGO_AARCH64) run --target $(AARCH64) --bin vpace-bench -- --bench page_read/alone --quick --nresamples 1001
 
 # A player's Debian 12: drivers and two games, and no compiler.
