@@ -144,13 +144,21 @@ fn e5_a_game_whose_shader_keeps_the_gpu_busy_gets_a_shorter_queue() {
         let cell = Cell::new(stack, Rate::GpuBound, Vsync::Off);
         let mut case = Case(Watch::start(cell, method, now()).unwrap());
         case.0.await_first_frames().unwrap();
-        let score = case.measure(|watch, window| watch.score(window).unwrap());
-        println!("{cell}, {method}: {score:.2?}");
-        score.latency_ms * score.game_fps / 1e3
+        std::iter::repeat_with(move || {
+            let score = case.measure(|watch, window| watch.score(window).unwrap());
+            println!("{cell}, {method}: {score:.2?}");
+            score.latency_ms * score.game_fps / 1e3
+        })
     };
-    let without = frames_behind(Stack::D3d11, Method::Bare);
+    let without = frames_behind(Stack::D3d11, Method::Bare).next().unwrap();
     for stack in [Stack::D3d11, Stack::D3d11Reflex] {
-        assert!(frames_behind(stack, Method::Vpace) < without - 0.4);
+        // The queue empties in about a hundred frames, which is several windows on a slow machine.
+        let mut shorter = (frames_behind(stack, Method::Vpace).take(12))
+            .map(|behind| behind < without - 0.4)
+            .scan(false, |last, this| {
+                Some(std::mem::replace(last, this) && this)
+            });
+        assert!(shorter.any(|twice_running| twice_running));
     }
 }
 

@@ -5,8 +5,6 @@ use vpace_uapi::{Instant, Span};
 
 /// How much work to leave queued, so that a late wake-up does not idle the GPU.
 const SLACK: Span = Span::from_us(700);
-/// A present this soon after the return of the one before had been waiting for it.
-const BACK_TO_BACK: Span = Span::from_us(300);
 /// Anything slower is a hitch.
 const LONGEST: Span = Span::from_ms(100);
 
@@ -33,6 +31,12 @@ impl Average {
     }
 }
 
+/// A present this soon after the return of one that took `blocked` had been waiting for it. A slow CPU
+/// needs longer to get there, but the GPU may come to idle for as long, so it is a small share.
+fn back_to_back(blocked: Span) -> Span {
+    (blocked / 32).max(Span::from_us(300))
+}
+
 impl GpuQueue {
     pub fn learn(&mut self, frame: &Frame, before: &Frame) {
         let (Some(ready), Some(free), Some(returned), Some(correction)) = (
@@ -46,7 +50,8 @@ impl GpuQueue {
         self.gpu
             .add((ready - free.max(frame.offered)).max(Span::ZERO));
         let cpu = frame.offered - frame.start.at + correction;
-        match frame.offered - returned < BACK_TO_BACK && frame.start.at < returned {
+        let had_waited = frame.offered - returned < back_to_back(returned - before.offered);
+        match had_waited && frame.start.at < returned {
             // The game had finished it at some earlier time.
             true => self.cpu.mean = self.cpu.mean.min(cpu) - self.cpu.mean.min(SLACK) / 2,
             false => self.cpu.add(cpu),
@@ -66,5 +71,35 @@ impl GpuQueue {
         });
         let free = (started.iter()).fold(free, |free, start| after(free, start.at + self.cpu.mean));
         free - self.cpu.mean - SLACK - (self.cpu.deviation + self.gpu.deviation) / 2
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use vpace_uapi::PresentMode;
+
+    #[test]
+    fn the_wait_behind_a_blocking_present_is_not_taken_for_the_games_work() {
+        for (gpu, gap) in [(5_000, 200), (19_000, 200), (35_000, 700)] {
+            let (gpu, gap) = (Span::from_us(gpu), Span::from_us(gap));
+            let frame = |id: u64| {
+                let offered = Instant::from_ns(1_000_000_000) + (gpu + gap) * id as i64;
+                let start = Start {
+                    correction: Some(Span::ZERO),
+                    ..Start::ungated(offered - gpu)
+                };
+                Frame {
+                    presented: Some(offered + gpu),
+                    ready: Some(offered + gpu),
+                    ..Frame::new(id, start, PresentMode::Mailbox, offered)
+                }
+            };
+            let mut queue = GpuQueue::default();
+            (1..200).for_each(|id| queue.learn(&frame(id), &frame(id - 1)));
+            let last = frame(200);
+            let ahead = last.offered + gpu - queue.next_start([&last].into_iter(), &[]);
+            assert!(ahead < Span::from_ms(1), "{ahead:?} with {gpu:?}");
+        }
     }
 }
