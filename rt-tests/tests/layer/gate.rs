@@ -1,6 +1,6 @@
 //! The gate's scenarios, as `docs/scenarios.md` numbers them.
 
-use crate::{assert_rate, panel, timeouts_ms};
+use crate::{assert_rate, panel, timeouts_ms, unaimed};
 use nix::sys::prctl::set_timerslack;
 use std::{thread::sleep, time::Duration};
 use vpace_rt_tests::harness::{
@@ -27,11 +27,6 @@ fn assert_no_drift(game: &Game, lag: usize, fps: f64) {
             .into()
     });
     assert_eq!(outcome, Ok(()), "starts do not keep to {fps} fps");
-}
-
-/// Aiming moves starts by a budget that follows the machine's noise, so tests of phase do without.
-fn unaimed() -> Bed {
-    Bed::new().xvfb(60).env("VPACE_AIM", "0")
 }
 
 #[test]

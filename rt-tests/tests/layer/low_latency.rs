@@ -1,12 +1,12 @@
 //! Reflex and Anti-Lag, from the layer and from a driver that has them.
 
-use crate::{log::rows, starts_ms};
+use crate::{log::rows, starts_ms, unaimed};
 use vpace_rt_tests::guest::Frame;
 use vpace_rt_tests::harness::{Bed, Driver, Event, Process, assert_rate_of, median};
 
 const KINDS: [&str; 2] = ["reflex", "anti-lag"];
 
-/// From reading input to the return of the present.
+/// From reading input to the return of the present, so for games that are not aimed.
 fn typical_latency_ms(frames: &[Frame]) -> f64 {
     median((frames.iter()).map(|it| (it.presented_ns - it.start_ns) as f64 / 1e6))
 }
@@ -43,7 +43,7 @@ fn vulkaninfo_lists_what_is_on_offer() {
 
 #[test]
 fn the_game_waits_before_it_reads_input_even_on_a_thread_that_runs_ahead() {
-    let bed = Bed::new().xvfb(60).driver(Driver::default());
+    let bed = unaimed().driver(Driver::default());
     let _daemon = bed.daemon("--source virtual:120 --cap 30");
     for game in [
         "reflex --before-acquire 50",
@@ -110,7 +110,7 @@ fn a_driver_that_has_them_gets_every_call_and_the_cap_holds() {
         ),
         ("anti-lag", &[("anti-lag", 60)]),
     ] {
-        let bed = Bed::new().xvfb(60).driver(Driver {
+        let bed = unaimed().driver(Driver {
             low_latency: true,
             ..Driver::default()
         });

@@ -25,6 +25,12 @@ fn panel(hz: f64) -> Panel {
     Panel::start(panel::Options::new(hz).unwrap()).unwrap()
 }
 
+/// Aiming moves starts and holds presents by a budget that follows the machine's noise, so tests of
+/// phase, or of where a game waits, do without.
+fn unaimed() -> Bed {
+    Bed::new().xvfb(60).env("VPACE_AIM", "0")
+}
+
 /// When the game read input.
 fn starts_ms(frames: &[Frame]) -> Vec<f64> {
     Vec::from_iter(frames.iter().map(|frame| frame.start_ns as f64 / 1e6))

@@ -18,10 +18,13 @@ fn expect_gate_point(bed: &Bed, point: &str) {
 
 /// With no flag but the cap, the game is as even as the floor and at most 1.5 ms slower.
 fn plays_at_the_floor(what: &str, arguments: &str, gate_point: &str) {
+    plays_like(what, arguments, arguments, gate_point);
+}
+
+fn plays_like(what: &str, arguments: &str, floors: &str, gate_point: &str) {
     let stage = Stage::plain(HZ);
-    let arguments = format!("{WORK} {arguments}");
-    let floor = stage.floor(CAP, &arguments);
-    let game = stage.bed.run("--cap 60", &arguments);
+    let floor = stage.floor(CAP, &format!("{WORK} {floors}"));
+    let game = stage.bed.run("--cap 60", &format!("{WORK} {arguments}"));
     game.expect("gate=vsync");
     stage.next(WARM_UP);
     expect_gate_point(&stage.bed, gate_point);
@@ -99,4 +102,12 @@ fn e4_a_loading_screen_and_a_change_of_habits_leave_the_game_at_the_floor() {
     game.send_line("shape serial");
     stage.next(60);
     stage.shows_the_floor("E4", 90, &game, &floor, 1.5);
+}
+
+#[test]
+fn a_game_with_reflex_or_anti_lag_is_aimed_from_its_sleep() {
+    for game in ["reflex --before-acquire 50", "anti-lag --shape pipelined"] {
+        let arguments = format!("--mode mailbox --latency {game}");
+        plays_like(game, &arguments, "--mode mailbox", "marker");
+    }
 }
