@@ -99,6 +99,9 @@ pub struct Game {
     pub name: String,
     /// Whether it has the keyboard's focus; `None` where that is not known.
     pub focused: Option<bool>,
+    /// Its X11 window manager says so.
+    #[serde(default)]
+    pub minimised: bool,
     /// While it is in the background, and has one.
     #[serde(default, with = "optional_text")]
     pub background_cap: Option<Cap>,

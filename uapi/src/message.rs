@@ -66,6 +66,8 @@ messages! {
         /// Sent, once [`ToGame::Controls`] has come, whenever it changes. `None` is unknown.
         Focus { focused: Option<bool> } = 7,
         Pressed { action: KeyAction } = 8,
+        /// Sent as [`Self::Focus`] is. Only X11 tells a game so.
+        Minimised { minimised: bool } = 9,
     }
 }
 

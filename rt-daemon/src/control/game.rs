@@ -41,6 +41,7 @@ impl GameState {
                 pid,
                 name,
                 focused: None,
+                minimised: false,
                 background_cap: None,
                 battery_cap: None,
                 frame_log: None,

@@ -149,6 +149,7 @@ impl Control {
             FromGame::Census { swapchain, census } => game.census(swapchain, census),
             FromGame::Details { swapchain, details } => game.details(swapchain, details),
             FromGame::Focus { focused } => game.set_focus(focused),
+            FromGame::Minimised { minimised } => game.identity.minimised = minimised,
             FromGame::Pressed { action } => self.relay_press(index, pid, action, now),
             FromGame::Frame { swapchain, times } => {
                 game.frame(swapchain, &times);

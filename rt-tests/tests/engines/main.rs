@@ -169,6 +169,20 @@ fn godot() {
         .has_the_grid();
 }
 
+/// It asks for mailbox, and waits for the compositor's frame callbacks.
+#[test]
+fn status_sees_that_the_display_holds_godot() {
+    let case = capped(Stack::Godot, Vsync::On);
+    let bed = case.0.bed();
+    for (cap, named) in [("90", "cap 90"), ("off", "no cap")] {
+        bed.vpace(&format!("cap {cap}"));
+        eventually("the display to hold it", || {
+            let line = bed.vpace("status --line");
+            (line == format!("60 fps, {named}, held by display\n")).then_some(())
+        });
+    }
+}
+
 #[test]
 fn direct3d_11_under_xwayland() {
     capped(Stack::D3d11Xwayland, Vsync::Off)

@@ -21,6 +21,7 @@ pub struct Desktop {
 }
 
 const SWAY: &str = "swaybg_command -\nxwayland force\nfocus_follows_mouse no\nbindsym F1 focus left\n\
+    bindsym F2 move scratchpad\nbindsym F3 scratchpad show\n\
     exec echo \"$DISPLAY $WAYLAND_DISPLAY\" >displays\n";
 const OPENBOX: &str = r#"<openbox_config xmlns="http://openbox.org/3.4/rc"><keyboard><keybind key="F1">
     <action name="NextWindow"><interactive>no</interactive></action>
@@ -112,6 +113,16 @@ impl Desktop {
             Command::new("xdotool").env("DISPLAY", &self.outer_display),
             words,
         );
+    }
+
+    /// Of the only window. Sway has its scratchpad for that.
+    pub fn set_minimised(&self, minimised: bool) {
+        self.type_outside(match (self.stack, minimised) {
+            (Stack::X11, true) => "getactivewindow windowminimize",
+            (Stack::X11, false) => "key F1",
+            (_, true) => "key F2",
+            (_, false) => "key F3",
+        });
     }
 
     /// Of two windows, gives the focus to the other.

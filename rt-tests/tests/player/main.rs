@@ -5,6 +5,7 @@ mod commands;
 mod desktop;
 mod focus;
 mod keys;
+mod minimised;
 
 use vpace_rt_tests::guest::Frame;
 use vpace_rt_tests::harness::{Bed, Game, eventually};

@@ -107,6 +107,7 @@ impl Findings {
                 refresh_hz: period.map(Span::as_hz),
                 gate_on: client.gate != GateKind::Off,
                 vsync: matches!(client.declared, PresentMode::Fifo | PresentMode::Relaxed),
+                minimised: game.is_some_and(|(game, _)| game.minimised),
                 gated_percent: client.gated_percent,
                 own_limiter: client.own_limiter == Some(true),
                 other_limit_fps: game.and_then(|(_, it)| Some(it.other_limiter.as_ref()?.1.fps)),

@@ -43,6 +43,7 @@ pub struct Facts {
     pub refresh_hz: Option<f64>,
     pub gate_on: bool,
     pub vsync: bool,
+    pub minimised: bool,
     /// `None` from a layer too old to say.
     pub gated_percent: Option<u8>,
     pub own_limiter: bool,
@@ -55,6 +56,9 @@ const AT_THE_TARGET: f64 = 0.98;
 const NEAR_THE_TARGET: f64 = 0.9;
 /// Other limiters and nominal refresh rates are less exact.
 const ABOUT: f64 = 0.04;
+/// A game can wait for the display in any present mode, as Godot does on Wayland. Only that keeps it
+/// this near the display's rate: a limiter's 60 on 59.94 Hz is twice as far.
+const IN_STEP: f64 = 0.0005;
 /// X servers and compositors let a hidden window's VSync through once a second.
 const HIDDEN_FPS: f64 = 1.1;
 /// So many frames should have been shown by now.
@@ -78,11 +82,14 @@ pub fn judge(facts: &Facts) -> Holder {
         (facts.gated_percent).map_or((false, false), |it| (it >= 50, it < 10));
     let showable = (facts.refresh_hz.unwrap_or(60.0) / fps).min(1.0);
     let other_limiter = is_about(facts.other_limit_fps);
-    let display = facts.vsync && is_about(facts.refresh_hz);
+    let in_step = (facts.recent.usual_fps.zip(facts.refresh_hz))
+        .is_some_and(|(fps, hz)| (fps / hz - 1.0).abs() <= IN_STEP);
+    let display = in_step || (facts.vsync && is_about(facts.refresh_hz));
     let someone_else = other_limiter || facts.own_limiter || display;
 
     let at_target = reaches(AT_THE_TARGET);
-    if facts.recent.shown == 0 && facts.recent.discarded as f64 * showable >= MISSED_FRAMES {
+    let missed = facts.recent.discarded as f64 * showable;
+    if facts.minimised || (facts.recent.shown == 0 && missed >= MISSED_FRAMES) {
         Holder::NotShown
     } else if at_target && !facts.gate_on {
         Holder::Display
@@ -171,6 +178,26 @@ mod tests {
     }
 
     #[test]
+    fn in_any_mode_it_holds_a_game_that_keeps_step_with_it() {
+        let on_59_94 = |fps, target| {
+            holder(fps, |it| {
+                (it.recent.usual_fps, it.refresh_hz) = (Some(fps), Some(59.94));
+                (it.target_fps, it.gated_percent) = (target, Some(0));
+            })
+        };
+        for target in [None, Some(59.94), Some(90.0)] {
+            assert_eq!(on_59_94(59.95, target), Holder::Display);
+        }
+        assert_eq!(on_59_94(60.0, Some(90.0)), Holder::Game);
+        assert_eq!(on_59_94(60.0, None), Holder::Nothing);
+        let gated = |it: &mut Facts| {
+            (it.recent.usual_fps, it.target_fps) = (Some(60.0), Some(60.0));
+            it.gated_percent = Some(100);
+        };
+        assert_eq!(holder(60.0, gated), Holder::Vpace);
+    }
+
+    #[test]
     fn a_hidden_game_draws_nothing_or_for_nobody() {
         assert_eq!(holder(0.0, |it| it.fps = None), Holder::NoFrames);
         assert_eq!(
@@ -178,6 +205,7 @@ mod tests {
             Holder::NotShown
         );
         assert_eq!(holder(1.0, |it| it.vsync = true), Holder::NotShown);
+        assert_eq!(holder(30.0, |it| it.minimised = true), Holder::NotShown);
         // At ten times the display's rate most frames are replaced anyway.
         let racing = |it: &mut Facts| (it.target_fps, it.recent.discarded) = (None, 30);
         assert_eq!(holder(600.0, racing), Holder::Nothing);

@@ -17,6 +17,8 @@ pub struct Recent {
     pub shown: usize,
     pub discarded: usize,
     pub off_cadence_percent: Option<f64>,
+    /// The window's rate, which a few missed frames do not move.
+    pub usual_fps: Option<f64>,
 }
 
 impl Recent {
@@ -35,18 +37,27 @@ impl Recent {
         let count = |is: fn(Fate) -> bool| latest.iter().filter(|it| is(it.fate)).count();
         Self {
             frames: window.len(),
-            latest_fps: match latest {
-                [first, .., last] if last.started > first.started => {
-                    let frames = last.number.saturating_sub(first.number);
-                    Some(frames as f64 * (last.started - first.started).as_hz())
-                }
-                _ => None,
-            },
+            latest_fps: fps(latest),
+            usual_fps: usual_fps(window),
             shown: count(|fate| matches!(fate, Fate::Shown(_))),
             discarded: count(|fate| fate == Fate::Discarded),
             off_cadence_percent: interval.and_then(|cap| off_cadence_percent(window, cap, period)),
         }
     }
+}
+
+fn fps(frames: &[FrameTimes]) -> Option<f64> {
+    let (first, last) = frames.first().zip(frames.last())?;
+    let count = last.number.saturating_sub(first.number);
+    (last.started > first.started).then(|| count as f64 * (last.started - first.started).as_hz())
+}
+
+/// The median over every stretch that is an eighth of `frames`.
+fn usual_fps(frames: &[FrameTimes]) -> Option<f64> {
+    let stretches = frames.windows((frames.len() / 8).max(FEWEST_INTERVALS) + 1);
+    let mut rates = Vec::from_iter(stretches.filter_map(fps));
+    rates.sort_by(f64::total_cmp);
+    rates.get(rates.len() / 2).copied()
 }
 
 /// An interval is only taken across frames whose fates are all known.
@@ -110,5 +121,17 @@ mod tests {
             Recent::of(&frames, now + WINDOW * 2, Some(PERIOD), None),
             Recent::default()
         );
+    }
+
+    #[test]
+    fn the_usual_rate_is_exact_through_jitter_and_a_missed_frame() {
+        let frames = Vec::from_iter((0..390).map(|n| {
+            let mut frame = frame(n, n as i64 + i64::from(n > 200));
+            frame.started = frame.started + Span::from_us(n as i64 * n as i64 * 7919 % 1009);
+            frame
+        }));
+        let recent = Recent::of(&frames, frames[389].started, None, Some(PERIOD));
+        let usual = recent.usual_fps.unwrap();
+        assert!((usual - 100.0).abs() < 0.04, "{usual}");
     }
 }

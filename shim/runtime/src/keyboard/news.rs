@@ -58,6 +58,7 @@ pub struct Keyboard {
     wanted: AtomicBool,
     bindings: [AtomicU32; 4],
     focus: AtomicU8,
+    minimised: AtomicBool,
     /// A bit for each action's code.
     pressed: AtomicU8,
     newest_serial: AtomicU32,
@@ -100,6 +101,15 @@ impl Keyboard {
     pub fn focus(&self) -> Option<bool> {
         let focus = self.focus.load(Relaxed);
         (focus != UNKNOWN).then_some(focus == FOCUSED)
+    }
+
+    /// Only the status needs it, so it can wait for the helper's next tick.
+    pub fn set_minimised(&self, minimised: bool) {
+        self.minimised.store(minimised, Relaxed);
+    }
+
+    pub fn is_minimised(&self) -> bool {
+        self.minimised.load(Relaxed)
     }
 
     pub fn press(&self, action: KeyAction) {

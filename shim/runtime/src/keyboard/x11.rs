@@ -21,6 +21,8 @@ use x11rb::rust_connection::RustConnection;
 
 /// X11's key codes are Linux's plus this.
 const CODE_OFFSET: u32 = 8;
+/// The `WM_STATE` of a minimised window, and of one on another desktop.
+const ICONIC: u32 = 3;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -44,6 +46,7 @@ impl X11Watch {
                 Err(why) => say(&format!("keys and background_cap are off: {why}")),
             }
             keyboard.set_focus(None);
+            keyboard.set_minimised(false);
         });
         Self { windows, bell }
     }
@@ -109,7 +112,10 @@ impl Watcher {
                     Event::FocusIn(_) | Event::FocusOut(_) | Event::ReparentNotify(_) => {
                         self.find_focus()?;
                     }
-                    Event::PropertyNotify(it) if it.atom == self.atoms._NET_ACTIVE_WINDOW => {
+                    Event::PropertyNotify(it)
+                        if [self.atoms._NET_ACTIVE_WINDOW, self.atoms.WM_STATE]
+                            .contains(&it.atom) =>
+                    {
                         self.find_focus()?;
                     }
                     _ => {}
@@ -143,19 +149,22 @@ impl Watcher {
 
     /// Toolkits and Wine give the focus to a parent or a sibling of the window that is drawn to.
     fn find_focus(&mut self) -> Result<()> {
-        let events = ChangeWindowAttributesAux::new()
-            .event_mask(EventMask::FOCUS_CHANGE | EventMask::STRUCTURE_NOTIFY);
+        let events = ChangeWindowAttributesAux::new().event_mask(
+            EventMask::FOCUS_CHANGE | EventMask::STRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE,
+        );
         self.tops.clear();
-        let mut managed = false;
+        let mut states = Vec::new();
         for window in std::mem::take(&mut self.windows) {
             let lineage = self.lineage(window);
             for holder in &lineage {
                 self.server.change_window_attributes(*holder, &events)?;
-                managed |= self.number(*holder, self.atoms.WM_STATE).is_some();
+                states.extend(self.number(*holder, self.atoms.WM_STATE));
             }
             self.windows.extend(lineage.first());
             self.tops.extend(lineage.last());
         }
+        let managed = !states.is_empty();
+        (self.keyboard).set_minimised(managed && states.iter().all(|state| *state == ICONIC));
         let focus = self.server.get_input_focus()?.reply()?.focus;
         // Some window managers leave the focus on the root while they show no window.
         self.follows_pointer = focus == u32::from(InputFocus::POINTER_ROOT)

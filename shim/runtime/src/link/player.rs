@@ -15,8 +15,9 @@ pub struct Player {
     game: String,
     controls: Controls,
     pub log: Option<FrameLog>,
-    /// As the daemon knows it.
+    /// These two as the daemon knows them.
     focused: Option<bool>,
+    minimised: bool,
     newest_x11_window: Option<u32>,
     x11: Option<X11Watch>,
 }
@@ -29,6 +30,7 @@ impl Player {
             controls: Controls::default(),
             log: None,
             focused: None,
+            minimised: false,
             newest_x11_window: None,
             x11: None,
         }
@@ -52,7 +54,7 @@ impl Player {
         let keyboard = &self.shared.keyboard;
         if !daemon.is_attached() {
             // Nobody is left to undo what it ordered.
-            (self.controls, self.log, self.focused) = Default::default();
+            (self.controls, self.log, self.focused, self.minimised) = Default::default();
         }
         match daemon.heard.take() {
             Some((ToGame::Controls { controls }, _)) => {
@@ -72,6 +74,10 @@ impl Player {
         self.shared.pages.order(orders);
         if focused != self.focused && daemon.send(&FromGame::Focus { focused }) {
             self.focused = focused;
+        }
+        let minimised = keyboard.is_minimised();
+        if minimised != self.minimised && daemon.send(&FromGame::Minimised { minimised }) {
+            self.minimised = minimised;
         }
         for action in keyboard.take_presses() {
             daemon.send(&FromGame::Pressed { action });
