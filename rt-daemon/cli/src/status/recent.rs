@@ -127,7 +127,7 @@ mod tests {
     fn the_usual_rate_is_exact_through_jitter_and_a_missed_frame() {
         let frames = Vec::from_iter((0..390).map(|n| {
             let mut frame = frame(n, n as i64 + i64::from(n > 200));
-            frame.started = frame.started + Span::from_us(n as i64 * n as i64 * 7919 % 1009);
+            frame.started += Span::from_us(n as i64 * n as i64 * 7919 % 1009);
             frame
         }));
         let recent = Recent::of(&frames, frames[389].started, None, Some(PERIOD));
