@@ -33,4 +33,5 @@ mod status;
 mod terminal;
 mod translators;
 mod variable;
+mod whole_file;
 mod xdg;

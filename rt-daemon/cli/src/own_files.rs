@@ -1,10 +1,11 @@
 //! Every file that vpace makes goes through here, so that it never replaces one of someone else's
 //! making. A file is known by its content, as a name proves nothing. An empty one has nothing to lose.
 
+use crate::whole_file::Turn;
 use anyhow::{Context, bail, ensure};
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use vpace_uapi::env::{LAYER_NAME_32, LAYER_NAME_64};
@@ -108,16 +109,8 @@ impl OwnFile<'_> {
         Ok(true)
     }
 
-    /// It renames, as a running game may have the old file mapped.
     fn replace(&self) -> io::Result<()> {
-        let folder = self.path.parent().unwrap_or(self.path);
-        fs::create_dir_all(folder)?;
-        let mut new = tempfile::Builder::new()
-            .permissions(fs::Permissions::from_mode(0o644))
-            .tempfile_in(folder)?;
-        new.write_all(self.bytes)?;
-        new.persist(self.path)?;
-        Ok(())
+        Turn::take(self.path)?.replace(self.bytes, fs::Permissions::from_mode(0o644))
     }
 }
 

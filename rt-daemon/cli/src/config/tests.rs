@@ -1,6 +1,8 @@
 use super::file::MAX_BYTES;
 use super::settings::{Config, Settings};
 use crate::game::Game;
+use std::path::Path;
+use std::process::Command;
 use vpace_uapi::{Cap, Generation, PresentMode};
 
 const CLEAN: &str = r#"cap = 59.94
@@ -196,4 +198,76 @@ fn saving_changes_one_value_or_adds_one_section() {
             assert_eq!(saved(&windows(old), program, cap).unwrap(), windows(new));
         }
     }
+}
+
+fn save_cap(path: &Path, program: &str) -> anyhow::Result<()> {
+    let saved = super::Saved::Cap("40".parse().unwrap());
+    super::save::rewrite(path, |old| super::save::with(old, program, saved))
+}
+
+#[test]
+fn a_save_keeps_every_comment_however_the_sections_are_written() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for layout in [
+        "game = { a = { cap = 1 }, b = { prefer = 'smooth' } }",
+        "game = { a.cap = 1, b.prefer = 'smooth' }",
+        "game = {}",
+        "GAME = { a = { cap = 1 } }",
+        "game.a = { cap = 1 }\ngame.b = {}",
+        "game.a.cap = 1\ngame.b.prefer = 'smooth'\ncap = 2",
+        "[game]\na = { cap = 1 }\nb = { prefer = 'smooth' }",
+        "[game]\na.cap = 1\nb.prefer = 'smooth'",
+        "[game.a]\ncap = 1\n[steam.1]\n[game.b]\ncaps = [\n1,\n2,\n]",
+        "[game.a.exe]\ncap = 1\n[game.b]\nexe = { cap = 1 }",
+    ] {
+        let lines = layout.lines().enumerate();
+        let lines = lines.map(|(n, line)| format!("# above\u{a0}{n}\n{line} # beside {n}\n"));
+        let old = String::from_iter(lines) + "# the end";
+        let comments = |text: &str| {
+            Vec::from_iter(text.lines().filter_map(|it| Some(it.split_once('#')?.1.to_owned())))
+        };
+        for program in ["a", "b", "c", "a.exe"] {
+            std::fs::write(&file, &old).unwrap();
+            save_cap(file.path(), program).unwrap();
+            let new = std::fs::read_to_string(&file).unwrap();
+            assert_eq!(comments(&new), comments(&old), "{program}:\n{new}");
+        }
+    }
+}
+
+#[test]
+fn a_save_never_makes_a_file_too_long_to_read() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let old = vec![b'#'; MAX_BYTES - 5];
+    std::fs::write(&file, &old).unwrap();
+    let refusal = save_cap(file.path(), "a").unwrap_err().to_string();
+    assert_eq!(refusal, "it would pass the limit of 256 KiB");
+    assert!(std::fs::read(&file).unwrap() == old);
+}
+
+/// It starts copies of itself to do the saving.
+#[test]
+fn saves_from_six_processes_at_once_are_all_kept() {
+    const SAVER: &str = "VPACE_TEST_SAVER";
+    if let Ok(saver) = std::env::var(SAVER) {
+        return (0..20).for_each(|n| save_cap(Path::new("config"), &format!("{saver}-{n}")).unwrap());
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("config");
+    let old = "# top\n[game]\nmine = { cap = 1 } # beside\n# end\n";
+    std::fs::write(&path, old).unwrap();
+    let savers = ["a", "b", "c", "d", "e", "f"].map(|saver| {
+        Command::new(std::env::current_exe().unwrap())
+            .args(["--exact", std::thread::current().name().unwrap()])
+            .env(SAVER, saver)
+            .current_dir(&folder)
+            .spawn()
+            .unwrap()
+    });
+    for mut saver in savers {
+        assert!(saver.wait().unwrap().success());
+    }
+    assert_eq!(Config::read(&path).unwrap().games.len(), 1 + 120);
+    assert!(std::fs::read_to_string(&path).unwrap().starts_with(old));
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }

@@ -116,6 +116,14 @@ fn a_saved_cap_keeps_the_file_as_it_was_or_changes_nothing() {
     assert_eq!(player.read("real"), kept);
     player.ok("test -L .config/vpace/config.toml -a $(stat -c %a real) = 640");
 
+    // The limit's signal kills this save as it writes. The next one clears up after it.
+    let listing = || player.ok("ls -A").out;
+    let before = listing();
+    let killed = player.run("ulimit -c 0 -f 0; exec vpace cap 30 --save --session $S");
+    assert_eq!((killed.code, &*player.read("real")), (None, kept));
+    player.ok("vpace cap 40 --save --session $S");
+    assert_eq!(listing(), before);
+
     let full_disk = "trap '' XFSZ; ulimit -f 0";
     for (fault, why, text) in [
         (full_disk, "too large", kept),
