@@ -78,7 +78,7 @@ messages! {
         Page = 16,
         /// They stand until the next.
         Controls { controls: Controls } = 17,
-        /// Carries an empty file, for a frame log.
+        /// Carries a file, which the game empties for a frame log.
         StartLog = 18,
         StopLog = 19,
         /// The daemon has all the connections or games that it takes, and closes this one. It has

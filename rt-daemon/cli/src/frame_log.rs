@@ -2,7 +2,7 @@
 
 use crate::session::{self, Session};
 use crate::terminal::printable;
-use crate::{notify, own_files, xdg};
+use crate::{log_file, notify, xdg};
 use anyhow::{Context, bail, ensure};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -62,9 +62,8 @@ pub fn start(
     );
     let (file, path) = match path {
         Some(path) => {
-            let file = own_files::check_output(path, own_files::Kind::FrameLog)
-                .and_then(|()| Ok(File::create(path)?))
-                .with_context(|| format!("cannot write the log {path:?}"))?;
+            let file =
+                log_file::claim(path).with_context(|| format!("cannot write the log {path:?}"))?;
             (file, path.into())
         }
         None => new_file(name)?,
@@ -77,7 +76,8 @@ pub fn stop(host: &Host, game: &Game) -> anyhow::Result<String> {
     let name = &game.name;
     let path = (game.frame_log.as_ref())
         .with_context(|| format!("no frame log has been started in {name}"))?;
-    host.set_frame_log(game.pid, None)?;
+    log_file::finish(Path::new(path), || Ok(host.set_frame_log(game.pid, None)?))
+        .context(name.clone())?;
     Ok(format!("{name}: frame log saved in {path}"))
 }
 
@@ -87,14 +87,15 @@ fn new_file(game: &str) -> anyhow::Result<(File, PathBuf)> {
     let folder = folder.join("vpace/logs");
     let failure = || format!("cannot write a log in {}", folder.display());
     fs::create_dir_all(&folder).with_context(failure)?;
+    log_file::check_room(&folder.join("log")).with_context(failure)?;
     let stem = game.replace(|c: char| !c.is_alphanumeric(), "_");
     let mut number = 0;
     loop {
         number += 1;
         let path = folder.join(format!("{stem}-{number}.csv"));
-        match File::create_new(&path) {
+        match File::options().append(true).create_new(true).open(&path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-            made => return Ok((made.with_context(failure)?, path)),
+            made => return Ok((made.inspect(log_file::hold).with_context(failure)?, path)),
         }
     }
 }

@@ -19,6 +19,7 @@ mod launch;
 #[doc(hidden)]
 pub mod layer;
 mod limiters;
+mod log_file;
 mod notify;
 mod own_files;
 mod power;

@@ -171,7 +171,7 @@ impl Host {
         self.link().order(&Request::SetControls { pid, controls })
     }
 
-    /// Starts a game's frame log in an empty file, or with none, stops it.
+    /// Starts a game's frame log in a file, which the game empties, or with none, stops it.
     #[doc(hidden)]
     pub fn set_frame_log(&self, pid: u32, file: Option<BorrowedFd>) -> Result<(), Error> {
         match file {

@@ -130,7 +130,7 @@ fn a_log_that_nobody_reads() {
     let bed = Bed::new().xvfb(60);
     nix::unistd::mkfifo(&bed.path("pipe"), nix::sys::stat::Mode::S_IRWXU).unwrap();
     let game = bed.run("--source virtual:120 --cap 60 --log pipe", SHORT);
-    assert_said_once_and_capped(&game, &["cap=60 gate=vsync"]);
+    assert_said_once_and_capped(&game, &["cap=60 gate=vsync", "nothing reads the frame log"]);
 }
 
 #[test]

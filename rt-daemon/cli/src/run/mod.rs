@@ -10,11 +10,10 @@ use crate::layer::{self, preload, stage};
 use crate::terminal::say;
 use crate::translators::{self, UserSettings};
 use crate::variable::{self, Switch};
-use crate::{own_files, process, session, xdg};
+use crate::{log_file, own_files, process, session, xdg};
 use anyhow::{Context, bail};
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -236,10 +235,11 @@ fn pass(game: &mut Command, name: &str, value: Option<impl Display>) {
 /// Empties the log, to which each of the game's processes then appends.
 fn start_log(log: &Path) -> anyhow::Result<PathBuf> {
     let start = || {
-        own_files::check_output(log, own_files::Kind::FrameLog)?;
-        // Opening and closing a pipe would end its reader.
         if log.is_file() || !log.exists() {
-            File::create(log)?;
+            log_file::claim(log)?.set_len(0)?;
+        } else {
+            // Opening and closing a pipe would end its reader.
+            own_files::check_output(log, own_files::Kind::FrameLog)?;
         }
         anyhow::Ok(path::absolute(log)?)
     };

@@ -3,6 +3,7 @@
 mod config;
 mod control;
 mod doctor;
+mod frame_log;
 mod install;
 mod own_files;
 mod player;

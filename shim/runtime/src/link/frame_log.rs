@@ -1,8 +1,10 @@
 //! The frame log: one CSV row a frame, in the format that `docs/report.md` gives.
 //!
 //! It has a thread of its own, because a slow card must not delay feedback to the daemon.
+//! The file has a shared `flock` until that thread ends, by which `vpace` knows that it is in use.
 
 use crate::platform;
+use rustix::fs::{FlockOperation, OFlags, fcntl_setfl, flock};
 use std::fmt::{self, Write as _};
 use std::fs::File;
 use std::io::{self, Read as _, Write as _};
@@ -56,9 +58,13 @@ impl FrameLog {
         Self::spawn(format!("the frame log {path:?}"), game, || open(path))
     }
 
-    /// In an empty file that the player's command has opened, where the game may not reach.
+    /// In a file that the player's command has opened and locked, where the game may not reach.
     pub fn start_in(mut file: File, game: &str) -> Option<Self> {
         Self::spawn("the frame log".into(), game, move || {
+            // Only now is it certain that a new log takes an old one's place.
+            if file.metadata()?.is_file() {
+                file.set_len(0)?;
+            }
             file.write_all(Version::Two.header().as_bytes())?;
             Ok((file, Version::Two))
         })
@@ -149,10 +155,22 @@ fn append(
 
 /// Takes only a new or empty file, a stream, or a frame log.
 fn open(path: &Path) -> io::Result<(File, Version)> {
-    let mut options = File::options();
-    let mut file = (options.append(true).create(true))
-        .custom_flags(libc::O_NOCTTY)
-        .open(path)?;
+    let open = |flags| {
+        let mut options = File::options();
+        (options.append(true).create(true).custom_flags(flags)).open(path)
+    };
+    let mut file = match open(libc::O_NOCTTY | libc::O_NONBLOCK) {
+        Err(error) if error.raw_os_error() == Some(libc::ENXIO) => {
+            platform::say(&format!(
+                "nothing reads the frame log {path:?}; the game runs on, and logs once something does"
+            ));
+            open(libc::O_NOCTTY)?
+        }
+        opened => opened?,
+    };
+    fcntl_setfl(&file, OFlags::APPEND)?;
+    // A file system with no locks still takes a log.
+    let _ = flock(&file, FlockOperation::LockShared);
     let (metadata, header) = (file.metadata()?, Version::Two.header());
     // A disk has no length either.
     if metadata.len() == 0 && !metadata.file_type().is_block_device() {
