@@ -3,6 +3,7 @@
 use crate::terminal::printable;
 use anyhow::{Context, ensure};
 use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
 const SERVICE: &str = "org.freedesktop.Notifications";
 const ADDRESS: &str = "DBUS_SESSION_BUS_ADDRESS";
@@ -45,4 +46,51 @@ pub fn show(line: &str, replaces: u32) -> u32 {
     let answer = call("Notify", &arguments).unwrap_or_default();
     let number = answer.split([' ', ',']).nth(1);
     number.and_then(|it| it.parse().ok()).unwrap_or(0)
+}
+
+/// Shows lines from a thread, so that the next key does not wait for the desktop. Of those that come
+/// while the desktop is busy, only the newest is shown.
+pub struct Notifier {
+    newest: Arc<Mutex<Option<String>>>,
+    bell: mpsc::SyncSender<()>,
+}
+
+impl Notifier {
+    pub fn start() -> Self {
+        let mut last = 0;
+        Self::with(move |line| last = show(line, last))
+    }
+
+    fn with(mut show: impl FnMut(&str) + Send + 'static) -> Self {
+        let (newest, (bell, rings)) = (Arc::new(Mutex::new(None)), mpsc::sync_channel(1));
+        let waiting: Arc<Mutex<Option<String>>> = newest.clone();
+        let take = move |()| waiting.lock().ok()?.take();
+        let work = move || rings.iter().filter_map(take).for_each(|line| show(&line));
+        std::thread::Builder::new().spawn(work).ok();
+        Self { newest, bell }
+    }
+
+    pub fn show(&self, line: String) {
+        *self.newest.lock().unwrap_or_else(PoisonError::into_inner) = Some(line);
+        self.bell.try_send(()).ok();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_busy_desktop_is_given_only_the_newest_line() {
+        let ((shows, shown), (answer, answers)) = (mpsc::channel(), mpsc::channel::<()>());
+        let notifier = Notifier::with(move |line| {
+            shows.send(line.to_owned()).unwrap();
+            answers.recv().ok();
+        });
+        notifier.show("first".into());
+        assert_eq!(shown.recv().unwrap(), "first");
+        (1..=1000).for_each(|press| notifier.show(press.to_string()));
+        drop((answer, notifier));
+        assert_eq!(Vec::from_iter(shown), ["1000"]);
+    }
 }

@@ -48,7 +48,8 @@ impl Turn {
             _ => {}
         }
         let write = || {
-            let mut file = (File::options().write(true).create_new(true).mode(0o600)).open(&draft)?;
+            let mut file =
+                (File::options().write(true).create_new(true).mode(0o600)).open(&draft)?;
             file.write_all(bytes)?;
             // FAT has no permissions to set.
             file.set_permissions(permissions).ok();

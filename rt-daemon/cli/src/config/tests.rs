@@ -224,7 +224,10 @@ fn a_save_keeps_every_comment_however_the_sections_are_written() {
         let lines = lines.map(|(n, line)| format!("# above\u{a0}{n}\n{line} # beside {n}\n"));
         let old = String::from_iter(lines) + "# the end";
         let comments = |text: &str| {
-            Vec::from_iter(text.lines().filter_map(|it| Some(it.split_once('#')?.1.to_owned())))
+            Vec::from_iter(
+                text.lines()
+                    .filter_map(|it| Some(it.split_once('#')?.1.to_owned())),
+            )
         };
         for program in ["a", "b", "c", "a.exe"] {
             std::fs::write(&file, &old).unwrap();
@@ -250,7 +253,8 @@ fn a_save_never_makes_a_file_too_long_to_read() {
 fn saves_from_six_processes_at_once_are_all_kept() {
     const SAVER: &str = "VPACE_TEST_SAVER";
     if let Ok(saver) = std::env::var(SAVER) {
-        return (0..20).for_each(|n| save_cap(Path::new("config"), &format!("{saver}-{n}")).unwrap());
+        return (0..20)
+            .for_each(|n| save_cap(Path::new("config"), &format!("{saver}-{n}")).unwrap());
     }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("config");

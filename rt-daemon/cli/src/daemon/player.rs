@@ -4,12 +4,12 @@
 use super::config_sync::ConfigSync;
 use crate::cap::{self, Choice};
 use crate::game::Game;
+use crate::notify::Notifier;
 use crate::terminal::say;
-use crate::{frame_log, notify, power, rates};
+use crate::{frame_log, power, rates};
 use anyhow::Context;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::PathBuf;
-use std::sync::mpsc;
 use std::time::Duration;
 use vpace_rt_daemon::internals::Presses;
 use vpace_rt_daemon::{Error, Host};
@@ -23,7 +23,7 @@ pub struct Player {
     games: Vec<Playing>,
     supplies: PathBuf,
     watches_power: bool,
-    notifications: Option<mpsc::Sender<String>>,
+    notifier: Option<Notifier>,
 }
 
 struct Playing {
@@ -39,7 +39,7 @@ impl Player {
             games: Vec::new(),
             supplies: power::folder(),
             watches_power: false,
-            notifications: None,
+            notifier: None,
         })
     }
 
@@ -64,7 +64,8 @@ impl Player {
         while let Some((pid, action)) = self.presses.next()? {
             let done = self.act(host, config, pid, action);
             let done = done.inspect_err(|failure| say!("{failure:#}"));
-            self.notify(done.unwrap_or_else(|failure| format!("{failure:#}")));
+            (self.notifier.get_or_insert_with(Notifier::start))
+                .show(done.unwrap_or_else(|failure| format!("{failure:#}")));
         }
         self.watches_power = false;
         for playing in &mut self.games {
@@ -105,16 +106,5 @@ impl Player {
         let settings = || config.file().settings(&config.identify(Some(game)).0);
         host.set_cap_setting(Some(cap::choose(choice, &status, Some(game), settings)))?;
         Ok(format!("{}: cap {}", game.name, rates::caps(&host.peek()?)))
-    }
-
-    /// On a thread, so that the next key does not wait for the desktop.
-    fn notify(&mut self, line: String) {
-        let start = || {
-            let (lines, queue) = mpsc::channel::<String>();
-            let show = move || queue.iter().fold(0, |last, it| notify::show(&it, last));
-            std::thread::Builder::new().spawn(show).ok();
-            lines
-        };
-        self.notifications.get_or_insert_with(start).send(line).ok();
     }
 }

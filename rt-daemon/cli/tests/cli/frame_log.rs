@@ -29,11 +29,19 @@ fn a_log_that_one_game_writes_is_not_given_to_another() {
     player.ok(&format!("printf '{OLD}' > started.csv"));
     player.ok("vpace log start started.csv --session $S");
     let logs = ["run.csv", "started.csv"];
-    assert!(eventually(|| (logs.iter()).all(|log| player.read(log).lines().count() > 3)));
+    assert!(eventually(|| (logs.iter()).all(|log| player
+        .read(log)
+        .lines()
+        .count()
+        > 3)));
     let before = logs.map(|log| player.read(log));
     for log in logs {
         let why = "a game is logging to it";
-        refused(&player, &format!("vpace log start {log} --session $S-2"), why);
+        refused(
+            &player,
+            &format!("vpace log start {log} --session $S-2"),
+            why,
+        );
         assert_has(&player.ok(&format!("{RUN} --log {log} -- true")).err, why);
     }
     assert_has(&player.ok("vpace log stop --session $S").out, "saved in");
@@ -60,12 +68,18 @@ fn a_pipe_needs_a_reader() {
     let player = Player::new().with_display();
     let _game = playing(&player, "$S", "");
     let start = "timeout 10 vpace log start pipe --session $S";
-    refused(&player, &format!("mkfifo pipe; {start}"), "nothing reads it");
+    refused(
+        &player,
+        &format!("mkfifo pipe; {start}"),
+        "nothing reads it",
+    );
     let _reader = player.start("cat pipe > read.csv; echo end >> read.csv");
     assert!(eventually(|| player.run(start).code == Some(0)));
     assert!(eventually(|| player.read("read.csv").lines().count() > 3));
     assert_has(&player.ok("vpace log stop --session $S").out, "saved in");
-    assert!(eventually(|| player.read("read.csv").ends_with("native\nend\n")));
+    assert!(eventually(|| player
+        .read("read.csv")
+        .ends_with("native\nend\n")));
 }
 
 #[test]
