@@ -40,7 +40,8 @@ test-build: compiler
 test-packages:
 	@$(NEED) $(sort $(TEST_PACKAGES))
 
-testbed: ## Unpack the newer lavapipe that the end-to-end tests need
+testbed: ## Unpack the newer lavapipe and Vulkan loader that the end-to-end tests need
+	$(UNPACK) forky $(VPACE_TESTBED)/newest-loader libvulkan1 libc6
 	$(UNPACK) bookworm-backports $(VPACE_TESTBED)/lavapipe-25 mesa-vulkan-drivers
 
 test-loom: ## Check the page with loom, and that loom fails without each fence

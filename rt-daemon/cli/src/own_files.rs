@@ -44,9 +44,8 @@ impl Kind {
             Self::FrameLog => bytes.starts_with(b"vpace_log,"),
             Self::Plot => bytes.starts_with(PLOT_START.as_bytes()) && has(PLOT_ADVICE),
             Self::Manifest => serde_json::from_slice(bytes).is_ok_and(|json: serde_json::Value| {
-                [LAYER_NAME_64, LAYER_NAME_32]
-                    .iter()
-                    .any(|name| json["layer"]["name"] == *name)
+                let name = json["layer"]["name"].as_str().unwrap_or_default();
+                [LAYER_NAME_64, LAYER_NAME_32].contains(&name.trim_end_matches("_run"))
             }),
             Self::Library => bytes.starts_with(b"\x7fELF") && has("VPACE_"),
             Self::Receipt => serde_json::from_slice::<Vec<PathBuf>>(bytes).is_ok(),

@@ -11,6 +11,24 @@ use vpace_uapi::env::{
 /// Where the loader looks for manifests, under each XDG folder.
 pub const MANIFESTS: &str = "vulkan/implicit_layer.d";
 
+/// Who sets `VPACE` to turn the layer on. Each has a value and a layer name of its own: loaders from
+/// 1.4.340 on keep only the first manifest of a name, even if that one is off, and Steam's container
+/// lists manifests in no fixed order.
+#[derive(Clone, Copy)]
+pub enum Enabler {
+    User,
+    Run,
+}
+
+impl Enabler {
+    pub fn value(self) -> &'static str {
+        match self {
+            Self::User => "1",
+            Self::Run => "run",
+        }
+    }
+}
+
 /// Which games a layer is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Width {
@@ -40,6 +58,11 @@ impl Width {
         format!("{MANIFESTS}/vpace_{self}.json").into()
     }
 
+    /// Where `vpace run` puts its stand-in for an installed manifest.
+    pub(super) fn stand_in_path(self) -> PathBuf {
+        format!("{MANIFESTS}/vpace_{self}_stand_in.json").into()
+    }
+
     /// The library's place under `lib` or the user's data folder.
     pub fn library_path(self) -> PathBuf {
         format!("vpace/{self}/{LAYER_LIBRARY}").into()
@@ -51,33 +74,30 @@ impl Width {
 
     /// A manifest to install: it has the loader load `library` when `VPACE=1`.
     pub fn manifest(self, library: &Path) -> anyhow::Result<String> {
-        self.manifest_with(library, Some("1"))
+        self.manifest_for(Enabler::User, library)
     }
 
-    /// With no value for `VPACE` to have, the layer is on wherever the manifest is found.
-    pub(super) fn manifest_with(
-        self,
-        library: &Path,
-        switch: Option<&str>,
-    ) -> anyhow::Result<String> {
+    pub(super) fn manifest_for(self, enabler: Enabler, library: &Path) -> anyhow::Result<String> {
+        let name = match enabler {
+            Enabler::User => self.layer_name().into(),
+            Enabler::Run => format!("{}_run", self.layer_name()),
+        };
         let library = (library.to_str())
             .with_context(|| format!("a manifest cannot name {library:?}, which is not UTF-8"))?;
-        let mut manifest = serde_json::json!({
+        let manifest = serde_json::json!({
             "file_format_version": "1.2.1",
             "layer": {
-                "name": self.layer_name(),
+                "name": name,
                 "type": "GLOBAL",
                 "library_path": library,
                 "library_arch": self.to_string(),
                 "api_version": "1.4.0",
                 "implementation_version": "1",
                 "description": "vpace: frame pacing on the display's vblank grid",
+                "enable_environment": { ENABLE: enabler.value() },
                 "disable_environment": { DISABLE: "1" },
             },
         });
-        if let Some(value) = switch {
-            manifest["layer"]["enable_environment"] = serde_json::json!({ ENABLE: value });
-        }
         Ok(format!("{manifest:#}\n"))
     }
 
@@ -118,6 +138,12 @@ impl Width {
 /// The loader minds only that the variable exists, even if it is empty.
 pub fn is_disabled() -> bool {
     env::var_os(DISABLE).is_some()
+}
+
+/// The part of `path` that the dynamic linker would replace, and so look for a library elsewhere.
+pub fn linker_token(path: &Path) -> Option<&'static str> {
+    let path = path.to_string_lossy().replace("${", "$");
+    (["$ORIGIN", "$LIB", "$PLATFORM"].into_iter()).find(|token| path.contains(token))
 }
 
 pub enum Library {

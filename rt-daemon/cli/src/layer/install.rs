@@ -1,9 +1,9 @@
 //! `vpace install` and `vpace uninstall`.
 
-use super::files::{Width, missing};
+use super::files::{Width, linker_token, missing};
 use crate::own_files::{self, Kind, OwnFile, Removal};
 use crate::xdg;
-use anyhow::Context;
+use anyhow::{Context, bail};
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -29,6 +29,17 @@ fn folders_made(data: &Path) -> BTreeSet<PathBuf> {
 pub fn install() -> anyhow::Result<()> {
     let data = data_home()?;
     Width::NATIVE.library().with_context(missing)?;
+    // Steam's PATH is not the shell's.
+    let vpace = env::current_exe()?.display().to_string();
+    let vpace = shlex::try_quote(&vpace)?;
+    let colon = data.to_string_lossy().contains(':').then_some("a colon");
+    if let Some(part) = colon.or(linker_token(&data)) {
+        bail!(
+            "Vulkan cannot load a layer from {}, which has {part} in it; set XDG_DATA_HOME to \
+             another folder, or do without installing: {vpace} run -- %command%",
+            data.display()
+        );
+    }
     let libraries = Width::ALL.map(|width| Some((width, width.library()?)));
     let libraries = Vec::from_iter(libraries.into_iter().flatten());
 
@@ -64,9 +75,6 @@ pub fn install() -> anyhow::Result<()> {
         let hint = "`vpace doctor` says how to get one";
         writeln!(out, "This vpace has no layer for 32-bit games: {hint}.")?;
     }
-    // Steam's PATH is not the shell's.
-    let vpace = env::current_exe()?.display().to_string();
-    let vpace = shlex::try_quote(&vpace)?;
     writeln!(
         out,
         "\nIn Steam, set a game's launch options to:\n\n    {vpace} run -- %command%\n\n\

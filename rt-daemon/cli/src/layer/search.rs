@@ -9,8 +9,6 @@ pub struct Manifest {
     pub path: PathBuf,
     pub name: String,
     pub library: PathBuf,
-    /// It waits for a variable, as one that was installed does and one from `vpace run` does not.
-    switched: bool,
 }
 
 impl Manifest {
@@ -21,7 +19,6 @@ impl Manifest {
         Some(Self {
             name: layer["name"].as_str()?.into(),
             library: (path.parent()?).join(layer["library_path"].as_str()?),
-            switched: layer["enable_environment"].is_object(),
             path,
         })
     }
@@ -31,7 +28,7 @@ impl Manifest {
     }
 
     pub fn installs(&self, width: Width) -> bool {
-        self.switched && self.name == width.layer_name()
+        self.name == width.layer_name() && !self.path.ends_with(width.stand_in_path())
     }
 }
 

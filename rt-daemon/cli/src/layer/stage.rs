@@ -1,10 +1,10 @@
 //! Shows the layer to one game's loader, installed or not, ahead of the other layers.
 
-use super::files::{Library, MANIFESTS, Width, missing};
+use super::files::{Enabler, Library, MANIFESTS, Width, linker_token, missing};
 use super::search;
 use crate::own_files::{self, Kind, OwnFile};
 use crate::xdg;
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use nix::sys::statvfs::{FsFlags, statvfs};
 use nix::unistd::geteuid;
 use std::ffi::{OsStr, OsString};
@@ -22,9 +22,8 @@ pub fn variables() -> anyhow::Result<Vec<(&'static str, OsString)>> {
     let root = stage()?;
     let prepend = |first: &Path, rest: OsString| [first.as_os_str(), &rest].join(OsStr::new(":"));
     let mut variables = vec![("XDG_CONFIG_DIRS", prepend(&root, xdg::config_dirs()))];
-    // Any value but 1 leaves an installed layer off. Of two with one name, loaders as late as
-    // 1.3.239 take the last, which may be of another version and sits below other layers.
-    variables.push((ENABLE, "run".into()));
+    // That leaves an installed layer off, which may be of another version and sits below others.
+    variables.push((ENABLE, Enabler::Run.value().into()));
     if let Some(rest) = xdg::variable(IMPLICIT_PATH) {
         variables.push((IMPLICIT_PATH, prepend(&root.join(MANIFESTS), rest)));
     }
@@ -77,6 +76,9 @@ fn claim(base: &Path) -> anyhow::Result<()> {
         !name.to_string().contains(':'),
         "a search path cannot hold {name}, which has a colon"
     );
+    if let Some(token) = linker_token(base) {
+        bail!("no library can be loaded from {name}, which has {token} in it");
+    }
     // `sudo` can keep HOME, and root's files would then lock the user out of their own cache.
     let nearest = base.ancestors().find_map(|folder| folder.metadata().ok());
     ensure!(
@@ -107,25 +109,32 @@ pub fn put_library(path: &Path, library: &Library) -> anyhow::Result<()> {
 
 fn fill(root: &Path, libraries: &[(Width, Option<Library>)]) -> anyhow::Result<()> {
     for (width, library) in libraries {
-        let manifest = root.join(width.manifest_path());
+        let manifests = [
+            (Enabler::Run, root.join(width.manifest_path())),
+            // For a game that is given `VPACE=1` by a launcher that runs under vpace.
+            (Enabler::User, root.join(width.stand_in_path())),
+        ];
         let Some(library) = library else {
             // An earlier run may have had one.
-            own_files::remove(&manifest, Kind::Manifest).ok();
+            for (_, manifest) in &manifests {
+                own_files::remove(manifest, Kind::Manifest).ok();
+            }
             continue;
         };
         let path = match library {
-            Library::File(path) if !hidden_from_containers(path) => path.clone(),
+            Library::File(path) if !hidden_from_containers(path) && linker_token(path).is_none() => {
+                path.clone()
+            }
             _ => {
                 let copy = root.join(width.library_path());
                 put_library(&copy, library)?;
                 copy
             }
         };
-        put(
-            &manifest,
-            Kind::Manifest,
-            width.manifest_with(&path, None)?.as_bytes(),
-        )?;
+        for (enabler, manifest) in manifests {
+            let text = width.manifest_for(enabler, &path)?;
+            put(&manifest, Kind::Manifest, text.as_bytes())?;
+        }
     }
     Ok(())
 }

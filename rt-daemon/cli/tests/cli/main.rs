@@ -5,6 +5,7 @@ mod control;
 mod doctor;
 mod frame_log;
 mod install;
+mod loaders;
 mod own_files;
 mod player;
 mod run;
