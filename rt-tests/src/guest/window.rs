@@ -95,12 +95,19 @@ impl Window {
             && let Some(event) = window.owner.poll_for_event()?
         {
             if let x11rb::protocol::Event::KeyPress(key) = event {
-                say_key(u32::from(key.detail) - 8);
+                let code = u32::from(key.detail) - 8;
+                say_key(code);
+                if code == SCROLL_LOCK {
+                    window.toggle_grab()?;
+                }
             }
         }
         Ok(())
     }
 }
+
+/// On X11 this key makes the game grab the keyboard, or let go of it.
+const SCROLL_LOCK: u32 = 70;
 
 /// By Linux's input code, so that a test sees which keys reached the game.
 fn say_key(code: u32) {
@@ -111,6 +118,7 @@ fn say_key(code: u32) {
 pub struct X11Window {
     owner: RustConnection,
     id: u32,
+    grabbing: bool,
     for_driver: *mut c_void,
     disconnect: unsafe extern "C" fn(*mut c_void),
     _xcb: libloading::Library,
@@ -134,11 +142,26 @@ impl X11Window {
             Ok(Self {
                 owner,
                 id,
+                grabbing: false,
                 disconnect: *xcb.get(b"xcb_disconnect")?,
                 for_driver: xcb.get::<Connect>(b"xcb_connect")?(ptr::null(), ptr::null_mut()),
                 _xcb: xcb,
             })
         }
+    }
+
+    fn toggle_grab(&mut self) -> Result<()> {
+        let (now, mode) = (x11rb::CURRENT_TIME, xproto::GrabMode::ASYNC);
+        self.grabbing = !self.grabbing;
+        if self.grabbing {
+            let answer = (self.owner.grab_keyboard(true, self.id, now, mode, mode)?).reply()?;
+            anyhow::ensure!(answer.status == xproto::GrabStatus::SUCCESS, "no grab");
+            eprintln!("grabbed");
+        } else {
+            self.owner.ungrab_keyboard(now)?.check()?;
+            eprintln!("let go");
+        }
+        Ok(())
     }
 }
 

@@ -1,10 +1,7 @@
 use crate::desktop::{Desktop, Stack};
-use crate::{configure, field, reaches};
+use crate::{SHIFT_R, configure, field, reaches};
 use vpace_rt_tests::harness::{Bed, Process, Verdict, eventually, whole_run};
 use vpace_uapi::os::now;
-
-/// X11's codes. By its name, xdotool would press the left shift key as well.
-const SHIFT_R: u8 = 62;
 
 fn keys_change_the_cap_within_three_frames(stack: Stack) {
     for api in 0..2 {

@@ -4,12 +4,16 @@ mod battery;
 mod commands;
 mod desktop;
 mod focus;
+mod grabs;
 mod keys;
 mod minimised;
 
 use vpace_rt_tests::guest::Frame;
 use vpace_rt_tests::harness::{Bed, Game, eventually};
 use vpace_uapi::{Instant, Span};
+
+/// X11's code. By its name, xdotool would press the left shift key as well.
+const SHIFT_R: u8 = 62;
 
 fn configure(bed: &Bed, text: &str) {
     bed.write(".config/vpace/config.toml", text);

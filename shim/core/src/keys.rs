@@ -7,6 +7,17 @@ use vpace_uapi::controls::{Bindings, Chord, KeyAction};
 pub struct HeldKeys(heapless::Vec<u8, 16>);
 
 impl HeldKeys {
+    /// For when the keyboard comes to the game with these keys already down. Only modifiers are
+    /// taken, as the press of a binding's last key may be yet to be heard.
+    pub fn already(bindings: &Bindings, down: impl Iterator<Item = u32>) -> Self {
+        let is_modifier = |code: &u8| bindings.iter().any(|chord| chord.held.contains(code));
+        let mut held = Self::default();
+        for code in down.flat_map(u8::try_from).filter(is_modifier) {
+            held.change(bindings, code.into(), true);
+        }
+        held
+    }
+
     /// Takes a key's press or release, by Linux's input code. A repeat does nothing.
     pub fn change(&mut self, bindings: &Bindings, code: u32, down: bool) -> Option<KeyAction> {
         let code = u8::try_from(code).ok().filter(|code| *code != 0)?;

@@ -215,6 +215,14 @@ unsafe extern "C" fn on_event(
         } else if proxy == objects.seat.keyboard {
             match event {
                 protocol::KEYMAP => drop(OwnedFd::from_raw_fd((*arguments.add(1)).h)),
+                protocol::ENTER => {
+                    let down = &*(*arguments.add(2)).a;
+                    objects.seat.enter(match down.size / size_of::<u32>() {
+                        // An empty array's data is null.
+                        0 => &[],
+                        count => std::slice::from_raw_parts(down.data.cast(), count),
+                    });
+                }
                 _ => objects.seat.keyboard_event(event, number),
             }
         } else if let Some(pending) = objects.pending.iter_mut().find(|it| it.proxy == proxy) {

@@ -36,12 +36,19 @@ impl Seat {
     }
 
     /// Any of the game's surfaces will do for the focus, as many draw to a subsurface.
+    pub fn enter(&mut self, down: &[u32]) {
+        self.set_focus(Some(true));
+        if let Some(listener) = self.listener {
+            self.held = HeldKeys::already(&listener.bindings(), down.iter().copied());
+        }
+    }
+
     pub fn keyboard_event(&mut self, event: u32, number: impl Fn(usize) -> u32) {
         let Some(listener) = self.listener else {
             return;
         };
         match event {
-            protocol::ENTER | protocol::LEAVE => self.set_focus(Some(event == protocol::ENTER)),
+            protocol::LEAVE => self.set_focus(Some(false)),
             protocol::KEY => {
                 let (serial, code, down) = (number(0), number(2), number(3) != 0);
                 if let Some(action) = self.held.change(&listener.bindings(), code, down) {

@@ -1,5 +1,6 @@
 //! The game's focus and the player's keys, from the game's own window.
 
+mod grab;
 mod news;
 mod x11;
 

@@ -5,7 +5,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{MsgFlags, send};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixDatagram;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 use vpace_uapi::controls::{Bindings, Chord, KeyAction};
 
@@ -47,6 +47,9 @@ impl Bell {
     }
 }
 
+/// A queued press is its action's code, which is never 0, in this many bits.
+const PRESS_BITS: u32 = 4;
+
 const UNKNOWN: u8 = 0;
 const FOCUSED: u8 = 1;
 const BACKGROUND: u8 = 2;
@@ -59,8 +62,8 @@ pub struct Keyboard {
     bindings: [AtomicU32; 4],
     focus: AtomicU8,
     minimised: AtomicBool,
-    /// A bit for each action's code.
-    pressed: AtomicU8,
+    /// A queue of up to 16 presses, with the newest in the lowest bits.
+    pressed: AtomicU64,
     newest_serial: AtomicU32,
 }
 
@@ -113,7 +116,10 @@ impl Keyboard {
     }
 
     pub fn press(&self, action: KeyAction) {
-        self.pressed.fetch_or(1 << action.code(), Relaxed);
+        let _ = self.pressed.fetch_update(Relaxed, Relaxed, |queue| {
+            (queue.leading_zeros() >= PRESS_BITS)
+                .then(|| queue << PRESS_BITS | u64::from(action.code()))
+        });
         self.bell.ring();
     }
 
@@ -124,9 +130,11 @@ impl Keyboard {
         }
     }
 
+    /// The oldest first.
     pub fn take_presses(&self) -> impl Iterator<Item = KeyAction> + use<> {
-        let pressed = self.pressed.swap(0, Relaxed);
-        (KeyAction::ALL.iter().copied()).filter(move |action| pressed & 1 << action.code() != 0)
+        let queue = self.pressed.swap(0, Relaxed);
+        let places = (0..u64::BITS).step_by(PRESS_BITS as usize).rev();
+        places.filter_map(move |at| KeyAction::from_code(((queue >> at) % (1 << PRESS_BITS)) as _))
     }
 }
 
@@ -145,6 +153,15 @@ mod tests {
         assert_eq!(after(Some(true)), Some(true));
         assert_eq!(after(Some(false)), Some(false));
         assert_eq!(after(None), None);
+    }
+
+    #[test]
+    fn presses_keep_their_number_and_order_until_sixteen_wait() {
+        let keyboard = Keyboard::default();
+        let presses = || KeyAction::ALL.iter().rev().flat_map(|it| [*it; 2]).cycle();
+        presses().take(20).for_each(|action| keyboard.press(action));
+        assert!(keyboard.take_presses().eq(presses().take(16)));
+        assert_eq!(keyboard.take_presses().count(), 0);
     }
 
     #[test]

@@ -2,8 +2,9 @@
 //!
 //! Keys come as raw events. A grab would take them from the game, and so could asking for key
 //! events on its window; raw ones also come while the game has grabbed the keyboard. They are asked
-//! for only while it has the focus.
+//! for only while keys go to the game.
 
+use super::grab::Grab;
 use super::news::{Bell, Keyboard};
 use crate::platform::{say, spawn};
 use std::error::Error;
@@ -70,6 +71,7 @@ struct Watcher {
     follows_pointer: bool,
     /// A window that holds none of them has had the focus, and named this process.
     owns_others: bool,
+    grab: Grab,
     listening: bool,
     held: HeldKeys,
 }
@@ -92,6 +94,7 @@ impl Watcher {
             tops: Vec::new(),
             follows_pointer: false,
             owns_others: false,
+            grab: Grab::default(),
             listening: false,
             held: HeldKeys::default(),
         })
@@ -109,9 +112,12 @@ impl Watcher {
                 match event {
                     Event::XinputRawKeyPress(key) => self.key(key.detail, true)?,
                     Event::XinputRawKeyRelease(key) => self.key(key.detail, false)?,
-                    Event::FocusIn(_) | Event::FocusOut(_) | Event::ReparentNotify(_) => {
+                    Event::FocusIn(it) | Event::FocusOut(it) => {
+                        let entered = matches!(event, Event::FocusIn(_));
+                        self.grab = self.grab.after(&it, entered, self.root, &self.tops);
                         self.find_focus()?;
                     }
+                    Event::ReparentNotify(_) => self.find_focus()?,
                     Event::PropertyNotify(it)
                         if [self.atoms._NET_ACTIVE_WINDOW, self.atoms.WM_STATE]
                             .contains(&it.atom) =>
@@ -129,6 +135,7 @@ impl Watcher {
         if let Some(action) = self.held.change(&bindings, code, down)
             && self.listening
             && (!self.follows_pointer
+                || self.grab == Grab::Games
                 || (self.tops).contains(&self.server.query_pointer(self.root)?.reply()?.child))
         {
             self.keyboard.press(action);
@@ -177,10 +184,20 @@ impl Watcher {
             focused = lineage.iter().any(|window| self.is_own(*window));
             self.owns_others |= focused;
             known = self.owns_others;
+            if let Some(top) = lineage.last().filter(|_| focused) {
+                self.server.change_window_attributes(*top, &events)?;
+                self.tops.push(*top);
+            }
         }
-        self.keyboard.set_focus(known.then_some(focused));
-        let may_get_keys = focused || (self.follows_pointer && !self.tops.is_empty());
-        self.listen(may_get_keys && self.keyboard.bindings() != Bindings::default())
+        let may_get_keys = match self.grab {
+            Grab::Nobodys => focused || (self.follows_pointer && !self.tops.is_empty()),
+            Grab::Games => true,
+            Grab::Anothers => false,
+        };
+        self.listen(may_get_keys && self.keyboard.bindings() != Bindings::default())?;
+        // Another's grab is often as short as a key press, so it sends no game to the background.
+        (self.keyboard).set_focus(known.then_some(focused || self.grab == Grab::Games));
+        Ok(())
     }
 
     fn is_own(&self, window: Window) -> bool {
@@ -200,7 +217,10 @@ impl Watcher {
                 mask: Vec::from_iter(wanted.then_some(keys)),
             };
             (self.server.xinput_xi_select_events(self.root, &[events])?).check()?;
-            self.held = HeldKeys::default();
+            let keys = self.server.query_keymap()?.reply()?.keys;
+            let is_down = |code: &u32| keys[*code as usize / 8] >> (code % 8) & 1 == 1;
+            let down = (CODE_OFFSET..256).filter(is_down).map(|it| it - CODE_OFFSET);
+            self.held = HeldKeys::already(&self.keyboard.bindings(), down);
         }
         Ok(())
     }
