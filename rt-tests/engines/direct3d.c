@@ -6,7 +6,9 @@
 static IDXGISwapChain *swapchain;
 static ID3D11DeviceContext *context;
 static ID3D11RenderTargetView *target;
+static ID3D11Device *device11;
 static IDirect3DDevice9 *device9;
+static D3DPRESENT_PARAMETERS parameters;
 
 static void start_shader(ID3D11Device *device)
 {
@@ -26,6 +28,14 @@ static void start_shader(ID3D11Device *device)
     ID3D11DeviceContext_IASetPrimitiveTopology(context, D3D11_PRIMITIVE_TOPOLOGY_TRIANGLELIST);
 }
 
+static void view_buffer(void)
+{
+    ID3D11Resource *buffer;
+    check(IDXGISwapChain_GetBuffer(swapchain, 0, &IID_ID3D11Resource, (void **)&buffer), "getting the buffer");
+    check(ID3D11Device_CreateRenderTargetView(device11, buffer, NULL, &target), "making the view");
+    ID3D11Resource_Release(buffer);
+}
+
 static void start_11(HWND window)
 {
     DXGI_SWAP_CHAIN_DESC description = {
@@ -37,22 +47,19 @@ static void start_11(HWND window)
         .Windowed = TRUE,
         .SwapEffect = DXGI_SWAP_EFFECT_FLIP_DISCARD,
     };
-    ID3D11Device *device;
-    ID3D11Resource *buffer;
     check(D3D11CreateDeviceAndSwapChain(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, NULL, 0, D3D11_SDK_VERSION,
-                                        &description, &swapchain, &device, NULL, &context),
+                                        &description, &swapchain, &device11, NULL, &context),
           "making the device");
-    check(IDXGISwapChain_GetBuffer(swapchain, 0, &IID_ID3D11Resource, (void **)&buffer), "getting the buffer");
-    check(ID3D11Device_CreateRenderTargetView(device, buffer, NULL, &target), "making the view");
+    view_buffer();
     if (setting("GAME_REFLEX"))
-        start_reflex((IUnknown *)device);
+        start_reflex((IUnknown *)device11);
     if (shader_turns)
-        start_shader(device);
+        start_shader(device11);
 }
 
 static void start_9(HWND window, BOOL vsync)
 {
-    D3DPRESENT_PARAMETERS parameters = {
+    parameters = (D3DPRESENT_PARAMETERS){
         .BackBufferWidth = WIDTH,
         .BackBufferHeight = HEIGHT,
         .BackBufferFormat = D3DFMT_X8R8G8B8,
@@ -76,8 +83,25 @@ static void start(HWND window, BOOL vsync)
         start_11(window);
 }
 
+/* A new size makes the translator remake its swapchain. */
+static void resize(UINT width)
+{
+    if (device9) {
+        parameters.BackBufferWidth = width;
+        check(IDirect3DDevice9_Reset(device9, &parameters), "the reset");
+        return;
+    }
+    ID3D11DeviceContext_OMSetRenderTargets(context, 0, NULL, NULL);
+    ID3D11RenderTargetView_Release(target);
+    check(IDXGISwapChain_ResizeBuffers(swapchain, 0, width, HEIGHT, DXGI_FORMAT_UNKNOWN, 0), "the resize");
+    view_buffer();
+}
+
 static void draw(uint32_t frame, BOOL vsync)
 {
+    int64_t every = setting("GAME_RESIZE_EVERY");
+    if (every && frame % every == 0)
+        resize(WIDTH - frame / every % 2);
     uint32_t colour = FIRST_COLOUR + frame;
     if (device9) {
         check(IDirect3DDevice9_Clear(device9, 0, NULL, D3DCLEAR_TARGET, 0xff000000 | colour, 0, 0), "the clear");

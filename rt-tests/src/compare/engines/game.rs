@@ -10,6 +10,7 @@
 //! | `GAME_FLOOR_START_NS`, `GAME_FLOOR_INTERVAL_NS` | when the floor starts its frames |
 //! | `GAME_DIRECT3D`, `GAME_VSYNC`, `GAME_REFLEX` | Direct3D only: 9 or 11, and two switches |
 //! | `GAME_SHADER_TURNS` | Direct3D 11 only: the turns of a loop that each pixel runs |
+//! | `GAME_RESIZE_EVERY` | Direct3D 9 and 11 only: the frames between two changes of size |
 //! | `GAME_BOOT_NS` | Godot only: the wall clock at the monotonic clock's zero |
 
 use super::cell::{Cell, Engine, Method, Rate, Route, Vsync, name};
