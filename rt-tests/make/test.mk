@@ -87,8 +87,8 @@ test-32: build guest-32 ## Pace a 32-bit game on the 64-bit daemon's grid
 	cd target/test-32 && RUN_OPTIONS='--source virtual:60' GATE=vsync ../../rt-tests/scripts/capped.sh \
 		../release/vpace $(VULKAN_32)/run ../../$(GUEST_32) --opengl glx --lookup next --frames 90
 
-# Crates whose tests start other programs, or test nothing that ships.
-NOT_EMULATED := vpace vpace-capi vpace-benches vpace-counted-shim vpace-rt-tests vpace-test-layers
+# Crates whose tests start other programs, read long logs, or test nothing that ships.
+NOT_EMULATED := vpace vpace-report vpace-capi vpace-benches vpace-counted-shim vpace-rt-tests vpace-test-layers
 # Emulated and unoptimised, a test takes hundreds of times as long, so the longest are cut short.
 EMULATED_CASES := 16
 

@@ -26,8 +26,7 @@ mod power;
 mod prefer;
 mod process;
 mod rates;
-#[doc(hidden)]
-pub mod report;
+mod report;
 mod run;
 mod session;
 mod status;

@@ -8,11 +8,11 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use vpace_report::PLOT_ADVICE;
 use vpace_uapi::env::{LAYER_NAME_32, LAYER_NAME_64};
 
-/// The first and the last words of every plot that any vpace has drawn.
+/// The first words of every plot that any vpace has drawn.
 const PLOT_START: &str = "<svg width=\"1200\"";
-pub const PLOT_ADVICE: &str = "A flat line and one narrow bar are smooth.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

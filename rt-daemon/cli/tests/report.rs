@@ -6,7 +6,7 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 
-const LOG: &str = include_str!("../src/report/fixtures/vpace-v1.csv");
+const LOG: &str = include_str!("../../report/src/fixtures/vpace-v1.csv");
 
 fn report(folder: &Path, args: &[&str]) -> Output {
     let mut vpace = Command::new(env!("CARGO_BIN_EXE_vpace"));

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use vpace_cli::report::Report;
+use vpace_report::Report;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut report = Report::default();

@@ -1,4 +1,4 @@
-//! `vpace report`: figures and plots from vpace's, MangoHud's and PresentMon's frame logs.
+//! Figures, plots and a verdict from vpace's, MangoHud's and PresentMon's frame logs.
 
 mod cadence;
 mod clock;
@@ -21,72 +21,18 @@ mod table;
 mod tests;
 mod verdict;
 
-use std::fs;
-use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::io::Read;
+use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::own_files;
-use crate::terminal::say;
-use columns::Summary;
+pub use columns::Summary;
 use figures::Entry;
+pub use plot::PLOT_ADVICE;
+pub use progress::open;
 use verdict::Verdict;
 
-#[derive(clap::Args, Debug)]
-pub struct Args {
-    /// Frame logs from `vpace run --log`, MangoHud or PresentMon; two get a verdict
-    #[arg(required = true, value_name = "FILE.csv")]
-    files: Vec<PathBuf>,
-    /// Print the figures as JSON
-    #[arg(long)]
-    json: bool,
-    /// Also draw the frame times and latencies into this file
-    #[arg(long, value_name = "FILE")]
-    svg: Option<PathBuf>,
-}
-
-/// A file that cannot be read is named and fails the command, but the others are still reported.
-pub fn run(args: Args) -> Result<ExitCode> {
-    if let Some(svg) = &args.svg {
-        // `--svg before.csv after.csv`, with the picture's name forgotten, must not destroy a log.
-        own_files::check_output(svg, own_files::Kind::Plot)
-            .with_context(|| format!("cannot write {}", svg.display()))?;
-    }
-    let mut report = Report::default();
-    let mut status = ExitCode::SUCCESS;
-    for path in &args.files {
-        let file = path.display().to_string();
-        match progress::open(path).and_then(|log| report.add(&file, log)) {
-            Ok(warnings) => warnings
-                .iter()
-                .for_each(|warning| say!("{file}: {warning}")),
-            Err(error) => {
-                say!("{file}: {error:#}");
-                if !error.is::<Summary>() {
-                    status = ExitCode::FAILURE;
-                }
-            }
-        }
-    }
-    if report.series.is_empty() {
-        return Ok(ExitCode::FAILURE);
-    }
-    if let Some(svg) = &args.svg {
-        fs::write(svg, report.svg()?).with_context(|| format!("cannot write {}", svg.display()))?;
-    }
-    let text = if args.json {
-        report.json()?
-    } else {
-        report.table()
-    };
-    io::stdout().write_all(text.as_bytes())?;
-    Ok(status)
-}
-
-/// The series of all logs read so far. Public for the fuzz target.
-#[doc(hidden)]
+/// The series of all logs read so far.
 #[derive(Default)]
 pub struct Report {
     series: Vec<Entry>,
@@ -105,6 +51,10 @@ impl Report {
         self.logs.push(self.series.len());
         (self.series).extend(all.into_iter().map(|series| Entry::new(file, series)));
         Ok(warnings)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.series.is_empty()
     }
 
     fn verdict(&self) -> Option<Verdict> {

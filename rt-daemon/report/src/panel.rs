@@ -5,9 +5,9 @@ use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
-use super::figures::Entry;
-use super::sampled;
-use super::series::Kind;
+use crate::figures::Entry;
+use crate::sampled;
+use crate::series::Kind;
 
 pub const FONT: &str = "sans-serif";
 pub const GREY: RGBColor = RGBColor(85, 85, 85);

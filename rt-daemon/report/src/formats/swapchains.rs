@@ -5,9 +5,9 @@ use std::io::Read;
 
 use anyhow::{Result, ensure};
 
-use crate::report::columns::{Column, Format};
-use crate::report::rows::Rows;
-use crate::report::series::{Kind, Series};
+use crate::columns::{Column, Format};
+use crate::rows::Rows;
+use crate::series::{Kind, Series};
 
 const MAX_SWAPCHAINS: usize = 50_000;
 /// The game, process and swapchain cells are each kept up to this length.

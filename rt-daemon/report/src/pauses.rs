@@ -1,8 +1,8 @@
 //! A switch to another window or a loading screen is no frame, and is taken out of a series.
 
-use super::percentile::percentile;
-use super::sampled::Distribution;
-use super::series::{Kind, Series};
+use crate::percentile::percentile;
+use crate::sampled::Distribution;
+use crate::series::{Kind, Series};
 
 /// Longer than the hitches of compiling a shader, and shorter than a hidden window's one frame a second.
 const SHORTEST_MS: f32 = 500.0;

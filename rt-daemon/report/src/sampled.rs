@@ -1,6 +1,6 @@
 //! Samples are spaced by time, so one taken at 120 fps stands for four times the frames of one at 30.
 
-use super::series::Series;
+use crate::series::Series;
 
 /// How many frames each of a sampled series' intervals stands for.
 pub fn frames(series: &Series) -> impl Iterator<Item = f64> {

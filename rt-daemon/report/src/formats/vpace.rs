@@ -6,10 +6,10 @@ use anyhow::Result;
 use vpace_uapi::client::{Engine, GatePoint};
 
 use super::swapchains::Swapchains;
-use crate::report::clock::Start;
-use crate::report::columns::{Format, VPACE_2};
-use crate::report::rows::{Flawed, Rows};
-use crate::report::series::{LatencyFrom, Series};
+use crate::clock::Start;
+use crate::columns::{Format, VPACE_2};
+use crate::rows::{Flawed, Rows};
+use crate::series::{LatencyFrom, Series};
 
 /// A swapchain's last frame. An interval is only ever taken between neighbours.
 #[derive(Default)]

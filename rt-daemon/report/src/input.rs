@@ -5,7 +5,7 @@ use std::io::{self, Chain, Cursor, Read};
 use anyhow::{Result, bail};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
-use super::columns::{Header, Summary, WANTED};
+use crate::columns::{Header, Summary, WANTED};
 
 pub const MAX_LINE_BYTES: usize = 64 << 10;
 /// The header is looked for, and the decimal mark learnt, in this much of a file.

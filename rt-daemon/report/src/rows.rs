@@ -5,10 +5,10 @@ use std::io::Read;
 use anyhow::{Error, Result, anyhow, bail, ensure};
 use csv::{ByteRecord, Reader, ReaderBuilder};
 
-use super::columns::{Column, Header};
-use super::input::{Input, MAX_LINE_BYTES, line_too_long};
-use super::label::label;
-use super::number::Mark;
+use crate::columns::{Column, Header};
+use crate::input::{Input, MAX_LINE_BYTES, line_too_long};
+use crate::label::label;
+use crate::number::Mark;
 
 const MAX_ROWS: u64 = if cfg!(test) { 200_000 } else { 50_000_000 };
 /// Rows from which the decimal mark is learnt.

@@ -5,8 +5,8 @@
 use vpace_uapi::Span;
 use vpace_uapi::cadence::Cadence;
 
-use super::percentile::percentile;
-use super::series::Series;
+use crate::percentile::percentile;
+use crate::series::Series;
 
 /// The period is found anew for each block of intervals, so that a change of mode is followed.
 const BLOCK: usize = 4096;

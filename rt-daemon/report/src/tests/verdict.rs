@@ -1,7 +1,7 @@
 //! "Did it help?"
 
 use super::logs::*;
-use crate::report::Report;
+use crate::Report;
 use serde_json::{Value, json};
 
 const NATIVE: &str = "present,native";

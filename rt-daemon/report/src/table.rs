@@ -1,8 +1,8 @@
 //! The report for people: one column for each series.
 
-use super::figures::Entry;
-use super::label::label;
-use super::series::Kind;
+use crate::figures::Entry;
+use crate::label::label;
+use crate::series::Kind;
 
 pub const MAX_SERIES: usize = 18;
 /// Keeps the table within 100 characters.

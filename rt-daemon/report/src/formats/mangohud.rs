@@ -4,9 +4,9 @@ use std::io::Read;
 
 use anyhow::Result;
 
-use crate::report::columns::Format;
-use crate::report::rows::{Flawed, Rows};
-use crate::report::series::{Kind, Series};
+use crate::columns::Format;
+use crate::rows::{Flawed, Rows};
+use crate::series::{Kind, Series};
 
 /// fps × frametime is a thousand for milliseconds, and a million for older versions' microseconds.
 const MICROSECONDS_ABOVE: f64 = 30_000.0;

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use super::logs::*;
-use crate::report::{Report, columns};
+use crate::{Report, columns};
 use serde_json::json;
 
 #[test]

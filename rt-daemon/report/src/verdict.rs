@@ -3,10 +3,10 @@
 use serde::Serialize;
 use vpace_uapi::client::GatePoint;
 
-use super::clock::Caveat;
-use super::figures::{Entry, round};
-use super::label::label;
-use super::series::{Kind, LatencyFrom};
+use crate::clock::Caveat;
+use crate::figures::{Entry, round};
+use crate::label::label;
+use crate::series::{Kind, LatencyFrom};
 
 const FEWEST_INTERVALS: usize = 30;
 /// Rates this near are one rate, and so owe the same cadence.

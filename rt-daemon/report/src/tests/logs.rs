@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::report::Report;
+use crate::Report;
 
 /// Frozen: players keep their logs, so every later release must read this file as it is.
 /// The game is capped at 30 on 60 Hz; frame 10 is late, 20 is discarded, and the fate of 30 is unknown.

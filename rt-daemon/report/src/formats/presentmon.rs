@@ -5,9 +5,9 @@ use std::io::Read;
 use anyhow::Result;
 
 use super::swapchains::Swapchains;
-use crate::report::columns::Format;
-use crate::report::rows::Rows;
-use crate::report::series::{LatencyFrom, Series};
+use crate::columns::Format;
+use crate::rows::Rows;
+use crate::series::{LatencyFrom, Series};
 
 pub fn read(rows: &mut Rows<impl Read>, name: &str) -> Result<Vec<Series>> {
     let key = rows.columns(["application", "processid", "swapchainaddress"])?;

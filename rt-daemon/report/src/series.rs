@@ -2,8 +2,8 @@
 
 use serde::{Serialize, Serializer};
 
-use super::clock::Starts;
-use super::columns::Format;
+use crate::clock::Starts;
+use crate::columns::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -1,7 +1,7 @@
 //! Figures that would mislead if they were only arithmetic: samples, pauses and latencies.
 
 use super::logs::*;
-use crate::report::Report;
+use crate::Report;
 use serde_json::json;
 
 /// MangoHud's samples, 100 ms apart, at each rate for that many.

@@ -3,13 +3,14 @@
 use anyhow::Result;
 use plotters::prelude::*;
 
-use super::figures::Entry;
-use super::label::label;
-use super::panel::{Area, FONT, GREY, OFF_SCALE, PAUSE, Panel};
-use super::series::Kind;
-use super::verdict::Verdict;
-use crate::own_files::PLOT_ADVICE;
+use crate::figures::Entry;
+use crate::label::label;
+use crate::panel::{Area, FONT, GREY, OFF_SCALE, PAUSE, Panel};
+use crate::series::Kind;
+use crate::verdict::Verdict;
 
+/// A plot of any release is known by these words.
+pub const PLOT_ADVICE: &str = "A flat line and one narrow bar are smooth.";
 pub const MAX_SERIES: usize = 12;
 
 const WIDTH: u32 = 1200;

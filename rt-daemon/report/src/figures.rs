@@ -3,12 +3,12 @@
 use serde::Serialize;
 use vpace_uapi::client::GatePoint;
 
-use super::cadence::off_cadence_percent;
-use super::clock::Clock;
-use super::pauses::{self, Pauses};
-use super::percentile::{percentile, percentiles};
-use super::sampled::Distribution;
-use super::series::{Kind, LatencyFrom, Series};
+use crate::cadence::off_cadence_percent;
+use crate::clock::Clock;
+use crate::pauses::{self, Pauses};
+use crate::percentile::{percentile, percentiles};
+use crate::sampled::Distribution;
+use crate::series::{Kind, LatencyFrom, Series};
 
 /// A stutter is this many times as long as the recent mean. A doubled frame counts; the long
 /// frames of an uneven cap, such as 45 on 60 Hz, do not.
@@ -165,7 +165,7 @@ fn stutters(intervals: &[f32]) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::columns::Format;
+    use crate::columns::Format;
 
     #[test]
     fn ranks_and_lows_of_one_to_two_thousand() {
