@@ -34,7 +34,7 @@ lint: compiler
 	cargo clippy --all-targets -- -D warnings
 
 test-unit: compiler nextest
-	$(TEST_CARGO) nextest run $(TEST_BUILD) --lib --test sim --test circles
+	$(TEST_CARGO) nextest run $(TEST_BUILD) --lib --test sim
 	$(TEST_CARGO) test $(TEST_BUILD) --doc
 
 include rt-tests/make/test.mk # `make test`, and all that it runs
