@@ -85,7 +85,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         Some(Choice::Next | Choice::Previous | Choice::Toggle)
     ) {
         let name = session::game(&status).map_or("vpace", |game| &game.name);
-        notify::show(&format!("{name}: cap {caps}"), 0);
+        notify::show(format!("{name}: cap {caps}"));
     }
     Ok(())
 }

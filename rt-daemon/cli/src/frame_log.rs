@@ -41,7 +41,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         (Action::Stop, Some(_)) => bail!("`vpace log stop` takes no file"),
     };
     writeln!(io::stdout(), "{}", printable(&done))?;
-    notify::show(&done, 0);
+    notify::show(done);
     Ok(())
 }
 

@@ -1,51 +1,54 @@
-//! Desktop notifications, by way of `gdbus`: in a process of its own, a bus that hangs holds up nothing.
+//! Desktop notifications. A bus that hangs holds up no key, and a command only for a moment.
 
 use crate::terminal::printable;
-use anyhow::{Context, ensure};
-use std::process::{Command, Stdio};
+use anyhow::Context;
+use dbus::arg::{AppendAll, PropMap, ReadAll, Variant};
+use dbus::blocking::Proxy;
+use dbus::channel::Channel;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::time::Duration;
 
 const SERVICE: &str = "org.freedesktop.Notifications";
 const ADDRESS: &str = "DBUS_SESSION_BUS_ADDRESS";
-const SHOWN_MS: &str = "2500";
+const SHOWN_MS: i32 = 2500;
+const PATIENCE: Duration = Duration::from_secs(3);
 
-fn call(method: &str, arguments: &[&str]) -> anyhow::Result<String> {
-    // Without an address, gdbus would start a bus.
-    crate::xdg::variable(ADDRESS).with_context(|| format!("{ADDRESS} is not set"))?;
-    let answer = Command::new("timeout")
-        .args(["3", "gdbus", "call", "--session", "--dest", SERVICE])
-        .args(["--object-path", "/org/freedesktop/Notifications"])
-        .args(["--method", &format!("{SERVICE}.{method}")])
-        .args(arguments)
-        // Steam's are for the game.
-        .env_remove("LD_PRELOAD")
-        .env_remove("LD_LIBRARY_PATH")
-        .stdin(Stdio::null())
-        .output()?;
-    let complaint = String::from_utf8_lossy(&answer.stderr);
-    let complaint = complaint.lines().next().unwrap_or("it does not answer");
-    ensure!(answer.status.success(), complaint.to_owned());
-    Ok(String::from_utf8_lossy(&answer.stdout).into())
+fn call<Answer: ReadAll>(method: &str, arguments: impl AppendAll) -> anyhow::Result<Answer> {
+    // Left to find the address, the library would start a bus.
+    let address = crate::xdg::variable(ADDRESS).with_context(|| format!("{ADDRESS} is not set"))?;
+    let mut bus = Channel::open_private(&address.to_string_lossy())?;
+    bus.register()?;
+    let service = Proxy::new(SERVICE, "/org/freedesktop/Notifications", PATIENCE, &bus);
+    Ok(service.method_call(SERVICE, method, arguments)?)
+}
+
+/// Joining a bus has no time limit of its own.
+fn briefly(work: impl FnOnce() -> anyhow::Result<()> + Send + 'static) -> anyhow::Result<()> {
+    let (answer, answers) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || answer.send(work()).ok())?;
+    (answers.recv_timeout(PATIENCE).ok()).context("the desktop does not answer")?
 }
 
 /// Why a notification would not be shown.
 pub fn check() -> anyhow::Result<()> {
-    call("GetServerInformation", &[]).map(drop)
+    briefly(|| call("GetServerInformation", ()))
 }
 
-/// Shows one line, in place of the notification numbered `replaces`, and gives the new one's number.
-/// It is all summary, which unlike a body is never taken for markup. With no service, nothing happens.
-pub fn show(line: &str, replaces: u32) -> u32 {
-    // GVariant's text form reads a JSON string.
-    let summary = serde_json::Value::from(printable(line)).to_string();
-    let hints = "{'transient': <true>, 'x-canonical-private-synchronous': <'vpace'>}";
-    let replaces = format!("uint32 {replaces}");
-    let arguments = [
-        "'vpace'", &replaces, "''", &summary, "''", "@as []", hints, SHOWN_MS,
-    ];
-    let answer = call("Notify", &arguments).unwrap_or_default();
-    let number = answer.split([' ', ',']).nth(1);
-    number.and_then(|it| it.parse().ok()).unwrap_or(0)
+/// Shows one line. With no service, nothing happens.
+pub fn show(line: String) {
+    briefly(move || replace(0, &line).map(drop)).ok();
+}
+
+/// Shows one line in place of the notification numbered `old`, and gives the new one's number.
+/// It is all summary, which unlike a body is never taken for markup.
+fn replace(old: u32, line: &str) -> anyhow::Result<u32> {
+    let mut hints = PropMap::new();
+    hints.insert("transient".into(), Variant(Box::new(true)));
+    let group = Variant(Box::new("vpace".to_owned()) as _);
+    hints.insert("x-canonical-private-synchronous".into(), group);
+    let (summary, actions) = (printable(line), Vec::<String>::new());
+    let arguments = ("vpace", old, "", summary, "", actions, hints, SHOWN_MS);
+    call("Notify", arguments).map(|(number,)| number)
 }
 
 /// Shows lines from a thread, so that the next key does not wait for the desktop. Of those that come
@@ -58,7 +61,7 @@ pub struct Notifier {
 impl Notifier {
     pub fn start() -> Self {
         let mut last = 0;
-        Self::with(move |line| last = show(line, last))
+        Self::with(move |line| last = replace(last, line).unwrap_or(0))
     }
 
     fn with(mut show: impl FnMut(&str) + Send + 'static) -> Self {

@@ -125,3 +125,15 @@ fn keys_start_and_stop_a_log_and_a_notification_says_so() {
         doctor.stdout()
     );
 }
+
+#[test]
+fn a_bus_that_never_answers_holds_up_no_command() {
+    let bed = Bed::new();
+    let _deaf = std::os::unix::net::UnixListener::bind(bed.path("bus")).unwrap();
+    let address = format!("unix:path={}", bed.path("bus").display());
+    let bed = bed.env("DBUS_SESSION_BUS_ADDRESS", address);
+    let doctor = Process::spawn(bed.command(bed.program("vpace")).arg("doctor"));
+    doctor.wait();
+    let said = doctor.stdout();
+    assert!(said.contains("the desktop does not answer"), "{said}");
+}

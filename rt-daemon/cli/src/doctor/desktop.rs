@@ -1,6 +1,6 @@
 //! What keys, notifications and the background and battery caps need. A game is paced without any.
 
-use super::finding::{Finding, Level, install_package, ok, quoted};
+use super::finding::{Finding, Level, ok, quoted};
 use crate::{notify, power};
 use anyhow::{Context, ensure};
 use wayland_client::globals::{GlobalListContents, registry_queue_init};
@@ -94,10 +94,7 @@ fn notifications() -> Finding {
         Ok(()) => return ok("a key's effect is shown as a desktop notification"),
         Err(why) => why.to_string(),
     };
-    let fix = match why.starts_with("timeout:") {
-        true => install_package("libglib2.0-bin"),
-        false => "vpace status --line  # show this in a bar, or by MangoHud's exec=".into(),
-    };
+    let fix = "vpace status --line  # show this in a bar, or by MangoHud's exec=";
     Level::Note.finding(format_args!("notifications are off: {why}"), fix)
 }
 
