@@ -5,15 +5,15 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 use std::fs;
 use std::path::{Path, PathBuf};
-use vpace_cli::layer::{MANIFESTS, Width};
-use vpace_cli::{command, daemon};
+use vpace_cli::launch::layer::{MANIFESTS, Width};
+use vpace_cli::{commands, daemon};
 
 fn main() -> anyhow::Result<()> {
     let prefix = std::env::args_os().nth(1).context("usage: share PREFIX")?;
     let share = PathBuf::from(prefix).join("share");
     let folder = |name: &str| fs::create_dir_all(share.join(name)).map(|()| share.join(name));
 
-    for mut program in [command::Args::command(), daemon::Args::command()] {
+    for mut program in [commands::Args::command(), daemon::Args::command()] {
         clap_mangen::generate_to(program.clone(), folder("man/man1")?)?;
         let name = program.get_name().to_owned();
         for (shell, place) in [

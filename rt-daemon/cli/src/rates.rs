@@ -1,7 +1,8 @@
 //! The display's rate and the cap, as a session's status gives them.
 
+use crate::commands::session;
+use crate::even;
 use crate::game::Environment;
-use crate::{even, session};
 use vpace_rt_daemon::{Client, Game, Status};
 use vpace_uapi::controls::Ceilings;
 use vpace_uapi::{Cap, CapSetting, Rate, Span, env};

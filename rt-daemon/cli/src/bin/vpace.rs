@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    vpace_cli::command::main()
+    vpace_cli::commands::main()
 }

@@ -1,7 +1,7 @@
 //! Watches the game that `vpace run` became.
 
 use crate::game::Environment;
-use crate::process::PidFd;
+use crate::launch::process::PidFd;
 use crate::terminal::say;
 use nix::sys::stat::{SFlag, fstat};
 use std::fs::{self, File};

@@ -7,10 +7,11 @@ mod game_process;
 mod player;
 mod serve;
 
-use crate::help::{CAP_HELP, SOURCE_HELP};
-use crate::launch::{self, Answer, Launch, Outcome};
+use crate::commands::help::{CAP_HELP, SOURCE_HELP};
+use crate::commands::session;
+use crate::launch::handshake::{self, Answer, Launch, Outcome};
+use crate::launch::process;
 use crate::terminal::{self, say};
-use crate::{process, session};
 use anyhow::Context;
 use clap::Parser;
 use config_sync::ConfigSync;
@@ -113,7 +114,7 @@ fn alone(args: &Args) -> anyhow::Result<()> {
 
 fn for_run(args: &Args) -> anyhow::Result<()> {
     let run = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let server = start_or_join(args, launch::read(&run)?);
+    let server = start_or_join(args, handshake::read(&run)?);
     let outcome: Outcome = match &server {
         Ok(server) => Ok(Answer::Ready {
             pid: std::process::id(),
@@ -126,7 +127,7 @@ fn for_run(args: &Args) -> anyhow::Result<()> {
             _ => Err(format!("{error:#}")),
         },
     };
-    launch::write(&run, &outcome)?;
+    handshake::write(&run, &outcome)?;
     server.map_or(Ok(()), Server::serve)
 }
 

@@ -2,11 +2,13 @@
 //! caps, and does what the keys ask.
 
 use super::config_sync::ConfigSync;
-use crate::cap::{self, Choice};
+use crate::commands::cap::{self, Choice};
+use crate::commands::frame_log;
+use crate::desktop::notify::Notifier;
+use crate::desktop::power;
 use crate::game::Game;
-use crate::notify::Notifier;
+use crate::rates;
 use crate::terminal::say;
-use crate::{frame_log, power, rates};
 use anyhow::Context;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::PathBuf;

@@ -174,7 +174,7 @@ fn help_has_examples_and_the_reference_has_every_flag() {
     use clap::CommandFactory;
     let reference = include_str!("../../../../docs/reference.md");
     let programs = [
-        vpace_cli::command::Args::command(),
+        vpace_cli::commands::Args::command(),
         vpace_cli::daemon::Args::command(),
     ];
     for command in programs.iter().chain(programs[0].get_subcommands()) {

@@ -23,12 +23,22 @@ fn newest_loader(player: &Player) -> String {
     let libraries = testbed.join("newest-loader/usr/lib/x86_64-linux-gnu");
     // The player may not read the checkout.
     let copy = player.path("loader");
-    let copied = Command::new("cp").arg("-r").args([&libraries, &copy]).status();
+    let copied = Command::new("cp")
+        .arg("-r")
+        .args([&libraries, &copy])
+        .status();
     assert!(copied.unwrap().success(), "run `make testbed` first");
     let loader = std::fs::read_link(copy.join("libvulkan.so.1")).unwrap();
-    let version = loader.to_str().unwrap().split('.').flat_map(str::parse::<u32>);
+    let version = loader
+        .to_str()
+        .unwrap()
+        .split('.')
+        .flat_map(str::parse::<u32>);
     assert!(version.ge([1, 4, 340]), "{loader:?}");
-    format!("{0}/ld-linux-x86-64.so.2 --library-path {0}", copy.display())
+    format!(
+        "{0}/ld-linux-x86-64.so.2 --library-path {0}",
+        copy.display()
+    )
 }
 
 /// Gives the loader's line about it.
@@ -52,7 +62,9 @@ fn in_one_folder_with_installed_layers_in_either_order_on_old_and_new_loaders() 
     for loader in [String::new(), newest_loader(&player)] {
         for order in ["cat", "tac"] {
             let game = |variable| {
-                format!("{RUN} -- bash ../one-folder {order} env {variable} {loader} /usr/bin/{CUBE} --c 3")
+                format!(
+                    "{RUN} -- bash ../one-folder {order} env {variable} {loader} /usr/bin/{CUBE} --c 3"
+                )
             };
             let own = player.path("bin").join(LAYER).display().to_string();
             assert_has(&loads_once_and_caps(&player, &game("")), &own);
@@ -90,7 +102,10 @@ fn from_a_home_whose_name_means_something_to_a_search_path() {
 
         let installed = player.run(&format!("{vpace} vpace install"));
         if let Some(part) = why_not_installed {
-            assert_eq!((installed.code, installed.err.lines().count()), (Some(1), 1));
+            assert_eq!(
+                (installed.code, installed.err.lines().count()),
+                (Some(1), 1)
+            );
             assert_has(&installed.err, &format!("which has {part} in it"));
         } else {
             let variables = "VK_LOADER_DEBUG=layer VPACE=1 VPACE_SESSION=$S VPACE_CAP=30";

@@ -2,7 +2,7 @@
 //! way, over the daemon's standard input. The two are installed together, so it may change.
 
 use crate::game::Game;
-use crate::process::{self, PidFd};
+use crate::launch::process::{self, PidFd};
 use anyhow::{Context, anyhow, ensure};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;

@@ -1,7 +1,7 @@
 //! What keys, notifications and the background and battery caps need. A game is paced without any.
 
 use super::finding::{Finding, Level, ok, quoted};
-use crate::{notify, power};
+use crate::desktop::{notify, power};
 use anyhow::{Context, ensure};
 use wayland_client::globals::{GlobalListContents, registry_queue_init};
 use wayland_client::protocol::wl_registry::{self, WlRegistry};

@@ -1,8 +1,9 @@
 //! `vpace log`.
 
-use crate::session::{self, Session};
+use crate::commands::session::{self, Session};
+use crate::desktop::notify;
 use crate::terminal::printable;
-use crate::{log_file, notify, xdg};
+use crate::{log_file, xdg};
 use anyhow::{Context, bail, ensure};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};

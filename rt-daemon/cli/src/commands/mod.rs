@@ -1,7 +1,19 @@
-//! The `vpace` program's command line.
+//! The `vpace` program's command line, and a module for each command.
 
-use crate::layer::install;
-use crate::{cap, doctor, frame_log, generation, prefer, report, run, status, terminal};
+pub(crate) mod cap;
+mod doctor;
+pub(crate) mod frame_log;
+mod generation;
+pub(crate) mod help;
+mod keep;
+mod prefer;
+mod report;
+mod run;
+pub(crate) mod session;
+mod status;
+
+use crate::launch::layer::install;
+use crate::terminal;
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 

@@ -2,7 +2,7 @@
 
 use super::finding::{Finding, Level, ok, quoted};
 use crate::game::Environment;
-use crate::limiters::{self, Limit, Place};
+use crate::launch::limiters::{self, Limit, Place};
 use std::path::Path;
 
 pub fn check() -> [(&'static str, Finding); 3] {

@@ -1,9 +1,10 @@
 //! `vpace prefer`.
 
+use crate::commands::keep;
+use crate::commands::session::{self, Session};
 use crate::config::Saved;
-use crate::session::{self, Session};
+use crate::game::Environment;
 use crate::terminal::printable;
-use crate::{game::Environment, keep};
 use anyhow::ensure;
 use std::io::{self, Write};
 use vpace_uapi::client::Prefer;

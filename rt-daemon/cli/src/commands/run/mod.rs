@@ -2,15 +2,17 @@
 
 mod program;
 
+use crate::commands::help::{CAP_HELP, SOURCE_HELP};
+use crate::commands::session;
 use crate::config::Config;
 use crate::game::Game;
-use crate::help::{CAP_HELP, SOURCE_HELP};
-use crate::launch::{self, Answer, Launch};
-use crate::layer::{self, preload, stage};
+use crate::launch::handshake::{self, Answer, Launch};
+use crate::launch::layer::{self, preload, stage};
+use crate::launch::process;
+use crate::launch::translators::{self, UserSettings};
 use crate::terminal::say;
-use crate::translators::{self, UserSettings};
 use crate::variable::{self, Switch};
-use crate::{log_file, own_files, process, session, xdg};
+use crate::{log_file, own_files, xdg};
 use anyhow::{Context, bail};
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
@@ -99,7 +101,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let mut game = Command::new(name);
     game.args(&args.command[1..]).env(env::ENABLE, "1");
-    let mut daemon = launch::daemon_command();
+    let mut daemon = handshake::daemon_command();
     daemon.arg(format!("--source={}", args.source));
     daemon.args(asked.cap.map(|cap| format!("--cap={cap}")));
     choose_session(&args, &launch.game, [&mut game, &mut daemon])?;
@@ -165,7 +167,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     let cause = process::exec(&mut game);
     if let Some(pid) = started {
-        launch::stop_daemon(pid);
+        handshake::stop_daemon(pid);
     }
     Ok(program::cannot_start(name, &cause))
 }

@@ -1,7 +1,7 @@
 //! The library that `vpace run` preloads for OpenGL games.
 
 use super::finding::{Finding, Level, REINSTALL, ok};
-use crate::layer::{Width, preload};
+use crate::launch::layer::{Width, preload};
 use std::process::Command;
 
 pub fn check() -> Finding {

@@ -7,7 +7,7 @@ mod internals;
 mod recent;
 mod text;
 
-use crate::session::Session;
+use crate::commands::session::Session;
 use findings::Findings;
 use std::io::{self, Write};
 

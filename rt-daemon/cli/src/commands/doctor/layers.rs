@@ -2,8 +2,8 @@
 
 use super::finding::{Finding, Level, REINSTALL, is_read_only, ok, quoted};
 use super::loader;
-use crate::layer::search::{Manifest, installed, manifests};
-use crate::layer::{self, Library, MANIFESTS, Width, stage};
+use crate::launch::layer::search::{Manifest, installed, manifests};
+use crate::launch::layer::{self, Library, MANIFESTS, Width, stage};
 use crate::xdg;
 use std::fs;
 use std::path::{Path, PathBuf};

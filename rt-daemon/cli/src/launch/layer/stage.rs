@@ -122,7 +122,9 @@ fn fill(root: &Path, libraries: &[(Width, Option<Library>)]) -> anyhow::Result<(
             continue;
         };
         let path = match library {
-            Library::File(path) if !hidden_from_containers(path) && linker_token(path).is_none() => {
+            Library::File(path)
+                if !hidden_from_containers(path) && linker_token(path).is_none() =>
+            {
                 path.clone()
             }
             _ => {

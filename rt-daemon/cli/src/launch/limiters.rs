@@ -1,7 +1,7 @@
 //! Other limiters, as far as variables and files show them. Two in one game beat against each other.
 
 use crate::game::Environment;
-use crate::translators::dxvk_config;
+use crate::launch::translators::dxvk_config;
 use crate::xdg;
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,12 +1,14 @@
 //! `vpace cap`.
 
+use crate::commands::help::CAP_HELP;
+use crate::commands::keep;
+use crate::commands::session::{self, Session};
 use crate::config::{Config, Saved, Settings};
+use crate::desktop::notify;
 use crate::game::{Environment, Game};
-use crate::help::CAP_HELP;
 use crate::own_files::{self, Kind, OwnFile};
-use crate::session::{self, Session};
 use crate::terminal::{printable, say};
-use crate::{even, keep, notify, rates, xdg};
+use crate::{even, rates, xdg};
 use anyhow::Context;
 use std::collections::BTreeMap;
 use std::fs;

@@ -2,7 +2,7 @@
 
 use super::finding::{Finding, Level, ok};
 use super::wayland;
-use crate::layer::search::manifests;
+use crate::launch::layer::search::manifests;
 use crate::xdg;
 use std::path::Path;
 

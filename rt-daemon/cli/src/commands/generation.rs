@@ -1,6 +1,6 @@
 //! `vpace generation`.
 
-use crate::session::Session;
+use crate::commands::session::Session;
 use std::io::{self, Write};
 use vpace_uapi::Generation;
 

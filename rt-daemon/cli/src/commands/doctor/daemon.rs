@@ -2,7 +2,7 @@
 
 use super::finding::{Finding, Level, REINSTALL, is_read_only, ok, quoted};
 use super::sources::{self, Outcome};
-use crate::launch::daemon_program;
+use crate::launch::handshake::daemon_program;
 use anyhow::{Context, bail};
 use nix::sys::resource::{Resource, getrlimit};
 use nix::sys::statvfs::{FsFlags, statvfs};

@@ -1,6 +1,6 @@
 //! The game's program file: whether it can start, and what it is likely to need.
 
-use crate::layer;
+use crate::launch::layer;
 use crate::terminal::say;
 use nix::unistd::{AccessFlags, access};
 use std::ffi::OsStr;

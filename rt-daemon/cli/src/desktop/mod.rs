@@ -1,0 +1,4 @@
+//! The desktop around the game.
+
+pub mod notify;
+pub mod power;
