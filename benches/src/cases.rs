@@ -152,10 +152,7 @@ pub fn booking() -> impl FnMut() {
         api: Api::Vulkan,
         engine: Engine::Native,
     };
-    let (mut frame_loop, page) = (
-        FrameLoop::new(&settings, mode, plan, abilities),
-        record.into(),
-    );
+    let mut frame_loop = FrameLoop::new(&settings, mode, plan, abilities);
     move || {
         let mut call = Call::acquire(0, Instant::NEVER);
         loop {

@@ -42,7 +42,7 @@ pub use options::Options;
 pub use sessions::sessions;
 pub use source::{Source, SourceError};
 pub use status::{Client, DaemonStatus, Drops, Game, GridStatus, Status};
-pub use vpace_uapi::control::{Attendance, ClientCounts, Frame, Vblank};
+pub use vpace_uapi::control::{ClientCounts, Frame, Vblank};
 pub use vpace_uapi::os::{Address, AddressError, now};
 pub use vpace_uapi::{
     Cap, CapSetting, Fate, FrameTimes, Generation, Grid, Instant, Limiter, PresentMode, Rate,

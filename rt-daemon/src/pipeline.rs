@@ -61,7 +61,7 @@ pub fn build(
     let mut locks = Locks::default();
     let (mut pages, page_files) =
         Pages::create(&mut locks).map_err(Error::system("make the page"))?;
-    pages.write(&composer.published(now()));
+    pages.write(&composer.record(now()));
     let page = (page_files.full.try_clone().and_then(Mapping::open))
         .map_err(Error::system("map the page"))?;
     let stride = Arc::new(AtomicU32::new(1));

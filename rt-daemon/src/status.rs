@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use vpace_uapi::census::{Census, GateKind, ModeSource, Route};
-use vpace_uapi::client::{Api, Display, Engine, GatePoint, Prefer};
-use vpace_uapi::message::KnownDetails;
+use vpace_uapi::client::{Api, Details, Display, Engine, GatePoint, Prefer};
 use vpace_uapi::{Cap, PresentMode};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -191,7 +190,7 @@ impl Client {
         swapchain: u32,
         fps: Option<f64>,
         census: &Census,
-        details: KnownDetails,
+        details: Details,
     ) -> Self {
         let Census { pacing, counters } = census;
         Self {

@@ -2,8 +2,8 @@
 //!
 //! Every type here may grow.
 
-use crate::wire::named_codes;
-use crate::{CapSetting, Record, Span};
+use crate::Span;
+use crate::wire::{named_codes, tagged_fields};
 use core::str::FromStr;
 
 named_codes! {
@@ -83,58 +83,29 @@ named_codes! {
     }
 }
 
-/// How one swapchain is paced.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How one swapchain is paced. A value that the reader does not know is `None`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Details {
-    pub api: Api,
-    pub engine: Engine,
-    pub gate_point: GatePoint,
+    pub api: Option<Api>,
+    pub engine: Option<Engine>,
+    pub gate_point: Option<GatePoint>,
     /// The share of recent frames whose start the gate delayed, in percent.
-    pub gated_percent: u8,
+    pub gated_percent: Option<u8>,
     /// The game sleeps between its frames, in a limiter that is not vpace.
-    pub own_limiter: bool,
+    pub own_limiter: Option<bool>,
     /// Under `auto`, the time that the cap was chosen to allow each frame. Zero while the game has
     /// always held the display's rate.
     pub auto_need: Option<Span>,
 }
+tagged_fields!(Details: api = 1, engine = 2, gate_point = 3, gated_percent = 4, own_limiter = 5, auto_need = 6);
 
 impl Details {
     pub fn new(api: Api, engine: Engine, gate_point: GatePoint) -> Self {
         Self {
-            api,
-            engine,
-            gate_point,
-            gated_percent: 0,
-            own_limiter: false,
-            auto_need: None,
-        }
-    }
-}
-
-/// All that one read of the page gives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Published {
-    pub record: Record,
-    /// `None` leaves `VPACE_PREFER` in charge.
-    pub prefer: Option<Prefer>,
-    pub display: Display,
-    /// The cap is `auto`. The record says `refresh`, for a shim that does not know better.
-    pub auto_cap: bool,
-}
-
-impl Published {
-    /// The cap as it was given; `None` leaves `VPACE_CAP` in charge.
-    pub fn cap_setting(&self) -> Option<CapSetting> {
-        Some(CapSetting::of(self.record.cap?, self.auto_cap))
-    }
-}
-
-impl From<Record> for Published {
-    fn from(record: Record) -> Self {
-        Self {
-            record,
+            api: Some(api),
+            engine: Some(engine),
+            gate_point: Some(gate_point),
             ..Self::default()
         }
     }

@@ -56,13 +56,10 @@ pub struct ClientCounts {
 }
 struct_field!(ClientCounts: games, games_seen, hosts, paused);
 
-/// Its name in the first release.
-pub use ClientCounts as Attendance;
-
 named_codes! {
     /// Why the daemon did not do as asked.
     pub enum Refusal {
-        Unknown = 1 => "the daemon is too old to know this request",
+        Unknown = 1 => "the daemon does not know this request",
     }
 }
 

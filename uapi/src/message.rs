@@ -2,11 +2,11 @@
 //!
 //! Kinds 1 to 31 are these. A swapchain goes by a number that is unique in its process.
 
+use crate::FrameTimes;
 use crate::census::Census;
-use crate::client::{Api, Details, Engine, GatePoint};
+use crate::client::Details;
 use crate::controls::{Controls, KeyAction};
-use crate::wire::{messages, named_codes, tagged_fields};
-use crate::{FrameTimes, Span};
+use crate::wire::{messages, named_codes};
 
 /// An executable's file name, cut to fit.
 pub type GameName = heapless::String<128>;
@@ -18,34 +18,6 @@ named_codes! {
         X11 = 1 => "x11",
         Wayland = 2 => "wayland",
         Android = 3 => "android",
-    }
-}
-
-/// [`Details`] on the wire. A field is `None` where the sender is too old to have it, or the
-/// reader too old to know its value.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct KnownDetails {
-    pub api: Option<Api>,
-    pub engine: Option<Engine>,
-    pub gate_point: Option<GatePoint>,
-    pub gated_percent: Option<u8>,
-    pub own_limiter: Option<bool>,
-    /// Also `None` unless the cap is `auto`.
-    pub auto_need: Option<Span>,
-}
-tagged_fields!(KnownDetails: api = 1, engine = 2, gate_point = 3, gated_percent = 4, own_limiter = 5, auto_need = 6);
-
-impl From<Details> for KnownDetails {
-    fn from(details: Details) -> Self {
-        Self {
-            api: Some(details.api),
-            engine: Some(details.engine),
-            gate_point: Some(details.gate_point),
-            gated_percent: Some(details.gated_percent),
-            own_limiter: Some(details.own_limiter),
-            auto_need: details.auto_need,
-        }
     }
 }
 
@@ -62,7 +34,7 @@ messages! {
         Census { swapchain: u32, census: Census } = 4,
         Frame { swapchain: u32, times: FrameTimes } = 5,
         /// Sent after [`Self::Opened`], and whenever they change.
-        Details { swapchain: u32, details: KnownDetails } = 6,
+        Details { swapchain: u32, details: Details } = 6,
         /// Sent, once [`ToGame::Controls`] has come, whenever it changes. `None` is unknown.
         Focus { focused: Option<bool> } = 7,
         Pressed { action: KeyAction } = 8,
@@ -91,6 +63,7 @@ messages! {
 mod tests {
     use super::*;
     use crate::census::{Counters, GateKind, ModeSource, Pacing, Route};
+    use crate::client::{Api, Engine, GatePoint};
     use crate::wire::DecodeError;
     use crate::{Fate, Generation, Instant, PresentMode, Rate, Shown, Span};
 
@@ -176,7 +149,8 @@ mod tests {
 
     #[test]
     fn details_are_read_as_far_as_they_are_known() {
-        let details = Details::new(Api::Vulkan, Engine::Dxvk, GatePoint::Present).into();
+        let mut details = Details::new(Api::Vulkan, Engine::Dxvk, GatePoint::Present);
+        (details.gated_percent, details.own_limiter) = (Some(0), Some(false));
         let message = |details| FromGame::Details {
             swapchain: 9,
             details,
@@ -187,9 +161,9 @@ mod tests {
         assert_eq!(message(details).encode()[..], packet);
         assert_eq!(FromGame::decode(&packet), Ok(message(details)));
 
-        let auto = KnownDetails {
+        let auto = Details {
             auto_need: Some(Span::from_ns(0x0102)),
-            ..KnownDetails::default()
+            ..Details::default()
         };
         let packet = [&header[..], &[6, 8, 2, 1, 0, 0, 0, 0, 0, 0, 0]].concat();
         assert_eq!(message(auto).encode()[..], packet);
@@ -197,9 +171,9 @@ mod tests {
 
         // An unknown tag, an unknown engine, a gate point that has grown, and a trailing field.
         let later = [99, 3, 1, 1, 1, 2, 1, 200, 3, 2, 3, 7, 0, 42];
-        let known = KnownDetails {
+        let known = Details {
             gate_point: Some(GatePoint::Present),
-            ..KnownDetails::default()
+            ..Details::default()
         };
         let packet = [&header[..], &later].concat();
         assert_eq!(FromGame::decode(&packet), Ok(message(known)));

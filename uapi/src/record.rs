@@ -1,6 +1,7 @@
 //! Everything the daemon tells a game, as one value, so that no reader sees half a change.
 
-use crate::{Cap, Generation, Grid, Instant, PresentMode, Span, VsyncNote};
+use crate::client::{Display, Prefer};
+use crate::{Cap, CapSetting, Generation, Grid, Instant, PresentMode, Span, VsyncNote};
 
 /// A compositor's gamescope-style limiter, which restrains FIFO commits to a divisor of the rate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,6 +29,11 @@ pub struct Record {
     pub grid_expected: bool,
     /// `None` leaves `VPACE_CAP` in charge.
     pub cap: Option<Cap>,
+    /// The cap is `auto`, and `cap` is the highest that it may pick.
+    pub auto_cap: bool,
+    /// `None` leaves `VPACE_PREFER` in charge.
+    pub prefer: Option<Prefer>,
+    pub display: Display,
     pub container_mode: Option<PresentMode>,
     pub generation: Generation,
     pub limiter: Limiter,
@@ -39,9 +45,15 @@ const SETTLED: u32 = 1;
 const GRID_EXPECTED: u32 = 1 << 1;
 const LIMITER: u32 = 1 << 2;
 const HOLD: u32 = 1 << 3;
+const AUTO_CAP: u8 = 1;
 
 impl Record {
     pub(crate) const WORDS: usize = 16;
+
+    /// `cap` and `auto_cap` as one value.
+    pub fn cap_setting(&self) -> Option<CapSetting> {
+        Some(CapSetting::of(self.cap?, self.auto_cap))
+    }
 
     /// The note, unless the daemon has stopped vouching for it.
     #[inline]
@@ -87,6 +99,9 @@ impl Record {
         if let Limiter::Engaged { target_fps } = self.limiter {
             words[14] = target_fps;
         }
+        let prefer = self.prefer.map_or(0, Prefer::code);
+        let auto = if self.auto_cap { AUTO_CAP } else { 0 };
+        words[15] = u32::from_le_bytes([prefer, self.display.code(), auto, 0]);
         words
     }
 
@@ -94,6 +109,7 @@ impl Record {
     #[inline]
     pub(crate) fn from_words(words: [u32; Self::WORDS]) -> Self {
         let flag = |bit: u32| words[13] & bit != 0;
+        let [prefer, display, auto, _] = words[15].to_le_bytes();
         Self {
             note: VsyncNote::from_words(core::array::from_fn(|at| words[at])),
             expires: Instant::from_ns(u64::from(words[7]) << 32 | u64::from(words[6])),
@@ -102,6 +118,9 @@ impl Record {
             settled: flag(SETTLED),
             grid_expected: flag(GRID_EXPECTED),
             cap: Cap::from_words([words[9], words[10]]),
+            auto_cap: auto & AUTO_CAP != 0,
+            prefer: Prefer::from_code(prefer),
+            display: Display::from_code(display).unwrap_or_default(),
             container_mode: words[11].try_into().ok().and_then(PresentMode::from_code),
             generation: Generation::from_code(words[12]).unwrap_or_default(),
             limiter: match (flag(LIMITER), words[14]) {
@@ -134,7 +153,7 @@ mod tests {
         2,
         0b1101,
         60,
-        0,
+        0x01_0203,
     ];
 
     #[test]
@@ -148,12 +167,17 @@ mod tests {
         assert_eq!(record.generation.multiplier(), Some(2));
         assert_eq!(record.limiter, Limiter::Engaged { target_fps: 60 });
         assert!(record.settled && record.hold && !record.grid_expected);
+        assert_eq!(record.prefer, Some(Prefer::Smooth));
+        assert!(record.auto_cap && record.display == Display::Variable);
         assert_eq!(record.to_words(), WORDS);
     }
 
     #[test]
-    fn zeroes_are_the_default() {
-        assert_eq!(Record::from_words([0; 16]), Record::default());
+    fn zeroes_and_unknown_values_are_the_default() {
+        let mut words = [0; 16];
+        assert_eq!(Record::from_words(words), Record::default());
+        words[15] = 0xfffe_ffff;
+        assert_eq!(Record::from_words(words), Record::default());
     }
 
     #[test]

@@ -4,8 +4,8 @@ use crate::source::Surface;
 use crate::{Client, Game};
 use std::collections::VecDeque;
 use vpace_uapi::census::Census;
+use vpace_uapi::client::Details;
 use vpace_uapi::controls::Controls;
-use vpace_uapi::message::KnownDetails;
 use vpace_uapi::{Fate, FrameTimes, Instant, Span};
 
 /// A game may have more; the oldest is then forgotten.
@@ -29,7 +29,7 @@ struct Swapchain {
     number: u32,
     surface: Option<Surface>,
     census: Option<Census>,
-    details: KnownDetails,
+    details: Details,
     rate: StartRate,
 }
 
@@ -88,7 +88,7 @@ impl GameState {
         self.swapchain(number).census = Some(census);
     }
 
-    pub fn details(&mut self, number: u32, details: KnownDetails) {
+    pub fn details(&mut self, number: u32, details: Details) {
         self.swapchain(number).details = details;
     }
 
@@ -143,7 +143,7 @@ impl GameState {
                 number,
                 surface: None,
                 census: None,
-                details: KnownDetails::default(),
+                details: Details::default(),
                 rate: StartRate::default(),
             });
             self.swapchains.len() - 1

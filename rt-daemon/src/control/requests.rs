@@ -153,7 +153,7 @@ impl Control {
             FromGame::Pressed { action } => self.relay_press(index, pid, action, now),
             FromGame::Frame { swapchain, times } => {
                 game.frame(swapchain, &times);
-                let page = read_page(&self.pipeline.page).record;
+                let page = read_page(&self.pipeline.page);
                 (self.incoming).frame(Frame::new(pid, swapchain, times), leads, &page, now);
                 if !game.is_open(swapchain) {
                     self.incoming.closed(pid, swapchain);
@@ -187,7 +187,7 @@ impl Control {
             }
             (Role::Feed, Request::Vblank { vblank }) => {
                 peer.rate_limit.spend(now)?;
-                let page = read_page(&self.pipeline.page).record;
+                let page = read_page(&self.pipeline.page);
                 self.incoming.host_vblank(vblank, &page, now);
             }
             (Role::Feed, Request::Margin { margin }) => {

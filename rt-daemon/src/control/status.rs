@@ -50,7 +50,7 @@ impl Control {
             generation: self.settings.generation.code(),
             generation_lead_ns: ns(self.settings.generation_lead),
             prefer: self.settings.prefer,
-            display: Some(read_page(&self.pipeline.page).display),
+            display: Some(record.display),
             limiter: self.settings.limiter,
             limiter_target_fps: match record.limiter {
                 Limiter::Engaged { target_fps } => Some(target_fps),
@@ -69,7 +69,7 @@ impl Control {
     }
 
     fn record(&self) -> Record {
-        read_page(&self.pipeline.page).record
+        read_page(&self.pipeline.page)
     }
 
     fn drops(&self) -> Drops {

@@ -14,7 +14,7 @@ use feed::Feed;
 use link::Link;
 use std::os::fd::BorrowedFd;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use vpace_uapi::client::{Prefer, Published};
+use vpace_uapi::client::Prefer;
 use vpace_uapi::control::{Frame, Request, Vblank};
 use vpace_uapi::controls::Controls;
 use vpace_uapi::os::{Address, Mapping};
@@ -22,7 +22,7 @@ use vpace_uapi::{Cap, CapSetting, Generation, Limiter, PresentMode, Record, Span
 
 /// A running daemon. Every call may be made from any thread.
 ///
-/// [`Self::feed_vblank`], [`Self::feed_margin`], [`Self::record`], [`Self::published`] and
+/// [`Self::feed_vblank`], [`Self::feed_margin`], [`Self::record`] and
 /// [`Self::limiter_target`] never block, lock or allocate. The others wait up to 3 s for the daemon,
 /// and return once the change is on the page that games read.
 ///
@@ -187,11 +187,6 @@ impl Host {
 
     /// What games see: the note, the cap and the rest. It is a read of shared memory.
     pub fn record(&self) -> Record {
-        self.published().record
-    }
-
-    /// The record, and all else that games see.
-    pub fn published(&self) -> Published {
         read_page(&self.page)
     }
 

@@ -4,7 +4,7 @@
 use crate::event::{Absence, Activity, Event, Fault, Mode, Run, SourceKind};
 use crate::fit::{Fit, Kind, Lock, NoGrid, Sample};
 use crate::lead::Lead;
-use vpace_uapi::client::{Display, Prefer, Published};
+use vpace_uapi::client::{Display, Prefer};
 use vpace_uapi::{
     Cap, Generation, Instant, Limiter, PresentMode, Record, Span, VsyncNote, even_divisor,
 };
@@ -151,25 +151,21 @@ impl Composer {
         })
     }
 
-    /// All that goes onto the page.
-    pub fn published(&mut self, now: Instant) -> Published {
-        let mut published = Published::from(self.record(now));
-        published.prefer = self.settings.prefer;
-        published.auto_cap = self.settings.auto_cap;
+    fn display(&self, now: Instant) -> Display {
         // Where a rate is always named, its lack is how variable refresh is told.
         let names_rates = !self.mode.is_some_and(|mode| mode.on_x11)
             && matches!(self.run.activity, Activity::Following(source) if source.is_fed());
-        published.display = match self.state(now) {
+        match self.state(now) {
             Ok(_) => Display::Fixed,
             Err(Absence::Unfit(NoGrid::VariableRefresh | NoGrid::FollowsCommits)) => {
                 Display::Variable
             }
             Err(Absence::Unfit(NoGrid::NoNominal)) if names_rates => Display::Variable,
             Err(_) => Display::Unknown,
-        };
-        published
+        }
     }
 
+    /// All that goes onto the page.
     pub fn record(&mut self, now: Instant) -> Record {
         let state = self.state(now);
         let lock = state.ok();
@@ -188,6 +184,9 @@ impl Composer {
             settled: lock.is_some_and(|lock| lock.settled),
             grid_expected: !needs_frames && state.err().is_none_or(Absence::is_passing),
             cap: self.settings.cap,
+            auto_cap: self.settings.auto_cap,
+            prefer: self.settings.prefer,
+            display: self.display(now),
             container_mode: self.settings.container_mode,
             generation: self.settings.generation,
             limiter: Limiter::Absent,

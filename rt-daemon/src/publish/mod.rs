@@ -116,7 +116,7 @@ impl PublishThread {
         }
         // Games need not wait for the note to expire.
         self.composer.settings.paused = true;
-        self.pages.write(&self.composer.published(now()));
+        self.pages.write(&self.composer.record(now()));
     }
 
     /// Takes what has arrived and writes the page. Gives the serial of any new settings.
@@ -137,8 +137,8 @@ impl PublishThread {
                 Command::Margin(margin) => self.composer.margin(margin, now),
             }
         }
-        let published = self.composer.published(now);
-        self.pages.write(&published);
+        let record = self.composer.record(now);
+        self.pages.write(&record);
         if self.hook.is_none() {
             // Relaxed: the value guards no other memory.
             self.stride.store(self.composer.stride(), Relaxed);
@@ -150,7 +150,7 @@ impl PublishThread {
                 published: vpace_uapi::os::now(),
             });
         }
-        (published.record, applied)
+        (record, applied)
     }
 
     fn log_change(

@@ -3,7 +3,7 @@
 use crate::rt::Locks;
 use std::io;
 use std::os::fd::OwnedFd;
-use vpace_uapi::client::Published;
+use vpace_uapi::Record;
 use vpace_uapi::os::Mapping;
 use vpace_uapi::page::Writer;
 
@@ -40,15 +40,15 @@ impl Pages {
         ))
     }
 
-    pub fn write(&mut self, published: &Published) {
-        self.full.write(published);
-        let mut gridless = *published;
-        (gridless.record.note, gridless.record.grid_expected) = (None, false);
-        self.gridless.write(&gridless);
+    pub fn write(&mut self, record: &Record) {
+        self.full.publish(record);
+        let mut gridless = *record;
+        (gridless.note, gridless.grid_expected) = (None, false);
+        self.gridless.publish(&gridless);
     }
 }
 
 /// A read fails only if the writer laps it twice, which the next one is all but sure to escape.
-pub fn read_page(page: &Mapping) -> Published {
-    (0..8).find_map(|_| page.published()).unwrap_or_default()
+pub fn read_page(page: &Mapping) -> Record {
+    (0..8).find_map(|_| page.read()).unwrap_or_default()
 }

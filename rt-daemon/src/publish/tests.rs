@@ -144,7 +144,7 @@ fn shown_times_with_no_rate_mean_variable_refresh_except_on_x11() {
                 at,
             );
         }
-        assert_eq!(composer.published(START + period * 10).display, display);
+        assert_eq!(composer.record(START + period * 10).display, display);
     }
 }
 

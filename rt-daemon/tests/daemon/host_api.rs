@@ -48,10 +48,10 @@ fn the_preference_the_display_and_the_generation_lead_are_on_the_page() {
     host.set_generation_lead(Span::from_ms(3)).unwrap();
     let refused = host.set_generation_lead(Span::from_ms(-1));
     assert!(matches!(refused, Err(Error::Invalid(_))));
-    let published = host.published();
-    assert_eq!(published.prefer, Some(Prefer::Smooth));
-    assert_eq!(published.display, Display::Fixed);
-    let note = published.record.note.unwrap();
+    let record = host.record();
+    assert_eq!(record.prefer, Some(Prefer::Smooth));
+    assert_eq!(record.display, Display::Fixed);
+    let note = record.note.unwrap();
     assert_eq!(note.generation_lead, Span::from_ms(3));
 }
 
@@ -73,7 +73,7 @@ fn scoped_settings_end_with_their_handle() {
 #[test]
 fn auto_lasts_until_another_cap_is_set_and_returns_after_a_scoped_one() {
     let daemon = start("host");
-    let seen = || (daemon.record().cap, daemon.published().auto_cap);
+    let seen = || (daemon.record().cap, daemon.record().auto_cap);
     let refresh = "refresh".parse().ok();
     daemon.set_cap_setting("auto".parse().ok()).unwrap();
     assert_eq!(seen(), (refresh, true));
@@ -173,7 +173,7 @@ fn the_status_lists_each_swapchain_under_the_census_names() {
     );
     assert!(json["no_grid"].is_null());
 
-    let details = Details::new(Api::Vulkan, Engine::Dxvk, GatePoint::PresentWait).into();
+    let details = Details::new(Api::Vulkan, Engine::Dxvk, GatePoint::PresentWait);
     game.say(FromGame::Details {
         swapchain: 1,
         details,

@@ -253,7 +253,7 @@ fn gamescopes_first_server_tells_of_variable_refresh() {
     grid_at(&host, "x11", 120.0);
     set(0, "GAMESCOPE_VRR_FEEDBACK", 1);
     no_grid_because(&host, "variable refresh");
-    assert_eq!(host.published().display, client::Display::Variable);
+    assert_eq!(host.record().display, client::Display::Variable);
     set(0, "GAMESCOPE_VRR_FEEDBACK", 0);
     grid_at(&host, "x11", 120.0);
 }

@@ -67,7 +67,7 @@ fn play(records: &[Record]) {
 fn run(frame_loop: &mut FrameLoop, since: Instant, record: &Record, mut call: Call) -> Instant {
     let mut now = since;
     loop {
-        match frame_loop.step(now, &(*record).into(), &mut call) {
+        match frame_loop.step(now, record, &mut call) {
             Step::WaitUntil(end) => {
                 assert!(end > now && end - since <= LONGEST_CALL, "{since:?} to {end:?}");
                 now = end;

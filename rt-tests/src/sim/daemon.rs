@@ -3,15 +3,14 @@
 use super::setup::Setup;
 use vpace_rt_daemon::fit::Sample;
 use vpace_rt_daemon::internals::{Activity, Composer, Event, Run, Settings, SourceKind};
-use vpace_uapi::client::Published;
-use vpace_uapi::{Instant, Span};
+use vpace_uapi::{Instant, Record, Span};
 
 pub struct Daemon {
     pub running: bool,
     pub composer: Composer,
     /// Added to the anchor that it publishes.
     pub push: Span,
-    pub page: Published,
+    pub page: Record,
     auto_cap: bool,
     /// Set if it follows the game's feedback, whose sequence counts frames: how many so far.
     frames_shown: Option<u64>,
@@ -29,7 +28,7 @@ impl Daemon {
             running: !setup.shim.late_daemon,
             composer: Composer::new(settings, setup.shim.lead),
             push: Span::ZERO,
-            page: Published::default(),
+            page: Record::default(),
             auto_cap: setup.shim.auto_cap,
             frames_shown: setup.compositor.counts_frames.then_some(0),
         }
@@ -60,9 +59,9 @@ impl Daemon {
 
     pub fn publish(&mut self, now: Instant) {
         if self.running {
-            self.page = self.composer.published(now);
+            self.page = self.composer.record(now);
             self.page.auto_cap = self.auto_cap;
-            if let Some(note) = &mut self.page.record.note {
+            if let Some(note) = &mut self.page.note {
                 note.vblanks = note.vblanks.shifted(self.push);
             }
         }

@@ -142,7 +142,8 @@ impl World<'_> {
         (frame.image, frame.held, frame.wait) = (image, self.now - offered, Some(order.wait));
         frame.feedback_id = order.feedback.then_some(order.frame);
         frame.pacing = frame_loop.census().map(|census| census.pacing);
-        (frame.aimed, frame.gate_point) = (frame_loop.is_aiming(), frame_loop.details().gate_point);
+        frame.aimed = frame_loop.is_aiming();
+        frame.gate_point = frame_loop.details().gate_point.unwrap_or(frame.gate_point);
         if let Some(cap) = frame.pacing.and_then(|pacing| pacing.cap) {
             frame.interval = Some(cap.interval());
         }

@@ -109,7 +109,7 @@ impl<'a> World<'a> {
 
     pub fn remake_swapchain(&mut self) {
         let first = self.trace.frames.len();
-        let mut next = Swapchain::new(self.setup, self.now, &self.daemon.page.record, first);
+        let mut next = Swapchain::new(self.setup, self.now, &self.daemon.page, first);
         next.frame_loop.inherit(&self.swapchain.frame_loop);
         self.swapchain = next;
     }
@@ -130,7 +130,7 @@ impl<'a> World<'a> {
                 }
                 _ if step > end => break,
                 _ => {
-                    (self.display.latch).set_limiter(self.daemon.page.record.limiter);
+                    (self.display.latch).set_limiter(self.daemon.page.limiter);
                     if let Some(event) = self.display.step() {
                         self.handle(step, event);
                     }

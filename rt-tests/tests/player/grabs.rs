@@ -80,7 +80,11 @@ fn keys_that_another_client_has_grabbed_are_not_the_games() {
         let asked = other.grab_keyboard(false, root, CURRENT_TIME, mode, mode);
         assert_eq!(asked.unwrap().reply().unwrap().status, GrabStatus::SUCCESS);
         desktop.xdotool(keys);
-        other.ungrab_keyboard(CURRENT_TIME).unwrap().check().unwrap();
+        other
+            .ungrab_keyboard(CURRENT_TIME)
+            .unwrap()
+            .check()
+            .unwrap();
         game.next_frames(10);
     };
     // The modifier's release is the other's, and yet it is not stuck.

@@ -1,8 +1,8 @@
 //! `--cap auto`: the highest even cap that the game holds. It steps down quickly and up slowly.
 
 use heapless::{HistoryBuf, Vec};
-use vpace_uapi::client::{Display, Published};
-use vpace_uapi::{Cap, Instant, Rate, Span};
+use vpace_uapi::client::Display;
+use vpace_uapi::{Cap, Instant, Rate, Record, Span};
 
 /// A frame that takes longer is a hitch or a loading screen, and says nothing about the game.
 const LOADING: Span = Span::from_ms(100);
@@ -38,12 +38,12 @@ pub(crate) struct AutoCap {
 }
 
 impl AutoCap {
-    pub fn cap(&self, page: &Published) -> Cap {
+    pub fn cap(&self, page: &Record) -> Cap {
         cap_allowing(self.need, page)
     }
 
     /// `need` is how long the frame kept the busier of the CPU and the GPU.
-    pub fn learn(&mut self, now: Instant, need: Span, page: &Published) {
+    pub fn learn(&mut self, now: Instant, need: Span, page: &Record) {
         if need < LOADING {
             if self.stretch.is_empty() {
                 self.began = now;
@@ -57,10 +57,9 @@ impl AutoCap {
         }
     }
 
-    fn judge(&mut self, now: Instant, page: &Published) {
+    fn judge(&mut self, now: Instant, page: &Record) {
         let interval = |need| {
-            page.record
-                .interval_of(cap_allowing(need, page))
+            page.interval_of(cap_allowing(need, page))
                 .unwrap_or_default()
         };
         let allowing = |need: Span| need.scaled(1.0 / (1.0 - TO_SPARE.0));
@@ -88,8 +87,8 @@ impl AutoCap {
     }
 }
 
-fn cap_allowing(need: Span, page: &Published) -> Cap {
-    let period = page.record.period().unwrap_or(Cap::ASSUMED_PERIOD);
+fn cap_allowing(need: Span, page: &Record) -> Cap {
+    let period = page.period().unwrap_or(Cap::ASSUMED_PERIOD);
     let hz = period.as_hz();
     if page.display == Display::Variable {
         // At the very top of its range a panel falls back on its fixed rate.

@@ -5,8 +5,8 @@
 
 use crate::call::{Order, Present};
 use heapless::Deque;
-use vpace_uapi::client::{Prefer, Published};
-use vpace_uapi::{Cap, Fate, Generation, Instant, PresentMode, Shown, Span};
+use vpace_uapi::client::Prefer;
+use vpace_uapi::{Cap, Fate, Generation, Instant, PresentMode, Record, Shown, Span};
 
 /// One shown time this often keeps a grid that the daemon has,
 const WITH_GRID: Span = Span::from_ms(400);
@@ -28,11 +28,11 @@ pub(crate) struct Inputs {
 
 impl Inputs {
     #[inline]
-    pub fn new(page: &Published, present: &Present) -> Self {
+    pub fn new(page: &Record, present: &Present) -> Self {
         Self {
-            cap: page.record.cap,
-            container_mode: page.record.container_mode,
-            generation: page.record.generation,
+            cap: page.cap,
+            container_mode: page.container_mode,
+            generation: page.generation,
             prefer: page.prefer,
             requested: present.requested,
             pinned: present.pinned,
@@ -66,8 +66,8 @@ impl Batch {
     }
 
     /// Whether an uncapped frame's fate is needed.
-    pub fn wants_fate(&mut self, now: Instant, page: &Published) -> bool {
-        self.has_grid = page.record.note_at(now).is_some();
+    pub fn wants_fate(&mut self, now: Instant, page: &Record) -> bool {
+        self.has_grid = page.note_at(now).is_some();
         now >= self.until
     }
 

@@ -6,8 +6,8 @@ use crate::plan::{ModeSet, Plan};
 use crate::rule::{Choice, Row, Ruling, Target, waits_for_vblank};
 use crate::settings::Settings;
 use vpace_uapi::census::{GateKind, Pacing};
-use vpace_uapi::client::{Display, Prefer, Published};
-use vpace_uapi::{Grid, Instant, PresentMode, Span};
+use vpace_uapi::client::{Display, Prefer};
+use vpace_uapi::{Grid, Instant, PresentMode, Record, Span};
 
 const BACKSTOP: Span = Span::from_ms(100);
 
@@ -68,8 +68,8 @@ impl Decider {
         }
     }
 
-    pub fn decide(&mut self, now: Instant, page: &Published, before: Option<Target>) -> Decision {
-        let (record, settings) = (&page.record, &self.settings);
+    pub fn decide(&mut self, now: Instant, page: &Record, before: Option<Target>) -> Decision {
+        let (record, settings) = (page, &self.settings);
         let ruling = Ruling::new(
             now,
             record,

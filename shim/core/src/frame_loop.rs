@@ -7,9 +7,9 @@ use crate::pacer::{Admission, Pacer};
 use crate::plan::{Abilities, Plan};
 use crate::settings::Settings;
 use vpace_uapi::census::Census;
-use vpace_uapi::client::{Details, GatePoint, Published};
+use vpace_uapi::client::{Details, GatePoint};
 use vpace_uapi::controls::Ceilings;
-use vpace_uapi::{Fate, Instant, PresentMode, Span};
+use vpace_uapi::{Fate, Instant, PresentMode, Record, Span};
 
 /// A long wait rereads the page this often, so that with a late wake-up a new cap still ends it
 /// within 50 ms.
@@ -45,13 +45,13 @@ impl FrameLoop {
 
     /// What the shim is to do next for `call`.
     #[inline]
-    pub fn step(&mut self, now: Instant, page: &Published, call: &mut Call) -> Step {
+    pub fn step(&mut self, now: Instant, page: &Record, call: &mut Call) -> Step {
         (self.unpaced_step(now, page, call)).unwrap_or_else(|| self.paced_step(now, page, call))
     }
 
     /// The steps that need no decision, since the last one was to do nothing.
     #[inline]
-    fn unpaced_step(&mut self, now: Instant, page: &Published, call: &mut Call) -> Option<Step> {
+    fn unpaced_step(&mut self, now: Instant, page: &Record, call: &mut Call) -> Option<Step> {
         let batch = &mut self.batch;
         let (stage, step) = match call.stage {
             Stage::Acquire(Acquiring::Entered) if batch.unpaced.is_some() => {
@@ -82,7 +82,7 @@ impl FrameLoop {
     }
 
     #[inline(never)]
-    fn paced_step(&mut self, now: Instant, page: &Published, call: &mut Call) -> Step {
+    fn paced_step(&mut self, now: Instant, page: &Record, call: &mut Call) -> Step {
         self.count_batch();
         loop {
             let (next, step) = match call.stage {
@@ -113,7 +113,7 @@ impl FrameLoop {
     fn acquire(
         &mut self,
         now: Instant,
-        page: &Published,
+        page: &Record,
         stage: Acquiring,
         call: &mut Call,
     ) -> (Stage, Option<Step>) {
@@ -145,7 +145,7 @@ impl FrameLoop {
     fn present(
         &mut self,
         now: Instant,
-        page: &Published,
+        page: &Record,
         stage: Presenting,
         call: &mut Call,
     ) -> (Stage, Option<Step>) {
@@ -195,7 +195,7 @@ impl FrameLoop {
     fn gate(
         &mut self,
         now: Instant,
-        page: &Published,
+        page: &Record,
         point: Option<GatePoint>,
         call: &mut Call,
     ) -> (Stage, Option<Step>) {

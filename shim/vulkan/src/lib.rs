@@ -33,8 +33,3 @@ mod swapchain;
 mod timeout;
 mod timings;
 mod waited_times;
-
-#[doc(hidden)]
-pub use vpace_shim_core as pacing;
-#[doc(hidden)]
-pub use vpace_shim_runtime::sleeper;

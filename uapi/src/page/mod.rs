@@ -10,7 +10,6 @@ mod slots;
 mod sync;
 
 use crate::Record;
-use crate::client::{Display, Prefer, Published};
 use slots::Slots;
 use sync::{AtomicU32, Ordering::Relaxed};
 
@@ -48,14 +47,9 @@ impl Page {
     }
 
     /// The newest record; `None` if the writer lapped both tries, when the last good one stands.
+    #[inline]
     pub fn read(&self) -> Option<Record> {
         self.slots.read().map(Record::from_words)
-    }
-
-    /// Like [`Self::read`], with all else that the daemon says.
-    #[inline]
-    pub fn published(&self) -> Option<Published> {
-        self.slots.read().map(published_from)
     }
 }
 
@@ -88,35 +82,8 @@ impl<P: core::ops::Deref<Target = Page>> Writer<P> {
     }
 
     pub fn publish(&mut self, record: &Record) {
-        self.write(&(*record).into());
-    }
-
-    pub fn write(&mut self, published: &Published) {
         self.count = self.count.wrapping_add(1);
-        self.page.slots.write(self.count, words_of(published));
-    }
-}
-
-/// The record leaves this word free. Its bytes are the preference, the display and flags.
-const SPARE_WORD: usize = 15;
-const AUTO_CAP: u8 = 1;
-
-fn words_of(published: &Published) -> [u32; Record::WORDS] {
-    let mut words = published.record.to_words();
-    let prefer = published.prefer.map_or(0, Prefer::code);
-    let flags = if published.auto_cap { AUTO_CAP } else { 0 };
-    words[SPARE_WORD] = u32::from_le_bytes([prefer, published.display.code(), flags, 0]);
-    words
-}
-
-#[inline]
-fn published_from(words: [u32; Record::WORDS]) -> Published {
-    let [prefer, display, flags, _] = words[SPARE_WORD].to_le_bytes();
-    Published {
-        record: Record::from_words(words),
-        prefer: Prefer::from_code(prefer),
-        display: Display::from_code(display).unwrap_or_default(),
-        auto_cap: flags & AUTO_CAP != 0,
+        self.page.slots.write(self.count, record.to_words());
     }
 }
 
@@ -139,20 +106,6 @@ mod tests {
             writer.publish(&record);
             assert_eq!(page.read(), Some(record));
         }
-    }
-
-    #[test]
-    fn the_spare_word_is_all_that_sets_a_new_page_apart_and_may_hold_more() {
-        let mut published = Published::default();
-        assert_eq!(words_of(&published), Record::default().to_words());
-        (published.prefer, published.display) = (Some(Prefer::Smooth), Display::Variable);
-        published.auto_cap = true;
-        let mut words = [0; Record::WORDS];
-        words[15] = 0x01_0203;
-        assert_eq!(words_of(&published), words);
-        assert_eq!(published_from(words), published);
-        words[15] = 0xfffe_ffff;
-        assert_eq!(published_from(words), Published::default());
     }
 
     #[test]

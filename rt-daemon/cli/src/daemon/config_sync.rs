@@ -88,7 +88,7 @@ impl ConfigSync {
         };
 
         let cap = file.cap.filter(|_| !self.cap_flag && !has(env::CAP));
-        if self.cap.follow(cap, host.published().cap_setting(), cause) {
+        if self.cap.follow(cap, host.record().cap_setting(), cause) {
             host.set_cap_setting(cap)?;
         }
         let outranked = self.mode_flag || has(env::PRESENT_MODE) || has(env::MESA_PRESENT_MODE);
@@ -99,7 +99,7 @@ impl ConfigSync {
         let prefer = file
             .prefer
             .filter(|_| !self.prefer_flag && !has(env::PREFER));
-        if self.prefer.follow(prefer, host.published().prefer, cause) {
+        if self.prefer.follow(prefer, host.record().prefer, cause) {
             host.set_prefer(prefer)?;
         }
         let on = |generation: &Generation| *generation != Generation::OFF;

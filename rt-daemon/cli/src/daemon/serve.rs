@@ -10,7 +10,7 @@ use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
-use vpace_rt_daemon::{Attendance, Error, Host, Watch};
+use vpace_rt_daemon::{ClientCounts, Error, Host, Watch};
 use vpace_uapi::Cap;
 use vpace_uapi::os::now;
 
@@ -27,7 +27,7 @@ pub struct Server {
     host: Host,
     signals: SignalFd,
     watch: Watch,
-    attendance: Attendance,
+    attendance: ClientCounts,
     /// Games that came before this process did.
     seen_before: u64,
     /// `None` where the daemon runs in another process, which this one keeps from ending.
@@ -128,7 +128,7 @@ impl Server {
             .game_process
             .as_mut()
             .is_none_or(|game_process| game_process.step(attached));
-        let games = |attendance: Attendance| (attendance.games, attendance.games_seen);
+        let games = |attendance: ClientCounts| (attendance.games, attendance.games_seen);
         let games_changed = games(self.attendance) != games(before);
         if games_changed {
             (self.games_changed_at, self.idle_since) = (Instant::now(), None);

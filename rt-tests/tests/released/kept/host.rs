@@ -85,6 +85,7 @@ fn name_every_field_and_variant(record: Record, times: FrameTimes, census: Censu
         generation,
         limiter,
         hold,
+        ..
     } = record;
     let (Limiter::Absent | Limiter::Idle | Limiter::Engaged { target_fps: _ }) = limiter;
     let (None | Some(Cap::Off | Cap::Rate(_) | Cap::RefreshOver(_) | Cap::RefreshMinus(_))) = cap;

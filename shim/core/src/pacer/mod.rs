@@ -17,9 +17,9 @@ use crate::plan::{Abilities, Plan};
 use crate::settings::Settings;
 use crate::starts::Starts;
 use vpace_uapi::census::{Census, GateKind, Pacing};
-use vpace_uapi::client::{Api, Details, GatePoint, Prefer, Published};
+use vpace_uapi::client::{Api, Details, GatePoint, Prefer};
 use vpace_uapi::controls::Ceilings;
-use vpace_uapi::{Cap, Instant, PresentMode, Span};
+use vpace_uapi::{Cap, Instant, PresentMode, Record, Span};
 
 pub(crate) enum Admission {
     Now,
@@ -48,7 +48,7 @@ pub(crate) struct Pacer {
     lateness: Lateness,
     auto_cap: AutoCap,
     /// The page as it was last read, while the cap is `auto`.
-    auto_page: Option<Published>,
+    auto_page: Option<Record>,
     gpu_queue: GpuQueue,
     images: u32,
     acquired: Option<Instant>,
@@ -123,8 +123,8 @@ impl Pacer {
 
     pub fn details(&self) -> Details {
         let mut details = Details::new(self.habits.api, self.habits.engine, self.gate_point());
-        details.gated_percent = self.counting.gated_percent();
-        details.own_limiter = self.habits.rhythm.is_steadied();
+        details.gated_percent = Some(self.counting.gated_percent());
+        details.own_limiter = Some(self.habits.rhythm.is_steadied());
         details.auto_need = self.auto_page.map(|_| self.auto_cap.need);
         details
     }
@@ -151,20 +151,19 @@ impl Pacer {
         Some(self.decision?.target?.interval)
     }
 
-    fn decide(&mut self, now: Instant, page: &Published) -> (Decision, Option<Aiming>) {
+    fn decide(&mut self, now: Instant, page: &Record) -> (Decision, Option<Aiming>) {
         let before = self.decision.and_then(|decision| decision.target);
         let is_auto = page
-            .record
             .cap
             .map_or(self.decider.settings.auto_cap, |_| page.auto_cap);
         self.auto_page = is_auto.then_some(*page);
         let mut page = *page;
         if is_auto {
-            page.record.cap = Some(self.auto_cap.cap(&page));
+            page.cap = Some(self.auto_cap.cap(&page));
         }
-        let usual = (page.record.cap.or(self.decider.settings.cap)).unwrap_or(Cap::Off);
-        if let Some((_, ceiling)) = self.ceilings.below(usual, page.record.period()) {
-            page.record.cap = Some(ceiling);
+        let usual = (page.cap.or(self.decider.settings.cap)).unwrap_or(Cap::Off);
+        if let Some((_, ceiling)) = self.ceilings.below(usual, page.period()) {
+            page.cap = Some(ceiling);
         }
         let mut decision = self.decider.decide(now, &page, before);
         let aiming = self.aim.take(now, &decision);

@@ -3,8 +3,8 @@
 use super::{Admission, Pacer};
 use crate::call::{Call, Order, Present};
 use crate::frame::{Frame, FrameId, Start};
-use vpace_uapi::client::{GatePoint, Published};
-use vpace_uapi::{Fate, Instant, Span};
+use vpace_uapi::client::GatePoint;
+use vpace_uapi::{Fate, Instant, Record, Span};
 
 impl Pacer {
     /// Gives the order for the driver, and whether the frame is to be timed. `acquired` is when it
@@ -12,7 +12,7 @@ impl Pacer {
     pub fn presenting(
         &mut self,
         now: Instant,
-        page: &Published,
+        page: &Record,
         present: &Present,
         acquired: Option<Instant>,
         sample: bool,
@@ -53,7 +53,7 @@ impl Pacer {
     }
 
     /// Makes the cap bind for a frame that has passed no gate. `None` lets it go on.
-    pub fn backstop(&mut self, now: Instant, page: &Published, call: &mut Call) -> Option<Instant> {
+    pub fn backstop(&mut self, now: Instant, page: &Record, call: &mut Call) -> Option<Instant> {
         if !self.unbooked {
             return None;
         }
@@ -72,7 +72,7 @@ impl Pacer {
     }
 
     /// Keeps a frame from showing early, or replacing the one before. `None` lets it go on.
-    pub fn hold(&mut self, now: Instant, page: &Published) -> Option<Instant> {
+    pub fn hold(&mut self, now: Instant, page: &Record) -> Option<Instant> {
         let frame = self.frames.presenting()?;
         frame.sent = now;
         let slot = frame.start.aimed_at?;

@@ -4,8 +4,8 @@ use super::{Admission, Pacer};
 use crate::aim::Aiming;
 use crate::call::{Call, Stage};
 use crate::frame::Start;
-use vpace_uapi::client::{GatePoint, Published};
-use vpace_uapi::{Instant, Span};
+use vpace_uapi::client::GatePoint;
+use vpace_uapi::{Instant, Record, Span};
 
 /// An engine's game thread runs at most this many frames ahead of its presents.
 const MOST_SLEEPS_AHEAD: usize = 3;
@@ -65,7 +65,7 @@ impl Pacer {
         )
     }
 
-    pub fn admit(&mut self, now: Instant, page: &Published, call: &mut Call) -> Admission {
+    pub fn admit(&mut self, now: Instant, page: &Record, call: &mut Call) -> Admission {
         let (decision, aiming) = self.decide(now, page);
         let cadence = (decision.cadence)
             .filter(|cadence| call.wait.slept() || !self.gate.is_outlasted(now, cadence));

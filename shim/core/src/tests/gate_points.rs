@@ -24,7 +24,7 @@ fn game(api: Api, engine: Engine) -> Game {
 
 impl Game {
     fn gate_point(&self) -> GatePoint {
-        self.frame_loop.details().gate_point
+        self.frame_loop.details().gate_point.unwrap()
     }
 
     /// How long the call takes.

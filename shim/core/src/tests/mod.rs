@@ -95,7 +95,7 @@ impl Game {
     fn run(&mut self, mut call: Call, outcome: Outcome) -> Instant {
         self.steps.clear();
         loop {
-            let step = (self.frame_loop).step(self.now, &self.record.into(), &mut call);
+            let step = (self.frame_loop).step(self.now, &self.record, &mut call);
             self.steps.push(step);
             match step {
                 Step::WaitUntil(end) => self.now = end,

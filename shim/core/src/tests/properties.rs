@@ -153,7 +153,7 @@ impl Run {
     fn call(&mut self, mut call: Call, outcome: Outcome, step: &Turn) {
         let mut began = self.now;
         loop {
-            let next = (self.frame_loop).step(self.now, &self.record.into(), &mut call);
+            let next = (self.frame_loop).step(self.now, &self.record, &mut call);
             if let Step::WaitUntil(until) = next {
                 assert!(until > self.now);
                 self.pass(until - self.now);

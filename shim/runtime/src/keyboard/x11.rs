@@ -219,7 +219,9 @@ impl Watcher {
             (self.server.xinput_xi_select_events(self.root, &[events])?).check()?;
             let keys = self.server.query_keymap()?.reply()?.keys;
             let is_down = |code: &u32| keys[*code as usize / 8] >> (code % 8) & 1 == 1;
-            let down = (CODE_OFFSET..256).filter(is_down).map(|it| it - CODE_OFFSET);
+            let down = (CODE_OFFSET..256)
+                .filter(is_down)
+                .map(|it| it - CODE_OFFSET);
             self.held = HeldKeys::already(&self.keyboard.bindings(), down);
         }
         Ok(())

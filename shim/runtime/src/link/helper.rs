@@ -71,7 +71,7 @@ pub fn run(shared: &'static Shared, requests: Receiver<Request>) {
     let mut page = PageReader::new(&shared.pages);
     loop {
         let mut flush = Vec::new();
-        let has_grid = page.read().record.note.is_some();
+        let has_grid = page.read().note.is_some();
         let busy = |stream: &Stream| {
             stream.busy || (stream.announced && stream.inbox.feedback && !has_grid)
         };
@@ -189,10 +189,7 @@ impl Helper {
         if let Some((census, details)) =
             stream.census.filter(|_| census_is_news && stream.announced)
         {
-            let message = FromGame::Details {
-                swapchain,
-                details: details.into(),
-            };
+            let message = FromGame::Details { swapchain, details };
             if stream.sent_details != Some(details) && self.send(&message) {
                 stream.sent_details = Some(details);
             }

@@ -92,7 +92,7 @@ impl Link {
         images: ImageCounts,
     ) -> Plan {
         self.await_first_grid();
-        let record = self.reader().read().record;
+        let record = *self.reader().read();
         plan_swapchain(
             now(),
             &record,
@@ -113,7 +113,7 @@ impl Link {
         while now() < deadline {
             // Acquire: pairs with the helper's store, made after it has attached the page.
             if self.shared.tried.load(Ordering::Acquire) {
-                let record = reader.read().record;
+                let record = reader.read();
                 let cap = record.cap.or(OPTIONS.settings.cap);
                 let grid_matters =
                     cap.is_some_and(|cap| cap != Cap::Off) && !OPTIONS.settings.observe;

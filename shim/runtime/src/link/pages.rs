@@ -5,7 +5,7 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use vpace_uapi::client::{Display, Published};
+use vpace_uapi::client::Display;
 use vpace_uapi::controls::Ceilings;
 use vpace_uapi::os::Mapping;
 use vpace_uapi::{Cap, Limiter, Record};
@@ -79,32 +79,32 @@ impl Attachment {
 /// Reads the newest page: wait-free, with no syscall.
 pub struct PageReader {
     attachment: &'static Attachment,
-    last_good: Published,
+    last_good: Record,
 }
 
 impl PageReader {
     pub(super) fn new(attachment: &'static Attachment) -> Self {
         Self {
             attachment,
-            last_good: Published::default(),
+            last_good: Record::default(),
         }
     }
 
     #[inline(always)]
-    pub fn read(&mut self) -> &Published {
+    pub fn read(&mut self) -> &Record {
         self.attachment = self.attachment.newest();
-        if let Some(published) = (self.attachment.page.as_ref()).and_then(|page| page.published()) {
-            self.last_good = published;
+        if let Some(record) = (self.attachment.page.as_ref()).and_then(|page| page.read()) {
+            self.last_good = record;
         }
         if self.attachment.lost.load(Relaxed) {
             // The settings stand, but nobody vouches for the display or the compositor any more.
-            self.last_good.display = Display::Unknown;
-            self.last_good.record = Record {
+            self.last_good = Record {
+                display: Display::Unknown,
                 note: None,
                 grid_expected: false,
                 limiter: Limiter::Absent,
                 hold: false,
-                ..self.last_good.record
+                ..self.last_good
             };
         }
         &self.last_good
@@ -118,7 +118,7 @@ impl PageReader {
 
     /// What the last read gave.
     #[inline]
-    pub fn last(&self) -> &Published {
+    pub fn last(&self) -> &Record {
         &self.last_good
     }
 }
@@ -156,7 +156,7 @@ mod tests {
         let pages: &Attachment = Box::leak(Box::default());
         let mut reader = PageReader::new(pages);
         let mut seen = || {
-            let record = reader.read().record;
+            let record = reader.read();
             (record.cap.map(|cap| cap.to_string()), record.limiter)
         };
         assert_eq!(seen(), (None, Limiter::Absent));
