@@ -156,7 +156,7 @@ pub fn booking() -> impl FnMut() {
     move || {
         let mut call = Call::acquire(0, Instant::NEVER);
         loop {
-            match black_box(&mut frame_loop).step(now, black_box(&page), &mut call) {
+            match black_box(&mut frame_loop).step(now, black_box(&record), &mut call) {
                 Step::WaitUntil(release) => now = release,
                 Step::Acquire => call.returned(Outcome::Image(0)),
                 Step::Return => break,
