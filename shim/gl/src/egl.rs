@@ -8,8 +8,8 @@ use crate::window::{Native, WINDOWS, Window};
 use std::ffi::{CStr, c_char, c_int, c_uint, c_ulong};
 use std::sync::Arc;
 use vpace_shim_core::ModeSet;
-use vpace_shim_runtime::contain;
 use vpace_shim_runtime::registry::{Key, Registry};
+use vpace_shim_runtime::{contain, exposed};
 use vpace_uapi::PresentMode;
 
 const DRAW: c_int = 0x3059;
@@ -110,7 +110,7 @@ fn paced(
     library: Library,
     display: Pointer,
     surface: Pointer,
-    down: impl FnOnce() -> c_uint,
+    down: impl Fn() -> c_uint + Copy,
 ) -> c_uint {
     swap::swap(
         || Window::find_or_add(key(display, surface), Native::Unknown),
@@ -237,7 +237,7 @@ pub unsafe fn destroy_surface(
             .inspect(|it| it.stop())
     });
     // SAFETY: the arguments are the game's own, passed on.
-    unsafe { (below.call)(display, surface) }
+    exposed(|| unsafe { (below.call)(display, surface) }).unwrap_or_default()
 }
 
 pub unsafe fn destroy_context(
@@ -247,7 +247,7 @@ pub unsafe fn destroy_context(
 ) -> c_uint {
     Context::one_is_destroyed();
     // SAFETY: the arguments are the game's own, passed on.
-    unsafe { (below.call)(display, context) }
+    exposed(|| unsafe { (below.call)(display, context) }).unwrap_or_default()
 }
 
 pub unsafe fn terminate(
@@ -263,7 +263,7 @@ pub unsafe fn terminate(
         });
     }
     // SAFETY: the argument is the game's own, passed on.
-    unsafe { (below.call)(display) }
+    exposed(|| unsafe { (below.call)(display) }).unwrap_or_default()
 }
 
 pub unsafe fn set_interval(

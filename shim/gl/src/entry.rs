@@ -6,7 +6,7 @@ use crate::linker::{self, Pointer};
 use crate::route::{Below, COPIES, Library, Route};
 use crate::{egl, glx};
 use std::ffi::{CStr, c_char, c_int, c_uint, c_ulong};
-use vpace_shim_runtime::contain;
+use vpace_shim_runtime::{contain, shielded};
 
 /// Exports each function, and makes its other copies. One with nothing below it does nothing.
 macro_rules! hooks {
@@ -24,18 +24,18 @@ macro_rules! hooks {
 
             unsafe extern "C" fn copy<const N: usize>($($argument: $type),*) -> $result {
                 // SAFETY: the arguments are the game's own, and the route is for this function.
-                unsafe { ROUTES[N].below().map_or_else(Default::default, |below| $hook(below, $($argument),*)) }
+                shielded(|| unsafe {
+                    if N == 0 && ROUTES[0].below::<unsafe extern "C" fn()>().is_none() {
+                        contain(|| ROUTES[0].link(NAME));
+                    }
+                    ROUTES[N].below().map_or_else(Default::default, |below| $hook(below, $($argument),*))
+                })
             }
 
             #[unsafe(no_mangle)]
             unsafe extern "C" fn $name($($argument: $type),*) -> $result {
-                // SAFETY: as above; the function that is found here is not called.
-                unsafe {
-                    if ROUTES[0].below::<unsafe extern "C" fn()>().is_none() {
-                        contain(|| ROUTES[0].link(NAME));
-                    }
-                    copy::<0>($($argument),*)
-                }
+                // SAFETY: the arguments are the game's own.
+                unsafe { copy::<0>($($argument),*) }
             }
         })*
 

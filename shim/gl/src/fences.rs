@@ -9,7 +9,7 @@ use crate::strings;
 use std::cell::RefCell;
 use std::ffi::c_uint;
 use vpace_shim_core::FrameId;
-use vpace_shim_runtime::ReadyFences;
+use vpace_shim_runtime::{ReadyFences, exposed};
 use vpace_uapi::os::now;
 use vpace_uapi::{Instant, Span};
 
@@ -73,13 +73,13 @@ impl ReadyFences for InSwap<'_> {
         }
         // SAFETY: the context is current and has fences. The flush starts the GPU on a frame whose
         // swap may now be held back.
-        let object = unsafe {
+        let object = exposed(|| unsafe {
             let object = (self.gl.fence)(GPU_COMMANDS_COMPLETE, 0);
             (self.gl.flush)();
             object
-        };
+        });
         // A lost context makes none.
-        if !object.is_null() {
+        if let Some(object) = object.filter(|it| !it.is_null()) {
             let context = self.context;
             let _ = pending.push(Fence {
                 state: State::Running(object),
@@ -107,16 +107,16 @@ impl ReadyFences for InSwap<'_> {
             let State::Running(object) = fence.state else {
                 continue;
             };
-            let spare = (idle_until - now() - MARGIN).max(Span::ZERO);
+            let spare_ns = (idle_until - now() - MARGIN).max(Span::ZERO).as_ns() as u64;
             // SAFETY: the fence is live, and its context is current.
-            fence.state = match unsafe { (self.gl.wait)(object, 0, spare.as_ns() as u64) } {
-                TIMEOUT_EXPIRED => return,
-                WAIT_FAILED => State::Failed,
-                _ => State::Ready(now()),
+            fence.state = match exposed(|| unsafe { (self.gl.wait)(object, 0, spare_ns) }) {
+                None | Some(TIMEOUT_EXPIRED) => return,
+                Some(WAIT_FAILED) => State::Failed,
+                Some(_) => State::Ready(now()),
             };
             if matches!(fence.state, State::Ready(_)) {
                 // SAFETY: as above, and it is not used again.
-                unsafe { (self.gl.delete)(object) };
+                exposed(|| unsafe { (self.gl.delete)(object) });
             }
         }
     }

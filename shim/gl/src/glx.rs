@@ -10,8 +10,8 @@ use std::ffi::{CStr, c_char, c_int, c_ulong};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use vpace_shim_core::ModeSet;
-use vpace_shim_runtime::contain;
 use vpace_shim_runtime::registry::Key;
+use vpace_shim_runtime::{contain, exposed};
 use vpace_uapi::os::now;
 use vpace_uapi::{Instant, PresentMode, Span};
 
@@ -134,11 +134,11 @@ impl WindowSystem for Glx {
     }
 }
 
-unsafe fn paced<T>(
+unsafe fn paced<T: Copy + Default>(
     library: Library,
     display: Pointer,
     drawable: c_ulong,
-    down: impl FnOnce() -> (T, bool),
+    down: impl Fn() -> (T, bool) + Copy,
 ) -> T {
     let swapping = || {
         let window = window(drawable);
@@ -207,7 +207,7 @@ pub unsafe fn destroy_window(
 ) {
     contain(|| WINDOWS.remove(key(window)).inspect(|it| it.stop()));
     // SAFETY: the arguments are the game's own, passed on.
-    unsafe { (below.call)(display, window) }
+    exposed(|| unsafe { (below.call)(display, window) }).unwrap_or_default()
 }
 
 pub unsafe fn destroy_context(
@@ -218,7 +218,7 @@ pub unsafe fn destroy_context(
     Context::one_is_destroyed();
     contain(|| stop_each(|it| it.context.load(Relaxed) == context.addr()));
     // SAFETY: the arguments are the game's own, passed on.
-    unsafe { (below.call)(display, context) }
+    exposed(|| unsafe { (below.call)(display, context) }).unwrap_or_default()
 }
 
 pub unsafe fn set_interval_of(

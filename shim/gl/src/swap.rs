@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 use vpace_shim_core::{Call, ImageCounts, ModeSet, Outcome, Present};
 use vpace_shim_runtime::{
-    self as runtime, Link, ReadyFences, Runner, Setup, WaylandSurface, contain,
+    self as runtime, Link, ReadyFences, Runner, Setup, WaylandSurface, contain, exposed,
 };
 use vpace_uapi::client::{Api, Engine};
 use vpace_uapi::{PresentMode, env, message};
@@ -29,21 +29,22 @@ pub fn hooked<T>(hook: impl FnOnce(bool) -> T) -> T {
 }
 
 /// Calls down, and if the call is the game's own, takes note of what came of it.
-pub fn watched<T: Copy>(down: impl FnOnce() -> T, note: impl FnOnce(T)) -> T {
+pub fn watched<T: Copy + Default>(down: impl Fn() -> T + Copy, note: impl FnOnce(T)) -> T {
     hooked(|games| {
-        let result = down();
-        games.then(|| contain(|| note(result)));
-        result
+        let result = exposed(down);
+        result.filter(|_| games).map(|it| contain(|| note(it)));
+        result.unwrap_or_default()
     })
 }
 
 /// `down` gives the driver's result, and whether that is a success. `connect` runs once a window.
 #[inline]
-pub fn swap<T>(
+pub fn swap<T: Copy + Default>(
     window: impl FnOnce() -> Arc<Window>,
     connect: impl FnOnce() -> Option<Box<dyn WindowSystem>>,
-    down: impl FnOnce() -> (T, bool),
+    down: impl Fn() -> (T, bool) + Copy,
 ) -> T {
+    let down = || exposed(down).unwrap_or_default();
     hooked(|games| {
         let window = games.then(|| contain(window)).flatten();
         let state = window.as_ref().and_then(|it| it.state.try_lock().ok());

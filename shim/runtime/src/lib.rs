@@ -13,6 +13,7 @@ mod options;
 mod platform;
 pub mod registry;
 mod runner;
+mod shield;
 pub mod sleeper;
 
 pub use feedback::{FeedbackSource, WaylandSurface, x11_feedback};
@@ -21,3 +22,4 @@ pub use link::{Link, Notice, Window};
 pub use options::{OPTIONS, Options};
 pub use platform::{Worker, contain, lock, thread_id};
 pub use runner::{ReadyFences, Runner, Setup};
+pub use shield::{carries_on, exposed, shielded};

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use nix::sys::signal::{SigSet, SigmaskHow, Signal};
+use nix::sys::signal::{SigSet, SigmaskHow};
 use std::ffi::OsString;
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd};
@@ -75,11 +75,8 @@ pub fn spawn<T: Send + 'static>(
     name: &str,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> io::Result<JoinHandle<T>> {
-    let mut blocked = SigSet::all();
-    // Blocking these would turn a fault that the game or its sandbox handles into a kill.
-    for fault in [Signal::SIGSEGV, Signal::SIGBUS, Signal::SIGSYS] {
-        blocked.remove(fault);
-    }
+    // SAFETY: the set is filled in.
+    let blocked = unsafe { SigSet::from_sigset_t_unchecked(crate::shield::FROM_OUTSIDE) };
     let games_mask = blocked.thread_swap_mask(SigmaskHow::SIG_SETMASK)?;
     let thread = Builder::new().name(name.into()).spawn(work);
     games_mask.thread_set_mask()?;
@@ -176,6 +173,7 @@ mod android {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use nix::sys::signal::Signal;
 
     #[test]
     fn the_game_is_named_after_its_executable() {

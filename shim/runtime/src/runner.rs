@@ -7,6 +7,7 @@ use crate::feedback::FeedbackSource;
 use crate::link::{Link, Notice, Orders, Outbox, PageReader, Window};
 use crate::options::OPTIONS;
 use crate::platform::{contain, lock};
+use crate::shield::{carries_on, is_ending};
 use crate::sleeper;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -172,7 +173,7 @@ impl Runner {
 
     #[inline(never)]
     fn tell_source(&self, news: fn(&(dyn FeedbackSource + 'static))) {
-        contain(|| self.feedback.as_deref().map(news));
+        contain(|| self.feedback.as_deref().filter(|_| !is_ending()).map(news));
     }
 
     /// Collects what is known, before the swapchain is replaced or destroyed.
@@ -242,7 +243,9 @@ impl Runner {
                     Step::Report => lock(&self.state).report(now()),
                     Step::WaitUntil(time) if may_wait => {
                         fences.watch(time);
-                        sleeper::wait_until(time);
+                        if !sleeper::wait_until(time) {
+                            break;
+                        }
                     }
                     Step::WaitUntil(_) => {
                         fences.watch(Instant::default());
@@ -271,7 +274,7 @@ impl Runner {
         let wait = || {
             let source = self.feedback.as_ref()?;
             while self.settled.load(Relaxed) < frame && !self.stopped.load(Relaxed) {
-                source.wait(until.min(now() + RECHECK_FATE)).then_some(())?;
+                (source.wait(until.min(now() + RECHECK_FATE)) && carries_on()).then_some(())?;
                 self.collect(&());
                 if now() >= until {
                     return Some(self.settled.load(Relaxed) >= frame);
@@ -287,7 +290,7 @@ impl Runner {
     fn collect(&self, fences: &dyn ReadyFences) {
         self.guarded(|| {
             fences.collect(&mut |frame, at| lock(&self.state).frames.ready(frame, at));
-            if let Some(source) = &self.feedback {
+            if let Some(source) = self.feedback.as_ref().filter(|_| !is_ending()) {
                 source.collect(&mut |frame, fate| self.settle(frame, fate));
             }
         });

@@ -3,6 +3,7 @@
 //! It never returns before the deadline, spins for at most 250 µs, allocates nothing, and leaves
 //! the calling thread's policy, priority and timer slack as the game set them.
 
+use crate::shield::exposed;
 use std::cell::Cell;
 use vpace_uapi::os;
 use vpace_uapi::{Instant, Span};
@@ -14,11 +15,12 @@ const STEP_DOWN: Span = Span::from_us(1);
 const STEP_UP: Span = Span::from_us(9);
 
 /// Waits with the calling thread's own [`Sleeper`].
-pub(crate) fn wait_until(deadline: Instant) {
+pub(crate) fn wait_until(deadline: Instant) -> bool {
     thread_local!(static SLEEPER: Cell<Option<Sleeper>> = const { Cell::new(None) });
     let mut sleeper = SLEEPER.get().unwrap_or_default();
-    sleeper.wait_until(deadline);
+    let waited = sleeper.wait_until(deadline);
     SLEEPER.set(Some(sleeper));
+    waited
 }
 
 /// Learns how late this thread's sleeps end, and wakes that much early.
@@ -36,10 +38,13 @@ impl Default for Sleeper {
 }
 
 impl Sleeper {
-    pub fn wait_until(&mut self, deadline: Instant) {
+    /// False, at once, if the game ends the thread.
+    pub fn wait_until(&mut self, deadline: Instant) -> bool {
         let mut now = os::now();
         if let Some(alarm) = self.alarm(now, deadline) {
-            os::sleep_until(alarm);
+            if exposed(|| os::sleep_until(alarm)).is_none() {
+                return false;
+            }
             now = os::now();
             self.learn(now - alarm);
         }
@@ -47,6 +52,7 @@ impl Sleeper {
             std::hint::spin_loop();
             now = os::now();
         }
+        true
     }
 
     /// When to wake; `None` if the deadline is too near to sleep at all.

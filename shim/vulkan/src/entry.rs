@@ -12,6 +12,8 @@ use crate::newer;
 use crate::offers;
 use ash::vk;
 use std::ffi::{CStr, c_char};
+use std::mem::transmute;
+use vpace_shim_runtime::shielded;
 
 /// # Safety
 /// `negotiation` is the loader's.
@@ -26,8 +28,17 @@ pub unsafe extern "system" fn vkNegotiateLoaderLayerInterfaceVersion(
         return vk::Result::ERROR_INITIALIZATION_FAILED;
     };
     negotiation.version = VERSION;
-    negotiation.get_instance_proc_addr = Some(get_instance_proc_addr);
-    negotiation.get_device_proc_addr = Some(get_device_proc_addr);
+    // SAFETY: those are the types of the hooks of these names.
+    unsafe {
+        type Found = vk::PFN_vkVoidFunction;
+        negotiation.get_instance_proc_addr = transmute::<
+            Found,
+            Option<vk::PFN_vkGetInstanceProcAddr>,
+        >(global_hook(c"vkGetInstanceProcAddr"));
+        negotiation.get_device_proc_addr = transmute::<Found, Option<vk::PFN_vkGetDeviceProcAddr>>(
+            device_hook(c"vkGetDeviceProcAddr"),
+        );
+    }
     negotiation.get_physical_device_proc_addr = None;
     vk::Result::SUCCESS
 }
@@ -38,12 +49,34 @@ extern "C" fn vpace_layer_has_swapchain() -> bool {
     !crate::swapchain::SWAPCHAINS.is_empty()
 }
 
-/// Looks a name up among hooks, each of which is checked against its Vulkan type.
-macro_rules! hooks {
-    ($wanted:expr, { $($name:literal => $hook:path: $type:ty,)* }) => {
-        match $wanted.to_bytes() {
+/// A hook as the game gets it: checked against its Vulkan type, and shielded. Each argument's name
+/// also stands for its type, which is taken from that Vulkan type.
+macro_rules! entry {
+    ($($hook:ident)::+($($argument:ident),*): $type:ty) => {{
+        const HOOK: $type = $($hook)::+;
+        #[allow(non_camel_case_types)]
+        fn typed<$($argument: Copy,)* R: Copy>(
+            _: unsafe extern "system" fn($($argument),*) -> R,
+        ) -> unsafe extern "system" fn() {
+            unsafe extern "system" fn entry<$($argument: Copy,)* R: Copy>($($argument: $argument),*) -> R {
+                // SAFETY: these are the hook's own types, and the arguments are the game's.
+                shielded(|| unsafe {
+                    let hook: unsafe extern "system" fn($($argument),*) -> R = transmute(HOOK);
+                    hook($($argument),*)
+                })
+            }
             // SAFETY: whoever asks for a function by name casts it back to that function's type.
-            $($name => Some(unsafe { std::mem::transmute::<$type, unsafe extern "system" fn()>($hook) }),)*
+            unsafe { transmute(entry::<$($argument,)* R> as *const ()) }
+        }
+        typed(HOOK)
+    }};
+}
+
+/// Looks a name up among hooks.
+macro_rules! hooks {
+    ($wanted:expr, { $($name:literal => $($hook:ident)::+($($argument:ident),*): $type:ty,)* }) => {
+        match $wanted.to_bytes() {
+            $($name => Some(entry!($($hook)::+($($argument),*): $type)),)*
             _ => None,
         }
     };
@@ -51,56 +84,56 @@ macro_rules! hooks {
 
 fn global_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
     hooks!(name, {
-        b"vkGetInstanceProcAddr" => get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
-        b"vkCreateInstance" => instance::create: vk::PFN_vkCreateInstance,
-        b"vkCreateDevice" => device::create: vk::PFN_vkCreateDevice,
+        b"vkGetInstanceProcAddr" => get_instance_proc_addr(instance, name): vk::PFN_vkGetInstanceProcAddr,
+        b"vkCreateInstance" => instance::create(info, allocator, made): vk::PFN_vkCreateInstance,
+        b"vkCreateDevice" => device::create(gpu, info, allocator, made): vk::PFN_vkCreateDevice,
     })
 }
 
 fn instance_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
     hooks!(name, {
-        b"vkDestroyInstance" => instance::destroy: vk::PFN_vkDestroyInstance,
-        b"vkEnumerateDeviceExtensionProperties" => physical_device::extensions: vk::PFN_vkEnumerateDeviceExtensionProperties,
-        b"vkGetPhysicalDeviceFeatures2" => physical_device::features: vk::PFN_vkGetPhysicalDeviceFeatures2,
-        b"vkGetPhysicalDeviceFeatures2KHR" => physical_device::features_khr: vk::PFN_vkGetPhysicalDeviceFeatures2,
-        b"vkGetPhysicalDeviceSurfaceCapabilities2KHR" => physical_device::surface_capabilities: vk::PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR,
-        b"vkCreateAndroidSurfaceKHR" => surface::create_android: vk::PFN_vkCreateAndroidSurfaceKHR,
-        b"vkCreateWaylandSurfaceKHR" => surface::create_wayland: vk::PFN_vkCreateWaylandSurfaceKHR,
-        b"vkCreateXcbSurfaceKHR" => surface::create_xcb: vk::PFN_vkCreateXcbSurfaceKHR,
-        b"vkCreateXlibSurfaceKHR" => surface::create_xlib: vk::PFN_vkCreateXlibSurfaceKHR,
-        b"vkDestroySurfaceKHR" => surface::destroy: vk::PFN_vkDestroySurfaceKHR,
+        b"vkDestroyInstance" => instance::destroy(instance, allocator): vk::PFN_vkDestroyInstance,
+        b"vkEnumerateDeviceExtensionProperties" => physical_device::extensions(gpu, layer, count, array): vk::PFN_vkEnumerateDeviceExtensionProperties,
+        b"vkGetPhysicalDeviceFeatures2" => physical_device::features(gpu, features): vk::PFN_vkGetPhysicalDeviceFeatures2,
+        b"vkGetPhysicalDeviceFeatures2KHR" => physical_device::features_khr(gpu, features): vk::PFN_vkGetPhysicalDeviceFeatures2,
+        b"vkGetPhysicalDeviceSurfaceCapabilities2KHR" => physical_device::surface_capabilities(gpu, info, answer): vk::PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR,
+        b"vkCreateAndroidSurfaceKHR" => surface::create_android(instance, info, allocator, made): vk::PFN_vkCreateAndroidSurfaceKHR,
+        b"vkCreateWaylandSurfaceKHR" => surface::create_wayland(instance, info, allocator, made): vk::PFN_vkCreateWaylandSurfaceKHR,
+        b"vkCreateXcbSurfaceKHR" => surface::create_xcb(instance, info, allocator, made): vk::PFN_vkCreateXcbSurfaceKHR,
+        b"vkCreateXlibSurfaceKHR" => surface::create_xlib(instance, info, allocator, made): vk::PFN_vkCreateXlibSurfaceKHR,
+        b"vkDestroySurfaceKHR" => surface::destroy(instance, surface, allocator): vk::PFN_vkDestroySurfaceKHR,
     })
 }
 
 fn device_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
     hooks!(name, {
-        b"vkGetDeviceProcAddr" => get_device_proc_addr: vk::PFN_vkGetDeviceProcAddr,
-        b"vkDestroyDevice" => device::destroy: vk::PFN_vkDestroyDevice,
-        b"vkCreateSwapchainKHR" => swapchain::create: vk::PFN_vkCreateSwapchainKHR,
-        b"vkDestroySwapchainKHR" => swapchain::destroy: vk::PFN_vkDestroySwapchainKHR,
-        b"vkAcquireNextImageKHR" => acquire::acquire: vk::PFN_vkAcquireNextImageKHR,
-        b"vkAcquireNextImage2KHR" => acquire::acquire2: vk::PFN_vkAcquireNextImage2KHR,
-        b"vkQueuePresentKHR" => present::present: vk::PFN_vkQueuePresentKHR,
-        b"vkWaitForPresentKHR" => present_wait::wait: vk::PFN_vkWaitForPresentKHR,
-        b"vkWaitForPresent2KHR" => present_wait::wait2: newer::WaitForPresent2,
-        b"vkSetLatencySleepModeNV" => reflex::set_sleep_mode: vk::PFN_vkSetLatencySleepModeNV,
-        b"vkLatencySleepNV" => reflex::sleep: vk::PFN_vkLatencySleepNV,
-        b"vkSetLatencyMarkerNV" => reflex::set_marker: vk::PFN_vkSetLatencyMarkerNV,
-        b"vkGetLatencyTimingsNV" => reflex::timings: vk::PFN_vkGetLatencyTimingsNV,
-        b"vkQueueNotifyOutOfBandNV" => reflex::notify_out_of_band: vk::PFN_vkQueueNotifyOutOfBandNV,
-        b"vkAntiLagUpdateAMD" => anti_lag::update: newer::AntiLagUpdate,
+        b"vkGetDeviceProcAddr" => get_device_proc_addr(device, name): vk::PFN_vkGetDeviceProcAddr,
+        b"vkDestroyDevice" => device::destroy(device, allocator): vk::PFN_vkDestroyDevice,
+        b"vkCreateSwapchainKHR" => swapchain::create(device, info, allocator, made): vk::PFN_vkCreateSwapchainKHR,
+        b"vkDestroySwapchainKHR" => swapchain::destroy(device, swapchain, allocator): vk::PFN_vkDestroySwapchainKHR,
+        b"vkAcquireNextImageKHR" => acquire::acquire(device, swapchain, timeout, semaphore, fence, image): vk::PFN_vkAcquireNextImageKHR,
+        b"vkAcquireNextImage2KHR" => acquire::acquire2(device, info, image): vk::PFN_vkAcquireNextImage2KHR,
+        b"vkQueuePresentKHR" => present::present(queue, info): vk::PFN_vkQueuePresentKHR,
+        b"vkWaitForPresentKHR" => present_wait::wait(device, swapchain, id, timeout): vk::PFN_vkWaitForPresentKHR,
+        b"vkWaitForPresent2KHR" => present_wait::wait2(device, swapchain, info): newer::WaitForPresent2,
+        b"vkSetLatencySleepModeNV" => reflex::set_sleep_mode(device, swapchain, info): vk::PFN_vkSetLatencySleepModeNV,
+        b"vkLatencySleepNV" => reflex::sleep(device, swapchain, info): vk::PFN_vkLatencySleepNV,
+        b"vkSetLatencyMarkerNV" => reflex::set_marker(device, swapchain, info): vk::PFN_vkSetLatencyMarkerNV,
+        b"vkGetLatencyTimingsNV" => reflex::timings(device, swapchain, info): vk::PFN_vkGetLatencyTimingsNV,
+        b"vkQueueNotifyOutOfBandNV" => reflex::notify_out_of_band(queue, info): vk::PFN_vkQueueNotifyOutOfBandNV,
+        b"vkAntiLagUpdateAMD" => anti_lag::update(device, data): newer::AntiLagUpdate,
     })
 }
 
 /// Hooks on busy calls, which only a game with Reflex pays for.
 fn reflex_hook(device: &Device, name: &CStr) -> vk::PFN_vkVoidFunction {
     let on_submissions = hooks!(name, {
-        b"vkQueueSubmit" => submit::submit: vk::PFN_vkQueueSubmit,
-        b"vkQueueSubmit2" => submit::submit2: vk::PFN_vkQueueSubmit2,
-        b"vkQueueSubmit2KHR" => submit::submit2_khr: vk::PFN_vkQueueSubmit2,
+        b"vkQueueSubmit" => submit::submit(queue, count, batches, fence): vk::PFN_vkQueueSubmit,
+        b"vkQueueSubmit2" => submit::submit2(queue, count, batches, fence): vk::PFN_vkQueueSubmit2,
+        b"vkQueueSubmit2KHR" => submit::submit2_khr(queue, count, batches, fence): vk::PFN_vkQueueSubmit2,
     });
     let on_semaphores = hooks!(name, {
-        b"vkDestroySemaphore" => reflex::destroy_semaphore: vk::PFN_vkDestroySemaphore,
+        b"vkDestroySemaphore" => reflex::destroy_semaphore(device, semaphore, allocator): vk::PFN_vkDestroySemaphore,
     });
     (on_submissions.filter(|_| device.provides.contains(&offers::REFLEX)))
         .or(on_semaphores.filter(|_| device.reflex))

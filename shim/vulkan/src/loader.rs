@@ -7,8 +7,8 @@ use crate::chain::{Chain, slice};
 use ash::vk;
 use std::ffi::{CStr, c_char, c_void};
 
-/// For a handle that the layer never saw made, or a call that nothing below it has. Neither can
-/// come of a valid call.
+/// For a handle that the layer never saw made, or a call that nothing below it has, which cannot come
+/// of a valid call. Also for a thread that is being ended, which never sees it.
 pub const NO_WAY_DOWN: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;
 
 #[repr(C)]

@@ -15,7 +15,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex};
 use vpace_shim_core::FrameId;
-use vpace_shim_runtime::{Link, Notice, ReadyFences, Worker, lock};
+use vpace_shim_runtime::{Link, Notice, ReadyFences, Worker, exposed, lock};
 use vpace_uapi::os::now;
 use vpace_uapi::{Instant, Span};
 
@@ -180,8 +180,12 @@ impl ReadyFences for InPresent<'_> {
                 .wait_semaphores(self.semaphores)
                 .wait_dst_stage_mask(STAGES.get(..self.semaphores.len())?)
                 .signal_semaphores(self.semaphores);
-            (device.below.reset_fences?(device.handle, 1, &fence).result()).ok()?;
-            (device.below.submit?(self.queue, 1, &batch, fence).result()).ok()
+            let (reset, submit) = (device.below.reset_fences?, device.below.submit?);
+            let done = exposed(|| match reset(device.handle, 1, &fence) {
+                vk::Result::SUCCESS => submit(self.queue, 1, &batch, fence),
+                failure => failure,
+            });
+            done?.result().ok()
         };
         if submit().is_some() {
             this.frames[slot].store(frame, Relaxed);
@@ -204,10 +208,11 @@ impl Shared {
     /// For the game's calls. True if the batch has its time.
     fn note_if_ready(&self, batch: usize, timeout_ns: u64) -> bool {
         let (time, fence) = (&self.ready_ns[batch % FENCES], &self.fences[batch % FENCES]);
+        let device = self.device.handle;
         if time.load(Relaxed) == UNTIMED
             && let Some(wait) = self.device.below.wait_for_fences
             // SAFETY: the fence is live, and is reset only in the game's calls.
-            && unsafe { wait(self.device.handle, 1, fence, vk::TRUE, timeout_ns) } == vk::Result::SUCCESS
+            && exposed(|| unsafe { wait(device, 1, fence, vk::TRUE, timeout_ns) }) == Some(vk::Result::SUCCESS)
         {
             time.fetch_min(now().as_ns(), Relaxed);
         }

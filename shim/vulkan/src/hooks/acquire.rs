@@ -6,7 +6,7 @@ use crate::swapchain;
 use crate::timeout::Timeout;
 use ash::vk;
 use vpace_shim_core::{Call, Outcome};
-use vpace_shim_runtime::thread_id;
+use vpace_shim_runtime::{exposed, thread_id};
 use vpace_uapi::os::now;
 
 pub unsafe extern "system" fn acquire(
@@ -20,9 +20,8 @@ pub unsafe extern "system" fn acquire(
     // SAFETY: the arguments are the game's own, passed on with no more than its timeout.
     unsafe {
         paced(device, swapchain, timeout_ns, image, |below, ns| {
-            Some(below.acquire?(
-                device, swapchain, ns, semaphore, fence, image,
-            ))
+            let acquire = below.acquire?;
+            exposed(|| acquire(device, swapchain, ns, semaphore, fence, image))
         })
     }
 }
@@ -36,7 +35,8 @@ pub unsafe extern "system" fn acquire2(
     unsafe {
         let info = *info;
         paced(device, info.swapchain, info.timeout, image, |below, ns| {
-            Some(below.acquire2?(device, &info.timeout(ns), image))
+            let (acquire, info) = (below.acquire2?, info.timeout(ns));
+            exposed(|| acquire(device, &info, image))
         })
     }
 }

@@ -4,7 +4,7 @@ use crate::newer::{ANTI_LAG_OFF, ANTI_LAG_STAGE_INPUT, AntiLagData};
 use crate::{device, swapchain};
 use ash::vk;
 use vpace_shim_core::Call;
-use vpace_shim_runtime::contain;
+use vpace_shim_runtime::{contain, exposed};
 use vpace_uapi::Span;
 
 pub unsafe extern "system" fn update(device: vk::Device, data: *const AntiLagData) {
@@ -24,7 +24,7 @@ pub unsafe extern "system" fn update(device: vk::Device, data: *const AntiLagDat
                 swapchain.runner.before(&mut Call::latency_sleep(), &());
             }
         }
-        below?(device, data);
-        Some(())
+        let below = below?;
+        exposed(|| below(device, data))
     });
 }

@@ -11,7 +11,7 @@ use crate::swapchain::SWAPCHAINS;
 use ash::{khr, vk};
 use std::ffi::CStr;
 use std::sync::Arc;
-use vpace_shim_runtime::{contain, lock};
+use vpace_shim_runtime::{contain, exposed, lock};
 
 functions!(CreationFunctions {
     create: vk::PFN_vkCreateDevice = c"vkCreateDevice",
@@ -79,7 +79,7 @@ pub unsafe extern "system" fn create(
             }
             let mut changed = info.enabled_extension_names(&names.0);
             changed.p_next = chain.as_ptr();
-            create(physical, &changed, allocator, handle)
+            exposed(|| create(physical, &changed, allocator, handle)).unwrap_or(NO_WAY_DOWN)
         });
         if result == vk::Result::SUCCESS {
             let names = names();
@@ -128,7 +128,7 @@ pub unsafe extern "system" fn destroy(
         for fence in orphans {
             device.below.destroy_fence?(handle, fence, std::ptr::null());
         }
-        device.below.destroy?(handle, allocator);
-        Some(())
+        let destroy = device.below.destroy?;
+        exposed(|| destroy(handle, allocator))
     });
 }

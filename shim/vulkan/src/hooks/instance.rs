@@ -5,7 +5,7 @@ use crate::loader::{Below, NO_WAY_DOWN, Names, functions};
 use crate::surface::SURFACES;
 use ash::{ext, khr, vk};
 use std::sync::Arc;
-use vpace_shim_runtime::{Link, OPTIONS, contain};
+use vpace_shim_runtime::{Link, OPTIONS, contain, exposed};
 
 functions!(GlobalFunctions {
     create: vk::PFN_vkCreateInstance = c"vkCreateInstance",
@@ -38,7 +38,8 @@ pub unsafe extern "system" fn create(
         let extended = info.enabled_extension_names(&names.0);
 
         let (result, added) = below.create(wanted, |add| {
-            create(if add { &extended } else { info }, allocator, handle)
+            let info = if add { &extended } else { info };
+            exposed(|| create(info, allocator, handle)).unwrap_or(NO_WAY_DOWN)
         });
         if result == vk::Result::SUCCESS {
             let application = info.p_application_info.as_ref();
@@ -66,7 +67,8 @@ pub unsafe extern "system" fn destroy(
         let instance = INSTANCES.remove((instance::find(handle)?.key, 0))?;
         // The game may have closed their display by now, so their Wayland objects are not touched.
         (SURFACES.remove_owned_by(instance.key)).for_each(std::mem::forget);
-        instance.below.destroy?(handle, allocator);
+        let destroy = instance.below.destroy?;
+        exposed(|| destroy(handle, allocator));
         // Wine and many engines end by `_exit`, which runs no exit handler.
         Link::flush();
         Some(())

@@ -14,7 +14,7 @@ use heapless::Vec;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::Poll;
 use vpace_shim_core::{Call, Order, Outcome, Present};
-use vpace_shim_runtime::{Notice, gamescope_forces_fifo, lock, thread_id};
+use vpace_shim_runtime::{Notice, exposed, gamescope_forces_fifo, lock, thread_id};
 use vpace_uapi::Instant;
 use vpace_uapi::os::now;
 
@@ -93,6 +93,16 @@ pub unsafe extern "system" fn present(
     result.unwrap_or(NO_WAY_DOWN)
 }
 
+#[inline(always)]
+unsafe fn call_down(
+    present: vk::PFN_vkQueuePresentKHR,
+    queue: vk::Queue,
+    info: &vk::PresentInfoKHR,
+) -> Option<vk::Result> {
+    // SAFETY: the caller's promise.
+    exposed(|| unsafe { present(queue, info) })
+}
+
 #[inline(never)]
 fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
     work()
@@ -111,7 +121,7 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
     let all = || known.iter().flatten();
     let Some(first) = all().next().filter(|it| !it.is_presenting_on(thread)) else {
         // SAFETY: the caller's promise.
-        return unsafe { Some(device::find(queue)?.below.present?(queue, info)) };
+        return unsafe { call_down(device::find(queue)?.below.present?, queue, info) };
     };
     let below = first.below.present?;
 
@@ -191,10 +201,11 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
     // SAFETY: `declared` is the game's info, plus nodes and arrays that live to the end of this
     // function. Where there is an array of results, it has one for each swapchain.
     let (result, results) = unsafe {
-        let result = below(queue, &declared);
+        let result = call_down(below, queue, &declared);
         (result, slice(declared.p_results, declared.swapchain_count))
     };
     all().for_each(|it| it.presenting.store(0, Relaxed));
+    let result = result.unwrap_or(NO_WAY_DOWN);
     let outcome = |index| match own_result(result, results, index).as_raw() {
         0.. => Outcome::Presented,
         _ => Outcome::Failed,
@@ -292,7 +303,7 @@ unsafe fn too_many(queue: vk::Queue, info: &vk::PresentInfoKHR) -> Option<vk::Re
     // SAFETY: the caller's promise.
     let (device, request, result) = unsafe {
         let device = device::find(queue)?;
-        let result = device.below.present?(queue, info);
+        let result = call_down(device.below.present?, queue, info)?;
         (device, Request::new(info), result)
     };
     for (index, &handle) in request.swapchains.iter().enumerate() {

@@ -7,7 +7,7 @@ use crate::swapchain;
 use crate::timeout::Timeout;
 use ash::vk;
 use vpace_shim_core::{Call, FrameId};
-use vpace_shim_runtime::contain;
+use vpace_shim_runtime::{carries_on, contain, exposed};
 use vpace_uapi::os::now;
 
 pub unsafe extern "system" fn wait(
@@ -19,9 +19,8 @@ pub unsafe extern "system" fn wait(
     // SAFETY: the arguments are the game's own, passed on with no more than its timeout.
     unsafe {
         answer(device, swapchain, id, timeout_ns, |owner, timeout_ns| {
-            Some(owner.below.wait_for_present?(
-                device, swapchain, id, timeout_ns,
-            ))
+            let wait = owner.below.wait_for_present?;
+            exposed(|| wait(device, swapchain, id, timeout_ns))
         })
     }
 }
@@ -36,7 +35,8 @@ pub unsafe extern "system" fn wait2(
         let info = *info;
         let below = |owner: &Device, timeout_ns| {
             let info = PresentWait2Info { timeout_ns, ..info };
-            Some(owner.below.wait_for_present2?(device, swapchain, &info))
+            let wait = owner.below.wait_for_present2?;
+            exposed(|| wait(device, swapchain, &info))
         };
         answer(device, swapchain, info.present_id, info.timeout_ns, below)
     }
@@ -68,6 +68,9 @@ unsafe fn answer(
         let runner = &known.runner;
         let shown = |frame: Option<FrameId>, ns| {
             driver(&owner, ns).unwrap_or_else(|| {
+                if !carries_on() {
+                    return NO_WAY_DOWN;
+                }
                 match frame.is_some_and(|it| runner.await_fate(it, Timeout::new(ns, now).deadline))
                 {
                     true => vk::Result::SUCCESS,

@@ -9,7 +9,7 @@ use crate::swapchain::{self, SWAPCHAINS, Swapchain};
 use ash::vk::{self, LatencyMarkerNV as Marker};
 use std::sync::Arc;
 use vpace_shim_core::Call;
-use vpace_shim_runtime::{contain, lock};
+use vpace_shim_runtime::{contain, exposed, lock};
 use vpace_uapi::Span;
 use vpace_uapi::os::now;
 
@@ -99,7 +99,7 @@ fn wake(device: &Device, swapchain: vk::SwapchainKHR, sleep: Sleep) -> vk::Resul
     let info =
         (vk::LatencySleepInfoNV::default().signal_semaphore(sleep.semaphore)).value(sleep.value);
     // SAFETY: the swapchain and the semaphore are destroyed only once their sleeps have ended.
-    unsafe { below(device.handle, swapchain, &info) }
+    exposed(|| unsafe { below(device.handle, swapchain, &info) }).unwrap_or(NO_WAY_DOWN)
 }
 
 /// A timeline may only rise, and a game may name a value that it has named before.

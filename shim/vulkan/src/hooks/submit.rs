@@ -7,7 +7,7 @@ use crate::loader::NO_WAY_DOWN;
 use crate::swapchain;
 use ash::vk::{self, TaggedStructure};
 use std::ffi::c_void;
-use vpace_shim_runtime::{contain, lock};
+use vpace_shim_runtime::{contain, exposed, lock};
 use vpace_uapi::os::now;
 
 /// The copies live on the stack. Beyond this the nodes go down, and drivers skip them.
@@ -26,7 +26,8 @@ macro_rules! submit_hooks {
             // SAFETY: the arguments are the game's own, passed on but for those nodes.
             unsafe {
                 submit_plain(queue, slice(batches, count), |it| &mut it.p_next, |owner, batches| {
-                    Some(owner.below.$hook?(queue, count, batches, fence))
+                    let submit = owner.below.$hook?;
+                    exposed(|| submit(queue, count, batches, fence))
                 })
             }
         }

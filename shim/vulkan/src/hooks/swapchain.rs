@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use vpace_shim_core::ModeSet;
-use vpace_shim_runtime::{Runner, Setup, Window, contain};
+use vpace_shim_runtime::{Runner, Setup, Window, contain, exposed};
 use vpace_uapi::client::Api;
 
 pub unsafe extern "system" fn create(
@@ -62,7 +62,8 @@ pub unsafe extern "system" fn create(
             old.runner.retire(&old.fences);
             old.commits.retire();
         }
-        let result = owner.below.create_swapchain?(device, &declared, allocator, handle);
+        let create = owner.below.create_swapchain?;
+        let result = exposed(|| create(device, &declared, allocator, handle))?;
         if let (vk::Result::SUCCESS, Some(declaration)) = (result, declaration) {
             contain(|| {
                 open(
@@ -162,7 +163,7 @@ pub unsafe extern "system" fn destroy(
             contain(|| swapchain.close());
             contain(|| drop_here(swapchain));
         }
-        owner.below.destroy_swapchain?(device, handle, allocator);
-        Some(())
+        let destroy = owner.below.destroy_swapchain?;
+        exposed(|| destroy(device, handle, allocator))
     });
 }
