@@ -4,10 +4,12 @@ use super::patience::{POLL, eventually};
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::wait::{Id, WaitPidFlag, WaitStatus, waitid};
 use nix::unistd::Pid;
+use std::collections::BTreeSet;
+use std::fs;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::{fs, path::Path};
 use tempfile::NamedTempFile;
 
 /// A running program, with its output in files. Dropping it kills its whole process group, and
@@ -118,14 +120,20 @@ impl Process {
 
     pub fn usage(&self) -> Usage {
         let proc = Path::new("/proc").join(self.pid().to_string());
-        let count = |folder| fs::read_dir(proc.join(folder)).unwrap().count();
+        let list = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
+        let threads = Vec::from_iter(list(proc.join("task")));
+        // A shim's threads have tables of their own.
+        let descriptors = (threads
+            .iter()
+            .flat_map(|thread| list(thread.path().join("fd"))))
+        .filter_map(|fd| Some((fd.file_name(), fs::read_link(fd.path()).ok()?)));
         let status = read(&proc.join("status"));
         let memory = status
             .lines()
             .find_map(|line| line.strip_prefix("RssAnon:"));
         Usage {
-            descriptors: count("fd"),
-            threads: count("task"),
+            descriptors: BTreeSet::from_iter(descriptors).len(),
+            threads: threads.len(),
             memory_kib: memory
                 .unwrap()
                 .trim_end_matches("kB")

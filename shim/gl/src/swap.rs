@@ -2,14 +2,14 @@
 
 use crate::context::{Context, Gl, WindowSystem};
 use crate::interval::{interval_for, mode_of};
-use crate::window::{Native, Paced, Process, State, Window};
+use crate::window::{Native, Paced, State, Window};
 use crate::{linker, strings};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 use vpace_shim_core::{Call, ImageCounts, ModeSet, Outcome, Present};
 use vpace_shim_runtime::{
-    self as runtime, Link, ReadyFences, Runner, Setup, WaylandSurface, contain, exposed,
+    self as runtime, Link, Process, ReadyFences, Runner, Setup, WaylandSurface, contain, exposed,
 };
 use vpace_uapi::client::{Api, Engine};
 use vpace_uapi::{PresentMode, env, message};

@@ -3,10 +3,10 @@
 use crate::context::{Gl, WindowSystem};
 use crate::fences::Fences;
 use crate::linker::Pointer;
-use std::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Once};
+use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use vpace_shim_runtime::registry::{Key, Registry};
-use vpace_shim_runtime::{Link, Runner};
+use vpace_shim_runtime::{Link, Process, Runner};
 
 /// By display and drawable, or display and surface.
 pub static WINDOWS: Registry<Window> = Registry::new();
@@ -58,25 +58,6 @@ pub struct Paced {
     pub gl: Option<Gl>,
     pub fences: Fences,
     pub process: Process,
-}
-
-/// Tells a forked child from its parent, without a system call.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Process(u32);
-
-impl Process {
-    pub fn this() -> Self {
-        static FORKS: AtomicU32 = AtomicU32::new(0);
-        static COUNTING: Once = Once::new();
-        extern "C" fn in_child() {
-            FORKS.fetch_add(1, Relaxed);
-        }
-        // SAFETY: the handler only counts.
-        COUNTING.call_once(|| unsafe {
-            libc::pthread_atfork(None, None, Some(in_child));
-        });
-        Self(FORKS.load(Relaxed))
-    }
 }
 
 impl Window {

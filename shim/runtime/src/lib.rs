@@ -5,6 +5,7 @@
 
 #![doc(hidden)]
 
+mod descriptors;
 mod feedback;
 mod gamescope;
 mod keyboard;
@@ -15,11 +16,13 @@ pub mod registry;
 mod runner;
 mod shield;
 pub mod sleeper;
+mod x11;
 
 pub use feedback::{FeedbackSource, WaylandSurface, x11_feedback};
 pub use gamescope::gamescope_forces_fifo;
 pub use link::{Link, Notice, Window};
 pub use options::{OPTIONS, Options};
-pub use platform::{Worker, contain, lock, thread_id};
+pub use platform::{Process, Worker, contain, lock, thread_id};
 pub use runner::{ReadyFences, Runner, Setup};
 pub use shield::{carries_on, exposed, shielded};
+pub use x11::destroyed_x11_windows;

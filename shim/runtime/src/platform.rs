@@ -5,9 +5,8 @@
 use nix::sys::signal::{SigSet, SigmaskHow};
 use std::ffi::OsString;
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 use std::thread::{Builder, JoinHandle, Thread};
 
@@ -30,11 +29,30 @@ pub fn thread_id() -> usize {
     unsafe { libc::pthread_self() as usize }
 }
 
+/// Tells a forked child, which has its parent's memory but none of its threads, without a system call.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Process(u32);
+
+impl Process {
+    #[inline]
+    pub fn this() -> Self {
+        static FORKS: AtomicU32 = AtomicU32::new(0);
+        static COUNTING: Once = Once::new();
+        extern "C" fn in_child() {
+            FORKS.fetch_add(1, Relaxed);
+        }
+        // SAFETY: the handler only counts, and the library is never unloaded.
+        COUNTING.call_once(|| unsafe {
+            libc::pthread_atfork(None, None, Some(in_child));
+        });
+        Self(FORKS.load(Relaxed))
+    }
+}
+
 /// A thread that must end before the object that it serves.
 #[derive(Default)]
 pub struct Worker {
-    /// With its process: a forked child has this value but not the thread.
-    started: OnceLock<(Thread, u32)>,
+    started: OnceLock<(Thread, Process)>,
     handle: Mutex<Option<JoinHandle<()>>>,
 }
 
@@ -42,7 +60,7 @@ impl Worker {
     /// False if there is no thread to be had.
     pub fn start(&self, name: &str, work: impl FnOnce() + Send + 'static) -> bool {
         spawn(name, work).is_ok_and(|handle| {
-            let started = (handle.thread().clone(), std::process::id());
+            let started = (handle.thread().clone(), Process::this());
             *lock(&self.handle) = Some(handle);
             self.started.set(started).is_ok()
         })
@@ -59,7 +77,7 @@ impl Worker {
     /// For a thread that has been told to end. False in a forked child.
     pub fn join(&self) -> bool {
         let handle = lock(&self.handle).take();
-        if (self.started.get()).is_some_and(|started| started.1 != std::process::id()) {
+        if (self.started.get()).is_some_and(|started| started.1 != Process::this()) {
             std::mem::forget(handle);
             return false;
         }
@@ -121,27 +139,10 @@ fn file_name(command_line: &[u8]) -> String {
     String::from_utf8_lossy(name.unwrap_or_default()).into_owned()
 }
 
-static CLOSED_ON_FORK: AtomicI32 = AtomicI32::new(-1);
-
-/// Names the one descriptor that a forked child must not keep: with the daemon's socket open in
-/// it, a game that has ended would still count as attached. Pass `None` before closing it.
-pub fn close_on_fork(fd: Option<BorrowedFd>) {
-    CLOSED_ON_FORK.store(fd.map_or(-1, |fd| fd.as_raw_fd()), Relaxed);
-}
-
-/// Registers `at_exit` and the fork handler, once.
-pub fn install_process_hooks(at_exit: extern "C" fn()) {
-    extern "C" fn in_child() {
-        // SAFETY: the descriptor's owner is a thread that does not exist in the child. Closing -1
-        // does nothing.
-        unsafe { libc::close(CLOSED_ON_FORK.swap(-1, Relaxed)) };
-    }
-    static INSTALLED: Once = Once::new();
-    // SAFETY: the library is never unloaded, so both functions outlive the process's last use.
-    INSTALLED.call_once(|| unsafe {
-        libc::atexit(at_exit);
-        libc::pthread_atfork(None, None, Some(in_child));
-    });
+/// Has `work` run when the game exits.
+pub fn at_exit(work: extern "C" fn()) {
+    // SAFETY: the library is never unloaded.
+    unsafe { libc::atexit(work) };
 }
 
 #[cfg(target_os = "android")]

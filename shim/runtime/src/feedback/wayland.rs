@@ -13,7 +13,6 @@ use crate::link::Link;
 use crate::platform::lock;
 use nix::time::ClockId;
 use std::ffi::{CStr, c_int, c_void};
-use std::os::fd::{FromRawFd, OwnedFd};
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex};
 use vpace_shim_core::FrameId;
@@ -214,7 +213,7 @@ unsafe extern "C" fn on_event(
             }
         } else if proxy == objects.seat.keyboard {
             match event {
-                protocol::KEYMAP => drop(OwnedFd::from_raw_fd((*arguments.add(1)).h)),
+                protocol::KEYMAP => close_keymap((*arguments.add(1)).h, number(2)),
                 protocol::ENTER => {
                     let down = &*(*arguments.add(2)).a;
                     objects.seat.enter(match down.size / size_of::<u32>() {
@@ -238,6 +237,18 @@ unsafe extern "C" fn on_event(
         }
     }
     0
+}
+
+/// The descriptor has waited with its event in the game's table, where a file of the game's may have
+/// taken its number. A keymap is a file of at least the stated size that has no name.
+fn close_keymap(fd: c_int, bytes: u32) {
+    // SAFETY: the structure is plain data, and only the event's own descriptor is closed.
+    unsafe {
+        let mut file: libc::stat = std::mem::zeroed();
+        if libc::fstat(fd, &mut file) == 0 && file.st_nlink == 0 && file.st_size as u32 >= bytes {
+            libc::close(fd);
+        }
+    }
 }
 
 impl Drop for WaylandSurface {

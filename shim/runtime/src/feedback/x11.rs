@@ -1,45 +1,43 @@
 //! When frames were shown, from the Present extension, on a second connection to the game's server.
 //!
-//! `x11rb` sets the connection up. Since it allocates and blocks, the socket is then used directly.
+//! The game's threads never touch it. One thread of ours asks, and another reads the answers.
 
 use super::source::FeedbackSource;
 use super::x11_frames::{Completion, Frames, Kind};
 use crate::platform::{lock, spawn};
-use nix::poll::{PollFd, PollFlags, poll};
-use nix::sys::socket::{MsgFlags, recv, send};
+use crate::x11::on_own_connection;
+use heapless::Deque;
+use nix::sys::socket::{Shutdown, shutdown};
 use std::error::Error;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::sync::{Mutex, mpsc};
-use std::time::Duration;
+use std::os::fd::AsRawFd;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use vpace_shim_core::FrameId;
 use vpace_uapi::os::now;
 use vpace_uapi::{Fate, Instant};
 use x11rb::connection::{Connection, RequestConnection};
-use x11rb::protocol::present::{
-    self, CompleteKind, CompleteMode, CompleteNotifyEvent, ConnectionExt as _,
-};
-use x11rb::protocol::xproto::{self, ConnectionExt as _, WindowClass};
-use x11rb::x11_utils::TryParse;
+use x11rb::protocol::Event;
+use x11rb::protocol::present::{self, CompleteKind, CompleteMode, ConnectionExt as _};
+use x11rb::protocol::xproto::{ConnectionExt as _, Window, WindowClass};
+use x11rb::rust_connection::RustConnection;
 
-/// A server that the game has grabbed answers nobody else.
-const SETUP_WAIT: Duration = Duration::from_millis(200);
-const QUESTION_BYTES: usize = 40;
-const SERIAL_AT: usize = 8;
-const PACKET_BYTES: usize = 32;
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-struct X11Feedback {
-    socket: OwnedFd,
-    opcode: u8,
-    /// Two NotifyMSC requests, for an odd and an even count.
-    questions: [u8; 2 * QUESTION_BYTES],
+struct X11Feedback(Arc<Shared>);
+
+/// Its lock is never held across a system call.
+struct Shared {
     state: Mutex<State>,
+    to_ask: Condvar,
+    to_read: Condvar,
+    to_collect: Condvar,
 }
 
 struct State {
     frames: Frames,
-    /// The start of a packet whose rest has not come.
-    unread: heapless::Vec<u8, 1024>,
-    broken: bool,
+    /// The serials of frames that have left the driver, about which Xwayland has yet to be asked.
+    unasked: Deque<u32, 16>,
+    fates: Deque<(FrameId, Fate), 32>,
+    ended: bool,
 }
 
 /// For one swapchain of a window on `display`, by default the environment's. Mesa's hardware
@@ -49,150 +47,156 @@ pub fn x11_feedback(
     window: u32,
     uses_present: bool,
 ) -> Option<Box<dyn FeedbackSource>> {
-    let (display, (done, opened)) = (display.map(String::from), mpsc::channel());
-    let open = move || done.send(X11Feedback::open(display.as_deref(), window, uses_present).ok());
-    spawn("vpace-x11", open).ok()?;
-    Some(opened.recv_timeout(SETUP_WAIT).ok()??)
+    let serve = move |server, opened| drop(serve(server, window, uses_present, opened));
+    Some(Box::new(on_own_connection(display, serve)?))
 }
 
-impl X11Feedback {
-    fn open(
-        display: Option<&str>,
-        window: u32,
-        uses_present: bool,
-    ) -> Result<Box<Self>, Box<dyn Error>> {
-        let (server, _) = x11rb::connect(display)?;
-        let xwayland = server.extension_information("XWAYLAND")?.is_some();
-        let extension = server.extension_information(present::X11_EXTENSION_NAME)?;
-        let opcode = (extension.filter(|_| xwayland || uses_present))
-            .ok_or("no completions")?
-            .major_opcode;
-        server.present_query_version(1, 0)?;
-        let listen = |window| {
-            let events = present::EventMask::COMPLETE_NOTIFY;
-            Ok::<_, Box<dyn Error>>(
-                server
-                    .present_select_input(server.generate_id()?, window, events)?
-                    .check()?,
-            )
-        };
-        listen(window)?;
-        // Mesa would take an answer on the game's own window for one of its presents. An unmapped
-        // child shares the window's frame callbacks.
-        let child = server.generate_id()?;
-        if xwayland {
-            let (class, plain) = (WindowClass::INPUT_OUTPUT, Default::default());
-            server.create_window(0, child, window, 0, 0, 1, 1, 0, class, 0, &plain)?;
-            listen(child)?;
-        }
-        let question = |remainder| {
-            let request = present::NotifyMSCRequest {
-                window: child,
-                serial: 0,
-                target_msc: 0,
-                divisor: 2,
-                remainder,
-            };
-            request.serialize(opcode).0.concat()
-        };
-        Ok(Box::new(Self {
-            socket: server.stream().as_fd().try_clone_to_owned()?,
-            opcode,
-            questions: [0, 1].map(question).concat()[..].try_into()?,
-            state: Mutex::new(State {
-                frames: Frames::new(xwayland),
-                unread: heapless::Vec::new(),
-                broken: false,
-            }),
-        }))
+fn serve(
+    server: RustConnection,
+    window: Window,
+    uses_present: bool,
+    opened: mpsc::Sender<X11Feedback>,
+) -> Result<()> {
+    let xwayland = server.extension_information("XWAYLAND")?.is_some();
+    if !xwayland && !uses_present {
+        return Ok(());
+    }
+    server.present_query_version(1, 0)?;
+    let listen = |window| -> Result<()> {
+        let events = present::EventMask::COMPLETE_NOTIFY;
+        Ok((server.present_select_input(server.generate_id()?, window, events)?).check()?)
+    };
+    listen(window)?;
+    // Mesa would take an answer on the game's own window for one of its presents. An unmapped
+    // child shares the window's frame callbacks.
+    let child = server.generate_id()?;
+    if xwayland {
+        let (class, plain) = (WindowClass::INPUT_OUTPUT, Default::default());
+        server.create_window(0, child, window, 0, 0, 1, 1, 0, class, 0, &plain)?;
+        listen(child)?;
+    }
+    let shared = Arc::new(Shared {
+        state: Mutex::new(State {
+            frames: Frames::new(xwayland),
+            unasked: Deque::new(),
+            fates: Deque::new(),
+            ended: false,
+        }),
+        to_ask: Condvar::new(),
+        to_read: Condvar::new(),
+        to_collect: Condvar::new(),
+    });
+    let server = Arc::new(server);
+    let readers = (server.clone(), shared.clone());
+    spawn("vpace-x11", move || {
+        let _ = readers.1.read(&readers.0, child);
+        readers.1.end();
+    })?;
+    // If nobody waits for it any more, it is dropped, which ends both threads.
+    let _ = opened.send(X11Feedback(shared.clone()));
+    let _ = shared.ask(&server, child);
+    shared.end();
+    Ok(shutdown(server.stream().as_raw_fd(), Shutdown::Both)?)
+}
+
+impl Shared {
+    /// `None` at the end.
+    fn once(&self, news: &Condvar, ready: fn(&State) -> bool) -> Option<MutexGuard<'_, State>> {
+        let state = news.wait_while(lock(&self.state), |it| !it.ended && !ready(it));
+        Some(state.unwrap_or_else(PoisonError::into_inner)).filter(|it| !it.ended)
     }
 
-    fn completion(&self, packet: &[u8]) -> Option<Completion> {
-        let (event, _) = CompleteNotifyEvent::try_parse(packet).ok()?;
-        let ours = (event.response_type, event.extension, event.event_type)
-            == (
-                xproto::GE_GENERIC_EVENT,
-                self.opcode,
-                present::COMPLETE_NOTIFY_EVENT,
-            );
-        ours.then_some(Completion {
-            kind: match (event.kind, event.mode) {
-                (CompleteKind::NOTIFY_MSC, _) => Kind::Answer,
+    fn end(&self) {
+        lock(&self.state).ended = true;
+        self.to_ask.notify_one();
+        self.to_read.notify_one();
+    }
+
+    fn ask(&self, server: &RustConnection, child: Window) -> Result<()> {
+        let next = || {
+            (self
+                .once(&self.to_ask, |it| !it.unasked.is_empty())?
+                .unasked)
+                .pop_front()
+        };
+        while let Some(serial) = next() {
+            for remainder in [0, 1] {
+                server.present_notify_msc(child, serial, 0, 2, remainder)?;
+            }
+            server.flush()?;
+            self.to_read.notify_one();
+        }
+        Ok(())
+    }
+
+    /// With nothing pending, what has come can wait, so an uncapped game's frames wake nobody.
+    fn read(&self, server: &RustConnection, child: Window) -> Result<()> {
+        while (self.once(&self.to_read, |it| !it.frames.is_empty())).is_some() {
+            let Event::PresentCompleteNotify(event) = server.wait_for_event()? else {
+                continue;
+            };
+            let kind = match (event.kind, event.mode) {
+                (CompleteKind::NOTIFY_MSC, _) if event.window == child => Kind::Answer,
+                // Others ask for counts on the game's window too.
+                (CompleteKind::NOTIFY_MSC, _) => continue,
                 (_, CompleteMode::SKIP) => Kind::Skipped,
                 _ => Kind::Presented,
-            },
-            serial: event.serial,
-            at: Instant::from_ns(event.ust.saturating_mul(1000)),
-            count: event.msc,
-        })
-        // Others ask for counts on the game's window too.
-        .filter(|it| it.kind != Kind::Answer || self.questions[4..8] == event.window.to_ne_bytes())
+            };
+            let completion = Completion {
+                kind,
+                serial: event.serial,
+                at: Instant::from_ns(event.ust.saturating_mul(1000)),
+                count: event.msc,
+            };
+            let mut state = lock(&self.state);
+            let State { frames, fates, .. } = &mut *state;
+            frames.complete(completion, &mut |frame, fate| {
+                let _ = fates.push_back((frame, fate));
+            });
+            drop(state);
+            self.to_collect.notify_all();
+        }
+        Ok(())
     }
-}
-
-/// The length of the packet that `bytes` starts with, if all of it is there.
-fn whole_packet(bytes: &[u8]) -> Option<usize> {
-    let header = bytes.first_chunk::<8>()?;
-    let more_words = match header[0] {
-        xproto::GE_GENERIC_EVENT => u32::from_ne_bytes(*header.last_chunk()?) as usize,
-        _ => 0,
-    };
-    Some(more_words.saturating_mul(4).saturating_add(PACKET_BYTES)).filter(|&it| it <= bytes.len())
 }
 
 impl FeedbackSource for X11Feedback {
     fn request(&self, frame: FrameId) -> bool {
-        let mut state = lock(&self.state);
-        !state.broken && state.frames.request(now(), frame)
+        let mut state = lock(&self.0.state);
+        !state.ended && state.frames.request(now(), frame)
     }
 
     fn sent(&self) {
-        let mut state = lock(&self.state);
-        if let Some(serial) = state.frames.sent(now()).filter(|_| state.frames.xwayland) {
-            let mut questions = self.questions;
-            for question in questions.chunks_mut(QUESTION_BYTES) {
-                question[SERIAL_AT..][..4].copy_from_slice(&serial.to_ne_bytes());
-            }
-            let flags = MsgFlags::MSG_DONTWAIT | MsgFlags::MSG_NOSIGNAL;
-            let sent = send(self.socket.as_raw_fd(), &questions, flags);
-            state.broken |= sent.is_ok_and(|bytes| bytes != questions.len());
+        let mut state = lock(&self.0.state);
+        let serial = state.frames.sent(now()).filter(|_| state.frames.xwayland);
+        let asks = serial.is_some_and(|serial| state.unasked.push_back(serial).is_ok());
+        drop(state);
+        match asks {
+            true => self.0.to_ask.notify_one(),
+            false => self.0.to_read.notify_one(),
         }
     }
 
     fn collect(&self, fate: &mut dyn FnMut(FrameId, Fate)) {
-        let State {
-            frames,
-            unread,
-            broken,
-        } = &mut *lock(&self.state);
-        // With nothing pending, what has come can wait: it is read with the next answer.
-        let mut more = !frames.is_empty() && !*broken;
-        while more {
-            let kept = unread.len();
-            let _ = unread.resize(unread.capacity(), 0);
-            let read = recv(
-                self.socket.as_raw_fd(),
-                &mut unread[kept..],
-                MsgFlags::MSG_DONTWAIT,
-            );
-            unread.truncate(kept + read.unwrap_or(0));
-            (*broken, more) = (read == Ok(0), unread.is_full() && read != Ok(0));
-            let mut done = 0;
-            while let Some(length) = whole_packet(&unread[done..]) {
-                if let Some(event) = self.completion(&unread[done..][..length]) {
-                    frames.complete(event, fate);
-                }
-                done += length;
-            }
-            unread.drain(..done);
+        let next = || lock(&self.0.state).fates.pop_front();
+        while let Some((frame, known)) = next() {
+            fate(frame, known);
         }
     }
 
     fn wait(&self, until: Instant) -> bool {
-        let timeout_ms = (until - now()).as_ms_f64().ceil() as u16;
-        let socket = PollFd::new(self.socket.as_fd(), PollFlags::POLLIN);
+        let (state, timeout) = (lock(&self.0.state), (until - now()).to_duration());
         // A driver that does not use the extension never answers.
-        let worthwhile = |state: &State| !state.broken && state.frames.has_answered();
-        worthwhile(&lock(&self.state)) && poll(&mut [socket], timeout_ms).is_ok()
+        !state.ended
+            && state.frames.has_answered()
+            && (self.0.to_collect)
+                .wait_timeout_while(state, timeout, |it| it.fates.is_empty())
+                .is_ok()
+    }
+}
+
+impl Drop for X11Feedback {
+    fn drop(&mut self) {
+        self.0.end();
     }
 }

@@ -1,51 +1,9 @@
 //! What passes between the helper thread and whoever hears the keyboard, which may be one of the
 //! game's threads: nothing here allocates or locks.
 
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::socket::{MsgFlags, send};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
-use std::os::unix::net::UnixDatagram;
+use crate::descriptors::BellPull;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
 use vpace_uapi::controls::{Bindings, Chord, KeyAction};
-
-/// Wakes a thread that also waits for a socket. With no descriptors to be had, it never rings.
-///
-/// A game may close descriptors that are not its own. Unlike an eventfd's, a socket's calls then
-/// cannot touch a file that has taken the number.
-pub struct Bell(Option<[UnixDatagram; 2]>);
-
-impl Default for Bell {
-    fn default() -> Self {
-        let ends = UnixDatagram::pair().ok().map(<[_; 2]>::from);
-        Self(ends.filter(|ends| ends.iter().all(|end| end.set_nonblocking(true).is_ok())))
-    }
-}
-
-impl Bell {
-    pub fn ring(&self) {
-        let ring =
-            |[end, _]: &[UnixDatagram; 2]| send(end.as_raw_fd(), &[0], MsgFlags::MSG_NOSIGNAL);
-        let _ = self.0.as_ref().map(ring);
-    }
-
-    /// Whether it has rung.
-    pub fn wait(&self, socket: Option<BorrowedFd>, timeout: Option<Duration>) -> bool {
-        let ear = self.0.as_ref().map(|[_, end]| end);
-        let fds = ear.map(AsFd::as_fd).into_iter().chain(socket);
-        let mut fds: heapless::Vec<_, 2> =
-            fds.map(|it| PollFd::new(it, PollFlags::POLLIN)).collect();
-        let timeout = PollTimeout::from(timeout.map(|it| it.as_millis() as u16));
-        let failed = poll(&mut fds, timeout).is_err();
-        let rung =
-            (ear.filter(|_| fds[0].any() != Some(false))).map(|ear| ear.recv(&mut [0]).is_ok());
-        if failed || rung == Some(false) {
-            // Or it would spin on a descriptor that is no longer its own.
-            std::thread::sleep(Duration::from_millis(100));
-        }
-        rung == Some(true)
-    }
-}
 
 /// A queued press is its action's code, which is never 0, in this many bits.
 const PRESS_BITS: u32 = 4;
@@ -56,8 +14,8 @@ const BACKGROUND: u8 = 2;
 
 #[derive(Default)]
 pub struct Keyboard {
-    /// The helper's. Its system calls order the stores below.
-    pub bell: Bell,
+    /// The helper's. A pull orders the stores below.
+    pub bell: BellPull,
     wanted: AtomicBool,
     bindings: [AtomicU32; 4],
     focus: AtomicU8,
@@ -97,7 +55,7 @@ impl Keyboard {
             _ => UNKNOWN,
         };
         if self.focus.swap(focus, Relaxed) != focus {
-            self.bell.ring();
+            self.bell.pull();
         }
     }
 
@@ -120,7 +78,7 @@ impl Keyboard {
             (queue.leading_zeros() >= PRESS_BITS)
                 .then(|| queue << PRESS_BITS | u64::from(action.code()))
         });
-        self.bell.ring();
+        self.bell.pull();
     }
 
     /// Each of a game's Wayland surfaces hears each press, under one serial.

@@ -5,7 +5,8 @@
 //! for only while keys go to the game.
 
 use super::grab::Grab;
-use super::news::{Bell, Keyboard};
+use super::news::Keyboard;
+use crate::descriptors::Bell;
 use crate::platform::{say, spawn};
 use std::error::Error;
 use std::os::fd::AsFd;
@@ -37,8 +38,8 @@ pub struct X11Watch {
 }
 
 impl X11Watch {
-    pub fn start(keyboard: &'static Keyboard) -> Self {
-        let ((windows, new_windows), bell) = (mpsc::channel(), Arc::<Bell>::default());
+    pub fn start(keyboard: &'static Keyboard) -> Option<Self> {
+        let ((windows, new_windows), bell) = (mpsc::channel(), Arc::new(Bell::new().ok()?));
         let its_bell = bell.clone();
         let _ = spawn("vpace-keys", move || {
             match Watcher::connect(keyboard) {
@@ -49,7 +50,7 @@ impl X11Watch {
             keyboard.set_focus(None);
             keyboard.set_minimised(false);
         });
-        Self { windows, bell }
+        Some(Self { windows, bell })
     }
 
     /// Also makes it look at the bindings again.

@@ -74,7 +74,6 @@ impl Connection {
             return Ok(());
         }
         let socket = self.socket.insert(Socket::connect(&self.address)?);
-        platform::close_on_fork(Some(socket.as_fd()));
         let name = self.name.clone();
         socket.send(&FromGame::Hello { name }.encode())?;
         // A daemon that is stopped answers later, on this same connection.
@@ -112,7 +111,6 @@ impl Connection {
     }
 
     fn fail(&mut self, error: &io::Error) {
-        platform::close_on_fork(None);
         self.socket = None;
         let address = self.address;
         let absent = matches!(
@@ -132,11 +130,5 @@ impl Connection {
         if !std::mem::replace(&mut self.complained, true) {
             platform::say(&line);
         }
-    }
-}
-
-impl Drop for Connection {
-    fn drop(&mut self) {
-        platform::close_on_fork(None);
     }
 }

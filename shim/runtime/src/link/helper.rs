@@ -6,10 +6,13 @@ use super::events::{Event, Inbox, Notice, Request, Shared, Window};
 use super::frame_log::FrameLog;
 use super::pages::PageReader;
 use super::player::Player;
+use crate::descriptors::Bell;
 use crate::gamescope;
 use crate::options::OPTIONS;
 use crate::platform::{self, say};
 use ringbuf::traits::{Consumer, Observer};
+use std::io;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::Duration;
@@ -52,7 +55,9 @@ struct Helper {
     closed: Vec<u32>,
 }
 
-pub fn run(shared: &'static Shared, requests: Receiver<Request>) {
+pub fn run(shared: &'static Shared, requests: Receiver<Request>) -> io::Result<()> {
+    let bell = Arc::new(Bell::new()?);
+    shared.keyboard.bell.tie_to(bell.clone());
     let game = platform::game_name();
     let connect = |address| Connection::new(address, OPTIONS.daemon_named, &game, &shared.pages);
     let mut helper = Helper {
@@ -81,7 +86,7 @@ pub fn run(shared: &'static Shared, requests: Receiver<Request>) {
             _ => TICK,
         };
         let socket = helper.connection.as_ref().and_then(Connection::fd);
-        shared.keyboard.bell.wait(socket, Some(tick));
+        bell.wait(socket, Some(tick));
         for request in requests.try_iter() {
             match request {
                 Request::Open(inbox) => {

@@ -14,14 +14,16 @@ mod player;
 pub use events::{Notice, Outbox, Window};
 pub use pages::{Orders, PageReader};
 
+use crate::descriptors::spawn_apart;
 use crate::keyboard::Keyboard;
 use crate::options::OPTIONS;
-use crate::platform;
+use crate::platform::{self, Process};
 use events::{Inbox, Request, Shared};
 use ringbuf::HeapRb;
 use ringbuf::traits::Split;
+use std::io;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 use vpace_shim_core::{ImageCounts, ModeSet, Plan, plan_swapchain};
 use vpace_uapi::client::Engine;
@@ -39,35 +41,44 @@ pub struct Link {
     shared: &'static Shared,
     requests: mpsc::Sender<Request>,
     swapchains_opened: AtomicU32,
+    process: Process,
+    in_child: OnceLock<Box<Link>>,
 }
 
-static LINK: Mutex<Option<Arc<Link>>> = Mutex::new(None);
-/// The process that `LINK` belongs to: a forked child has the memory but not the thread.
-static OWNER: AtomicU32 = AtomicU32::new(0);
+static FIRST: OnceLock<Box<Link>> = OnceLock::new();
 
 impl Link {
-    pub fn get() -> Arc<Self> {
-        let mut link = platform::lock(&LINK);
-        if OWNER.swap(std::process::id(), Ordering::Relaxed) != std::process::id() {
-            std::mem::forget(link.take());
+    pub fn get() -> &'static Self {
+        Self::place().get_or_init(|| Box::new(Self::start()))
+    }
+
+    /// Of this process's link, which comes after those of the processes that it was forked from.
+    fn place() -> &'static OnceLock<Box<Self>> {
+        let mut place = &FIRST;
+        while let Some(parents) = place.get().filter(|it| it.process != Process::this()) {
+            place = &parents.in_child;
         }
-        link.get_or_insert_with(|| Arc::new(Self::start())).clone()
+        place
     }
 
     fn start() -> Self {
-        let shared: &Shared = Box::leak(Box::default());
+        let shared: &'static Shared = Box::leak(Box::default());
         let (requests, inbox) = mpsc::channel();
-        platform::install_process_hooks(flush_at_exit);
-        if let Err(error) = platform::spawn("vpace-link", move || helper::run(shared, inbox)) {
+        platform::at_exit(flush_at_exit);
+        let give_up = move |error: io::Error| {
             platform::say(&format!(
-                "cannot start a thread ({error}); only VPACE_CAP applies"
+                "cannot start its helper ({error}); only VPACE_CAP applies"
             ));
             shared.tried.store(true, Ordering::Release);
-        }
+        };
+        let help = move || helper::run(shared, inbox).unwrap_or_else(give_up);
+        spawn_apart("vpace-link", help).unwrap_or_else(give_up);
         Self {
             shared,
             requests,
             swapchains_opened: AtomicU32::new(0),
+            process: Process::this(),
+            in_child: OnceLock::new(),
         }
     }
 
@@ -81,7 +92,7 @@ impl Link {
 
     fn ask(&self, request: Request) {
         let _ = self.requests.send(request);
-        self.shared.keyboard.bell.ring();
+        self.shared.keyboard.bell.pull();
     }
 
     /// The mode and the images for a new swapchain.
@@ -152,14 +163,14 @@ impl Link {
 
     /// Waits, briefly, until what has been reported so far is written.
     pub fn flush() {
-        if OWNER.load(Ordering::Relaxed) == std::process::id() {
+        if let Some(link) = Self::place().get() {
             let (done, wait) = mpsc::channel();
-            Self::get().ask(Request::Flush(done));
+            link.ask(Request::Flush(done));
             let _ = wait.recv_timeout(FLUSH_WAIT);
         }
     }
 }
 
 extern "C" fn flush_at_exit() {
-    platform::contain(Link::flush);
+    crate::shielded(|| platform::contain(Link::flush));
 }

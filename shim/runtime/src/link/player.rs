@@ -46,7 +46,8 @@ impl Player {
     fn watch_x11(&mut self) {
         let keyboard = &self.shared.keyboard;
         if let Some(window) = self.newest_x11_window.filter(|_| keyboard.is_wanted()) {
-            (self.x11.get_or_insert_with(|| X11Watch::start(keyboard))).follow(window);
+            self.x11 = self.x11.take().or_else(|| X11Watch::start(keyboard));
+            self.x11.iter().for_each(|watch| watch.follow(window));
         }
     }
 
