@@ -5,6 +5,7 @@
 TEST_PACKAGES += bubblewrap libgl1-mesa-dri libvulkan1 libwayland-client0 libxcb1 mangohud \
 	mesa-utils mesa-vulkan-drivers sway vulkan-tools vulkan-validationlayers weston xauth xvfb xwayland
 TEST_PACKAGES += libc6-i386 libegl1 libgl1 libgles2 libwayland-egl1
+TEST_PACKAGES += libegl-dev libgl-dev libvulkan-dev libx11-dev
 TEST_PACKAGES += dbus-daemon dbus-session-bus-common dunst libglib2.0-bin openbox xdotool
 TEST_PACKAGES += binutils dpkg-dev jq libarchive-tools libcap2-bin makepkg python3 unzip zip
 # Downloads, builds, and tests that no clock judges. None of these may depend on `build`.
@@ -24,7 +25,7 @@ test: test-unit ## Run every test
 
 test-cargo: test-unit test-end-to-end ## Run the unit, simulated and end-to-end tests
 
-test-end-to-end: test-packages testbed engines kwin released test-build nextest ## Run the tests that start real programs; ARGS filters them
+test-end-to-end: test-packages testbed engines kwin released guest-32 test-build nextest ## Run the tests that start real programs; ARGS filters them
 	$(TEST_CARGO) nextest run $(TEST_BUILD) --profile end-to-end --tests $(ARGS)
 
 test-released: test-packages released test-build nextest ## Run those of them that keep the promises to the first release
