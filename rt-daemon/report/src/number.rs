@@ -2,11 +2,6 @@
 
 /// Larger than any count of nanoseconds in a log, and small enough that sums stay finite.
 const LARGEST: f64 = 1e19;
-/// Up to this many digits, and as many powers of ten, are exact in an `f64`.
-const EXACT_DIGITS: usize = 15;
-const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] = [
-    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-];
 /// MangoHud gives a frame time of 0 as `inf` fps.
 const UNKNOWN: [&str; 8] = ["", "-", "na", "n/a", "#n/a", "null", "nan", "inf"];
 
@@ -42,40 +37,12 @@ impl Mark {
     }
 
     /// `Ok(None)` is a cell that says "unknown".
-    #[inline]
     pub fn parse(self, cell: &[u8]) -> Result<Option<f64>, NotANumber> {
-        match self.parse_plain(cell) {
-            Some(number) => Ok(Some(number)),
-            None if cell.is_empty() => Ok(None),
-            None => self.parse_dressed(cell),
-        }
-    }
-
-    /// Digits with at most one mark: nearly every cell. One division of exact values rounds correctly.
-    #[inline]
-    fn parse_plain(self, cell: &[u8]) -> Option<f64> {
-        if cell.len() > EXACT_DIGITS || !cell.first()?.is_ascii_digit() {
-            return None;
-        }
-        let (mut digits, mut decimals) = (0u64, None);
-        for (index, &byte) in cell.iter().enumerate() {
-            if byte.is_ascii_digit() {
-                digits = digits * 10 + u64::from(byte - b'0');
-            } else if byte == self.byte() && decimals.is_none() {
-                decimals = Some(cell.len() - index - 1);
-            } else {
-                return None;
-            }
-        }
-        Some(digits as f64 / POWERS_OF_TEN[decimals.unwrap_or(0)])
-    }
-
-    fn parse_dressed(self, cell: &[u8]) -> Result<Option<f64>, NotANumber> {
         let text = str::from_utf8(cell).map_err(|_| NotANumber)?.trim();
         if UNKNOWN.iter().any(|word| text.eq_ignore_ascii_case(word)) {
             return Ok(None);
         }
-        let text = text.trim_end_matches("ms").trim_end();
+        let text = text.strip_suffix("ms").map_or(text, str::trim_end);
         let number = match text.parse() {
             Ok(number) if self == Self::Point => number,
             _ => self
@@ -153,14 +120,6 @@ mod tests {
             );
         }
         assert_eq!(Mark::Comma.parse(b"16.7"), Err(NotANumber));
-    }
-
-    #[test]
-    fn the_fast_path_rounds_as_the_standard_library_does() {
-        for step in 0..10_000u64 {
-            let text = format!("{}.{:03}", step * 9_876_543, step % 1000);
-            assert_eq!(Mark::Point.parse_plain(text.as_bytes()), text.parse().ok());
-        }
     }
 
     #[test]

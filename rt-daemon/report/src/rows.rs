@@ -32,32 +32,15 @@ const SUM_LABELS: [&str; 14] = [
     "ergebnis",
 ];
 
-/// Rows that share a flaw, for one warning.
-#[derive(Default)]
-pub struct Flawed {
-    count: u64,
+pub const BROKEN: &str = "left out, as the row is cut short or has more cells than the header";
+pub const SUMS: &str = "left out, as it sums up other rows";
+const CUT_SHORT: &str = "the log is cut short; it was read up to its last whole row";
+
+/// Rows that share a flaw get one warning.
+struct Flaw {
+    text: &'static str,
     first_line: u64,
-}
-
-impl Flawed {
-    pub fn note(&mut self, line: u64) {
-        if self.count == 0 {
-            self.first_line = line;
-        }
-        self.count += 1;
-    }
-
-    pub fn warning(&self, flaw: &str) -> Option<String> {
-        match self.count {
-            0 => None,
-            1 => Some(format!("line {}: {flaw}", self.first_line)),
-            count => Some(format!(
-                "line {} and {} more: {flaw}",
-                self.first_line,
-                count - 1
-            )),
-        }
-    }
+    more: u64,
 }
 
 pub struct Rows<R> {
@@ -72,8 +55,7 @@ pub struct Rows<R> {
     mark: Mark,
     /// A row must reach the last column that is read.
     cells_needed: usize,
-    broken: Flawed,
-    sums: Flawed,
+    flaws: Vec<Flaw>,
     cut_short: bool,
 }
 
@@ -102,8 +84,7 @@ impl<R: Read> Rows<R> {
             previous: ByteRecord::new(),
             mark: Mark::Point,
             cells_needed: 0,
-            broken: Flawed::default(),
-            sums: Flawed::default(),
+            flaws: Vec::new(),
             cut_short: false,
         })
     }
@@ -152,7 +133,7 @@ impl<R: Read> Rows<R> {
                 "it has more than the limit of {MAX_ROWS} rows; split it"
             );
             if is_labelled_as_sums(&self.row) {
-                self.leave_out_as_sums();
+                self.warn(SUMS);
             } else if self.reader.get_ref().ended
                 && !bytes.trim_ascii().is_empty()
                 && self.looks_cut()
@@ -161,19 +142,24 @@ impl<R: Read> Rows<R> {
             } else if !bytes.iter().any(u8::is_ascii_digit) {
                 self.refuse_another_header()?;
             } else if self.row.len() < self.cells_needed || self.overflows() {
-                self.leave_out_as_broken();
+                self.warn(BROKEN);
             } else {
                 return Ok(true);
             }
         }
     }
 
-    pub fn leave_out_as_broken(&mut self) {
-        self.broken.note(self.line());
-    }
-
-    pub fn leave_out_as_sums(&mut self) {
-        self.sums.note(self.line());
+    /// Notes a flaw of this row.
+    pub fn warn(&mut self, text: &'static str) {
+        let first_line = self.line();
+        match self.flaws.iter_mut().find(|flaw| flaw.text == text) {
+            Some(flaw) => flaw.more += 1,
+            None => self.flaws.push(Flaw {
+                text,
+                first_line,
+                more: 0,
+            }),
+        }
     }
 
     /// A row with no digit is empty, a row of units, or the header again where logs were joined.
@@ -257,18 +243,15 @@ impl<R: Read> Rows<R> {
         )
     }
 
-    pub fn warnings(&self) -> Vec<String> {
-        let cut_short = (self.cut_short || self.reader.get_ref().met_zeros).then(|| {
-            format!(
-                "line {}: the log is cut short; it was read up to its last whole row",
-                self.line()
-            )
-        });
-        let broken = self
-            .broken
-            .warning("left out, as the row is cut short or has more cells than the header");
-        let sums = self.sums.warning("left out, as it sums up other rows");
-        [broken, sums, cut_short].into_iter().flatten().collect()
+    pub fn into_warnings(mut self) -> Vec<String> {
+        if self.cut_short || self.reader.get_ref().met_zeros {
+            self.warn(CUT_SHORT);
+        }
+        let warning = |flaw: &Flaw| match flaw.more {
+            0 => format!("line {}: {}", flaw.first_line, flaw.text),
+            more => format!("line {} and {more} more: {}", flaw.first_line, flaw.text),
+        };
+        self.flaws.iter().map(warning).collect()
     }
 }
 

@@ -1,11 +1,12 @@
 //! One swapchain's intervals of one kind, whichever program logged them.
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::clock::Starts;
 use crate::columns::Format;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Kind {
     Presented,
     Shown,
@@ -29,12 +30,6 @@ impl Kind {
                 "one frame's time now and then; MangoHud logs every frame with log_interval=0"
             }
         }
-    }
-}
-
-impl Serialize for Kind {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
     }
 }
 

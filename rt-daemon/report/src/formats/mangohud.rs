@@ -5,7 +5,7 @@ use std::io::Read;
 use anyhow::Result;
 
 use crate::columns::Format;
-use crate::rows::{Flawed, Rows};
+use crate::rows::Rows;
 use crate::series::{Kind, Series};
 
 /// fps × frametime is a thousand for milliseconds, and a million for older versions' microseconds.
@@ -13,13 +13,12 @@ const MICROSECONDS_ABOVE: f64 = 30_000.0;
 /// A game's first frame is timed from the machine's boot. No real one began this long before the log.
 const LONGEST_BEFORE_LOG_MS: f64 = 10_000.0;
 
-pub fn read(rows: &mut Rows<impl Read>, name: &str, warnings: &mut Vec<String>) -> Result<Series> {
+pub fn read(rows: &mut Rows<impl Read>, name: &str) -> Result<Series> {
     let [fps, frametime, elapsed] = rows.number_columns(["fps", "frametime", "elapsed"])?;
     // Up to 0.5 it wrote no frame times, and counted in microseconds.
     let elapsed_per_ms = if frametime.is_some() { 1e6 } else { 1e3 };
     let mut series = Series::new(Format::MangoHud, Kind::Presented);
     series.name = name.to_owned();
-    let mut impossible = Flawed::default();
     let mut last_elapsed_ms = None;
     let (mut steps, mut steps_of_one_frame) = (0u64, 0u64);
     while rows.advance()? {
@@ -31,7 +30,7 @@ pub fn read(rows: &mut Rows<impl Read>, name: &str, warnings: &mut Vec<String>) 
         };
         let elapsed_ms = rows.number(elapsed)?.map(|time| time / elapsed_per_ms);
         if elapsed_ms.is_some_and(|elapsed_ms| ms > elapsed_ms + LONGEST_BEFORE_LOG_MS) {
-            impossible.note(rows.line());
+            rows.warn("left out, as the frame would have begun long before the log");
             continue;
         }
         series.push_interval(ms);
@@ -48,7 +47,5 @@ pub fn read(rows: &mut Rows<impl Read>, name: &str, warnings: &mut Vec<String>) 
     } else {
         series.steps_ms = Vec::new();
     }
-    warnings
-        .extend(impossible.warning("left out, as the frame would have begun long before the log"));
     Ok(series)
 }

@@ -6,7 +6,7 @@ use std::io::Read;
 use anyhow::{Result, ensure};
 
 use crate::columns::{Column, Format};
-use crate::rows::Rows;
+use crate::rows::{Rows, SUMS};
 use crate::series::{Kind, Series};
 
 const MAX_SWAPCHAINS: usize = 50_000;
@@ -63,7 +63,7 @@ impl<State: Default> Swapchains<State> {
             let has_ids = |key: &Key| key[1..].iter().any(|id| !id.is_empty());
             if !has_ids(&self.scratch) && self.all.first().is_some_and(|first| has_ids(&first.key))
             {
-                rows.leave_out_as_sums();
+                rows.warn(SUMS);
                 return Ok(None);
             }
             self.current = match self.indices.get(&self.scratch) {

@@ -8,7 +8,7 @@ use vpace_uapi::client::{Engine, GatePoint};
 use super::swapchains::Swapchains;
 use crate::clock::Start;
 use crate::columns::{Format, VPACE_2};
-use crate::rows::{Flawed, Rows};
+use crate::rows::{BROKEN, Rows};
 use crate::series::{LatencyFrom, Series};
 
 /// A swapchain's last frame. An interval is only ever taken between neighbours.
@@ -20,11 +20,7 @@ struct Last {
     shown_ms: Option<f64>,
 }
 
-pub fn read(
-    rows: &mut Rows<impl Read>,
-    name: &str,
-    warnings: &mut Vec<String>,
-) -> Result<Vec<Series>> {
+pub fn read(rows: &mut Rows<impl Read>, name: &str) -> Result<Vec<Series>> {
     let mut swapchains =
         Swapchains::<Last>::new(Format::Vpace, rows.columns(["game", "pid", "swapchain"])?);
     let [version, frame, cap, started, presented, shown, discarded] = rows.number_columns([
@@ -38,12 +34,11 @@ pub fn read(
     ])?;
     // A row of version 1 ends before these.
     let [gate_point, engine] = [rows.header.find(VPACE_2[0])?, rows.header.find(VPACE_2[1])?];
-    let mut gaps = Flawed::default();
     while rows.advance()? {
         let start = match rows.number(version)? {
             // Only two rows that a crash has run together make one this long.
             Some(1.0) if !rows.text(gate_point).trim_ascii().is_empty() => {
-                rows.leave_out_as_broken();
+                rows.warn(BROKEN);
                 continue;
             }
             Some(1.0) => Start::Version1,
@@ -62,7 +57,7 @@ pub fn read(
             .zip(last.frame)
             .is_some_and(|(this, last)| this != last + 1.0);
         if skips || presented_ms.is_none() || presented_ms < last.presented_ms {
-            gaps.note(rows.line());
+            rows.warn("frames are missing or out of order; the time across the gap is left out");
             *last = Last::default();
         }
         let cap_fps = rows.duration(cap)?.map(|fps| fps as f32);
@@ -90,9 +85,6 @@ pub fn read(
         }
         last.shown_ms = shown_ms;
     }
-    warnings.extend(
-        gaps.warning("frames are missing or out of order; the time across the gap is left out"),
-    );
     Ok(swapchains.into_series(name))
 }
 

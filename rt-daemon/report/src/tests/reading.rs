@@ -284,7 +284,7 @@ fn a_run_appended_to_a_cut_row_loses_only_that_line() {
     ))
     .unwrap();
     assert_has(&series[0], json!({"intervals": 2, "max_ms": 10.0}));
-    assert!(warnings[1].starts_with("line 4: left out"), "{warnings:?}");
+    assert!(warnings[0].starts_with("line 4: left out"), "{warnings:?}");
 }
 
 #[test]
