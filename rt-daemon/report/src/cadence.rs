@@ -1,4 +1,4 @@
-//! Off cadence: the share of shown intervals that are off the cap's [`Cadence`].
+//! Off cadence: the shown intervals that are off the cap's [`Cadence`].
 //!
 //! No log names the refresh rate, but shown intervals are multiples of its period, which gives it away.
 
@@ -22,19 +22,13 @@ const BETTER_BY: f32 = 0.005;
 /// With no cap, the pace is that of the typical run of this many frames, which rare hitches miss.
 const PACE_FRAMES: usize = 16;
 
-pub fn off_cadence_percent(series: &Series) -> f64 {
-    let off: usize = series
-        .by_cap()
-        .flat_map(|(cap, intervals)| {
-            intervals
-                .chunks(BLOCK)
-                .map(move |block| count_off(cap, block))
-        })
-        .sum();
-    100.0 * off as f64 / series.intervals_ms.len() as f64
+/// For each interval, whether it is off.
+pub fn off_cadence(series: &Series) -> impl Iterator<Item = bool> {
+    (series.by_cap())
+        .flat_map(|(cap, all)| all.chunks(BLOCK).flat_map(move |block| off(cap, block)))
 }
 
-fn count_off(cap_fps: Option<f32>, intervals: &[f32]) -> usize {
+fn off(cap_fps: Option<f32>, intervals: &[f32]) -> impl Iterator<Item = bool> {
     let pace = cap_fps.map_or_else(|| own_pace(intervals), |fps| 1e3 / fps);
     // A game that is evenly too slow shows only some multiple of the true period.
     let period = period(intervals).filter(|period| {
@@ -44,7 +38,7 @@ fn count_off(cap_fps: Option<f32>, intervals: &[f32]) -> usize {
     });
     let span = |ms: f32| Span::from_ms_f64(ms.into());
     let cadence = Cadence::new(span(pace), period.map(span));
-    (intervals.iter().filter(|&&ms| cadence.is_off(span(ms)))).count()
+    intervals.iter().map(move |&ms| cadence.is_off(span(ms)))
 }
 
 fn own_pace(intervals: &[f32]) -> f32 {
@@ -87,6 +81,10 @@ fn period(intervals: &[f32]) -> Option<f32> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn count_off(cap: Option<f32>, intervals: &[f32]) -> usize {
+        super::off(cap, intervals).filter(|&off| off).count()
+    }
 
     /// How many of 600 intervals are off, when `pattern` repeats in vblanks of `hz` with some noise.
     fn off(cap: Option<f32>, hz: f32, pattern: &[u8]) -> usize {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use vpace_uapi::client::GatePoint;
 
-use crate::cadence::off_cadence_percent;
+use crate::cadence::off_cadence;
 use crate::clock::Clock;
 use crate::pauses::{self, Pauses};
 use crate::percentile::{percentile, percentiles};
@@ -119,11 +119,11 @@ impl Figures {
             p99_ms: round(p99),
             p99_9_ms: round(p99_9),
             max_ms: round(max),
-            stutters: (series.kind != Kind::Sampled).then(|| stutters(in_order)),
+            stutters: (series.kind != Kind::Sampled).then(|| count(stutters(series))),
             pauses: pauses.before.len(),
             paused_s: round(pauses.total_ms / 1e3),
             off_cadence_percent: (series.kind == Kind::Shown)
-                .then(|| round(off_cadence_percent(series))),
+                .then(|| round(100.0 * count(off_cadence(series)) as f64 / in_order.len() as f64)),
             latency_mean_ms: latency.map(|(mean, _)| round(mean)),
             latency_p99_ms: latency.map(|(_, p99)| round(p99)),
         }
@@ -138,7 +138,11 @@ fn fps(interval_ms: f64) -> f64 {
     round(1e3 / interval_ms.max(1e-3))
 }
 
-fn mean(values: &[f32]) -> f64 {
+fn count(flags: impl Iterator<Item = bool>) -> usize {
+    flags.filter(|&flag| flag).count()
+}
+
+pub fn mean(values: &[f32]) -> f64 {
     values.iter().copied().map(f64::from).sum::<f64>() / values.len() as f64
 }
 
@@ -148,18 +152,21 @@ fn mean_of_slowest(intervals: &mut [f32], one_in: usize) -> f64 {
     mean(&intervals[first..])
 }
 
+/// For each interval, whether it is one. A lower cap is none.
+pub fn stutters(series: &Series) -> impl Iterator<Item = bool> {
+    series.by_cap().flat_map(|(_, intervals)| sudden(intervals))
+}
+
 /// The first frames, which have too few before them, are compared with one another.
-fn stutters(intervals: &[f32]) -> usize {
+fn sudden(intervals: &[f32]) -> impl Iterator<Item = bool> {
     let mut recent: [f64; RECENT_FRAMES] =
         std::array::from_fn(|index| intervals[index % intervals.len()].into());
     let mut sum: f64 = recent.iter().sum();
-    let mut count = 0;
-    for (index, ms) in intervals.iter().copied().map(f64::from).enumerate() {
-        let usual = sum / RECENT_FRAMES as f64;
-        count += usize::from(ms > STUTTER_FACTOR * usual && ms > usual + STUTTER_EXCESS_MS);
+    intervals.iter().enumerate().map(move |(index, &ms)| {
+        let (ms, usual) = (f64::from(ms), sum / RECENT_FRAMES as f64);
         sum += ms - std::mem::replace(&mut recent[index % RECENT_FRAMES], ms);
-    }
-    count
+        ms > STUTTER_FACTOR * usual && ms > usual + STUTTER_EXCESS_MS
+    })
 }
 
 #[cfg(test)]
@@ -186,6 +193,7 @@ mod tests {
 
     #[test]
     fn a_stutter_is_a_sudden_long_frame() {
+        let stutters = |intervals: &[f32]| count(sudden(intervals));
         let mut doubled = [16.7; 100];
         (doubled[0], doubled[50]) = (33.3, 33.3);
         assert_eq!(stutters(&doubled), 2);

@@ -132,14 +132,6 @@ impl Series {
         }
     }
 
-    /// The cap of the longest stretch.
-    pub fn usual_cap(&self) -> Option<f64> {
-        self.by_cap()
-            .max_by_key(|(_, intervals)| intervals.len())?
-            .0
-            .map(f64::from)
-    }
-
     /// The intervals, split wherever the cap changed, each part with its cap.
     pub fn by_cap(&self) -> impl Iterator<Item = (Option<f32>, &[f32])> {
         let uncapped = CapChange {
@@ -151,5 +143,6 @@ impl Series {
             .chain(self.caps.iter().copied())
             .zip(ends.chain([self.intervals_ms.len()]))
             .map(|(change, end)| (change.fps, &self.intervals_ms[change.first_interval..end]))
+            .filter(|(_, intervals)| !intervals.is_empty())
     }
 }

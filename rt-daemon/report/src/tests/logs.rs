@@ -75,3 +75,12 @@ pub fn played(cap: u32, vblanks: &[u32], latency_ms: f64, clock: &str) -> String
     }
     log
 }
+
+/// MangoHud's samples, 100 ms apart, at each rate for that many.
+pub fn sampled(stretches: &[(f64, usize)]) -> String {
+    let rates = stretches.iter().flat_map(|&(fps, count)| vec![fps; count]);
+    let rows = (1u64..)
+        .zip(rates)
+        .map(|(row, fps)| format!("{fps},{:.4},{}\n", 1e3 / fps, row * 100_000_000));
+    "fps,frametime,elapsed\n".to_owned() + &String::from_iter(rows)
+}

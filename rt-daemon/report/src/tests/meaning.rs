@@ -4,15 +4,6 @@ use super::logs::*;
 use crate::Report;
 use serde_json::json;
 
-/// MangoHud's samples, 100 ms apart, at each rate for that many.
-fn sampled(stretches: &[(f64, usize)]) -> String {
-    let rates = stretches.iter().flat_map(|&(fps, count)| vec![fps; count]);
-    let rows = (1u64..)
-        .zip(rates)
-        .map(|(row, fps)| format!("{fps},{:.4},{}\n", 1e3 / fps, row * 100_000_000));
-    "fps,frametime,elapsed\n".to_owned() + &String::from_iter(rows)
-}
-
 #[test]
 fn a_sample_counts_for_the_frames_of_its_time() {
     // 40 frames of 25 ms and 200 of 5 ms, in two seconds.

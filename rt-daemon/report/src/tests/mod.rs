@@ -2,5 +2,6 @@
 
 mod logs;
 mod meaning;
+mod noise;
 mod reading;
 mod verdict;

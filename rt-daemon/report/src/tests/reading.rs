@@ -113,7 +113,7 @@ fn each_cap_judges_its_own_frames() {
     }
     assert_has(
         &clean(log)[1],
-        json!({"intervals": 99, "off_cadence_percent": 25.253}),
+        json!({"intervals": 99, "off_cadence_percent": 25.253, "stutters": 0}),
     );
 }
 

@@ -4,9 +4,9 @@ use super::logs::*;
 use crate::Report;
 use serde_json::{Value, json};
 
-const NATIVE: &str = "present,native";
+pub const NATIVE: &str = "present,native";
 
-fn report(logs: &[&str]) -> Report {
+pub fn report(logs: &[&str]) -> Report {
     let mut report = Report::default();
     for (name, log) in ["a.csv", "b.csv", "c.csv"].iter().zip(logs) {
         report.add(name, log.as_bytes()).unwrap();
@@ -14,7 +14,7 @@ fn report(logs: &[&str]) -> Report {
     report
 }
 
-fn verdict(logs: &[&str]) -> Value {
+pub fn verdict(logs: &[&str]) -> Value {
     serde_json::from_str::<Value>(&report(logs).json().unwrap()).unwrap()["verdict"].take()
 }
 
@@ -40,7 +40,7 @@ fn two_logs_open_with_a_verdict_in_either_order() {
         played(0, &judder(), 25.0, NATIVE),
         played(30, &[2; 400], 20.0, NATIVE),
     );
-    let opening = "Did it help, from a.csv to b.csv? Yes.
+    let opening = "Did it help, from a.csv to b.csv (cap 30)? Yes.
   Evenness is better: 25.0 % of frames were shown off cadence, and now 0.0 %.
   Latency is better: 25.0 ms, and now 20.0 ms.
   Rate is the same: 30.0 fps, and now 30.0.\n";
@@ -79,16 +79,16 @@ fn a_loss_is_called_one() {
 #[test]
 fn a_cap_that_ends_judder_is_a_gain() {
     // Nothing is off the cadence of 45 fps, and a little is off that of 30.
-    let before = played(0, &[1, 1, 2].repeat(100), 20.0, NATIVE);
-    let after = played(30, &[&[2; 98][..], &[3, 1]].concat(), 20.0, NATIVE);
+    let before = played(0, &[1, 1, 2].repeat(140), 20.0, NATIVE);
+    let after = played(30, &[&[2; 398][..], &[3, 1]].concat(), 20.0, NATIVE);
     assert_eq!(outcomes(&before, &after), "yes: better same capped");
 }
 
 #[test]
 fn a_clock_that_starts_later_gives_only_a_bound() {
     let latency = |(before_ms, before_clock), (after_ms, after_clock)| {
-        let before = played(0, &[2; 50], before_ms, before_clock);
-        let after = played(30, &[2; 50], after_ms, after_clock);
+        let before = played(0, &[2; 200], before_ms, before_clock);
+        let after = played(30, &[2; 200], after_ms, after_clock);
         verdict(&[&before, &after])["latency"]["outcome"].take()
     };
     assert_eq!(latency((10.0, "acquire,native"), (20.0, NATIVE)), "unknown");
@@ -107,7 +107,7 @@ fn a_clock_that_starts_later_gives_only_a_bound() {
 
 #[test]
 fn presents_are_never_compared_with_what_was_shown() {
-    let presents = |ms: &str| format!("MsBetweenPresents\n{}", ms.replace(' ', "\n").repeat(20));
+    let presents = |ms: &str| format!("MsBetweenPresents\n{}", ms.replace(' ', "\n").repeat(100));
     let after = played(30, &[2; 400], 20.0, NATIVE);
     assert_eq!(
         outcomes(&presents("30 36.667 "), &after),
@@ -118,7 +118,42 @@ fn presents_are_never_compared_with_what_was_shown() {
         "yes: better unknown same"
     );
     assert_eq!(
-        outcomes(&mangohud("33333", 100.0), &after),
+        outcomes(&sampled(&[(30.0, 200)]), &after),
         "unknown: unknown unknown same"
+    );
+}
+
+#[test]
+fn a_short_log_gets_no_verdict() {
+    let long = played(0, &judder(), 25.0, NATIVE);
+    let [short, enough] = [199, 200].map(|frames| played(30, &vec![2; frames], 20.0, NATIVE));
+    assert_eq!(outcomes(&long, &short), "unknown: unknown unknown unknown");
+    assert!(
+        report(&[&long, &short])
+            .table()
+            .contains("it takes 200 frames")
+    );
+    assert_eq!(outcomes(&long, &enough), "yes: better better same");
+}
+
+#[test]
+fn two_caps_are_named_and_owe_two_cadences() {
+    // Both show every second vblank, which is all off the cadence of 60.
+    let [at_60, at_30] = [60, 30].map(|cap| played(cap, &[2; 400], 20.0, NATIVE));
+    assert_eq!(outcomes(&at_60, &at_30), "no: same same same");
+    let table = report(&[&at_60, &at_30]).table();
+    assert!(table.starts_with("Did it help, from a.csv (cap 60) to b.csv (cap 30)?"));
+}
+
+#[test]
+fn a_cap_that_changed_holds_for_its_own_stretch() {
+    let lowered = played(60, &[[1; 300], [2; 300]].concat(), 20.0, NATIVE);
+    let (fast, slow) = lowered.split_at(lowered.match_indices('\n').nth(301).unwrap().0);
+    let lowered = fast.to_owned() + &slow.replace("\n2,60,", "\n2,30,");
+    let uncapped = played(0, &[1; 600], 20.0, NATIVE);
+    assert_eq!(outcomes(&uncapped, &lowered), "no: same same capped");
+    assert_eq!(
+        verdict(&[&uncapped, &lowered])["caps"],
+        json!([null, "30 to 60"])
     );
 }
