@@ -6,10 +6,19 @@ use anyhow::Result;
 
 use super::swapchains::Swapchains;
 use crate::columns::Format;
+use crate::figures::mean;
 use crate::rows::Rows;
 use crate::series::{LatencyFrom, Series};
 
-pub fn read(rows: &mut Rows<impl Read>, name: &str) -> Result<Vec<Series>> {
+/// Lost events and the frames in flight let the display's time run this far over the presents'.
+const SLACK_SHARE: f64 = 0.02;
+const SLACK_S: f64 = 0.25;
+
+pub fn read(
+    rows: &mut Rows<impl Read>,
+    name: &str,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Series>> {
     let key = rows.columns(["application", "processid", "swapchainaddress"])?;
     let mut swapchains = Swapchains::<()>::new(Format::PresentMon, key);
     let [
@@ -64,5 +73,27 @@ pub fn read(rows: &mut Rows<impl Read>, name: &str) -> Result<Vec<Series>> {
             swapchain.shown.count_discarded();
         }
     }
+    for swapchain in &mut swapchains.all {
+        warnings.extend(drop_what_is_too_long(
+            &mut swapchain.shown,
+            &swapchain.presented,
+        ));
+    }
     Ok(swapchains.into_series(name))
+}
+
+/// Frames cannot have been shown for longer than the capture lasts. Nothing says which of the
+/// display's columns is wrong, so none is believed.
+fn drop_what_is_too_long(shown: &mut Series, presented: &Series) -> Option<String> {
+    let seconds = |ms: &[f32]| mean(ms) * ms.len() as f64 / 1e3;
+    // The first interval may have begun long before the capture.
+    let shown_s = seconds(shown.intervals_ms.get(1..)?);
+    let lasts_s = seconds(&presented.intervals_ms);
+    (shown_s > lasts_s * (1.0 + SLACK_SHARE) + SLACK_S).then(|| {
+        shown.intervals_ms.clear();
+        format!(
+            "the capture contradicts itself, as it shows frames for {shown_s:.1} s and presents \
+            them for only {lasts_s:.1} s; its shown times and latencies are left out"
+        )
+    })
 }

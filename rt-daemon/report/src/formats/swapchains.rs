@@ -27,7 +27,7 @@ pub struct Swapchains<State> {
     format: Format,
     /// Game, process and swapchain.
     columns: [Column; 3],
-    all: Vec<Swapchain<State>>,
+    pub all: Vec<Swapchain<State>>,
     indices: HashMap<Key, usize>,
     current: usize,
     /// Reused for every look-up.

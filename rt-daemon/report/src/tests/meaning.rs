@@ -94,3 +94,27 @@ fn a_latency_says_what_its_clock_cannot_see() {
     }
     assert_eq!(said(VPACE_V1), (json!("old_log"), [false, true]));
 }
+
+#[test]
+fn more_time_shown_than_the_capture_lasts_is_not_believed() {
+    let capture = |first_ms: u32, shown_ms: u32| {
+        let rows = format!("10,NA,NA\n10,{shown_ms},8\n").repeat(100);
+        format!(
+            "MsBetweenPresents,MsBetweenDisplayChange,MsUntilDisplayed\n10,{first_ms},8\n{rows}"
+        )
+    };
+    let (series, warnings) = read(capture(20, 30)).unwrap();
+    assert_eq!(series.as_array().unwrap().len(), 1);
+    assert_has(&series[0], json!({"kind": "presented", "fps": 100.0}));
+    let said = "shows frames for 3.0 s and presents them for only 2.0 s";
+    assert!(warnings[0].contains(said), "{warnings:?}");
+    // The window was hidden until the capture began.
+    assert_has(
+        &clean(capture(9000, 20))[1],
+        json!({"fps": 50.0, "discarded": 100}),
+    );
+    assert_eq!(
+        clean("MsBetweenPresents,MsBetweenDisplayChange\nNA,400\nNA,400\n")[0]["fps"],
+        2.5
+    );
+}
