@@ -1,4 +1,4 @@
-//! What "off cadence" means, for `vpace report`, the test panel and the simulator alike.
+//! What "off cadence" and "animation error" mean, for `vpace report`, the test panel and the simulator alike.
 
 use crate::{Span, even_divisor};
 
@@ -46,6 +46,21 @@ impl Cadence {
     }
 }
 
+/// How far a frame's step in game time, between two reads of input, is from its step on the display:
+/// the mean of that distance, or `None` with fewer than two frames.
+///
+/// It takes each shown frame's time from input to vblank, in order, as the two steps differ by
+/// just the change in that.
+pub fn animation_error(latencies: impl IntoIterator<Item = Span>) -> Option<Span> {
+    let mut latencies = latencies.into_iter();
+    let (mut last, mut total, mut steps) = (latencies.next()?, Span::ZERO, 0.0);
+    for latency in latencies {
+        total += (latency - last).abs();
+        (last, steps) = (latency, steps + 1.0);
+    }
+    (steps > 0.0).then(|| total.scaled(1.0 / steps))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -64,6 +79,18 @@ mod tests {
         assert_eq!(allowed_vblanks(59.0, 60.0), [1, 2]);
         assert_eq!(allowed_vblanks(50.0, 360.0), [7, 8]);
         assert_eq!(allowed_vblanks(90.0, 60.0), [1]);
+    }
+
+    #[test]
+    fn even_frames_have_animation_error_if_their_starts_are_not() {
+        let error = |inputs: &[i64], vblanks: &[i64]| {
+            let latencies = inputs.iter().zip(vblanks).map(|(input, at)| at - input);
+            animation_error(latencies.map(Span::from_ms)).map(Span::as_ms_f64)
+        };
+        // Steps of 13 and 9 ms are each shown as 10.
+        assert_eq!(error(&[0, 13, 22], &[20, 30, 40]), Some(2.0));
+        assert_eq!(error(&[0, 10, 30], &[20, 30, 50]), Some(0.0));
+        assert_eq!(error(&[0], &[20]), None);
     }
 
     #[test]

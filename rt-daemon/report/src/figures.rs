@@ -1,7 +1,7 @@
 //! The figures of one series.
 
 use serde::Serialize;
-use vpace_uapi::client::GatePoint;
+use vpace_uapi::{Span, cadence::animation_error, client::GatePoint};
 
 use crate::cadence::off_cadence;
 use crate::clock::Clock;
@@ -75,6 +75,7 @@ pub struct Figures {
     pub pauses: usize,
     pub paused_s: f64,
     pub off_cadence_percent: Option<f64>,
+    pub animation_error_ms: Option<f64>,
     pub latency_mean_ms: Option<f64>,
     pub latency_p99_ms: Option<f64>,
 }
@@ -87,6 +88,10 @@ impl Figures {
         let latency = (!latencies.is_empty())
             .then(|| (mean(latencies), percentile(&mut latencies.clone(), 990)));
 
+        let lags = series
+            .lags_ms
+            .iter()
+            .map(|&ms| Span::from_ms_f64(ms.into()));
         let in_order = &series.intervals_ms;
         let (mean_ms, [min, p50, p95, p99, p99_9, max], lows) = if series.kind == Kind::Sampled {
             let frames = Distribution::of(series);
@@ -124,6 +129,7 @@ impl Figures {
             paused_s: round(pauses.total_ms / 1e3),
             off_cadence_percent: (series.kind == Kind::Shown)
                 .then(|| round(100.0 * count(off_cadence(series)) as f64 / in_order.len() as f64)),
+            animation_error_ms: animation_error(lags).map(|error| round(error.as_ms_f64())),
             latency_mean_ms: latency.map(|(mean, _)| round(mean)),
             latency_p99_ms: latency.map(|(_, p99)| round(p99)),
         }

@@ -50,6 +50,8 @@ pub fn take_out(series: &mut Series) -> Pauses {
     }
     series.remove_intervals(&is_pause);
     // The frame that was under way spans the pause too.
-    series.latencies_ms.retain(|&ms| ms < limit(None));
+    for all in [&mut series.latencies_ms, &mut series.lags_ms] {
+        all.retain(|ms| ms.abs() < limit(None));
+    }
     pauses
 }

@@ -98,6 +98,7 @@ fn frame_times(entry: &Entry) -> Panel<'_> {
     summary.extend(figures.stutters.map(|count| format!(" · stutters {count}")));
     summary
         .extend((figures.off_cadence_percent).map(|share| format!(" · off cadence {share:.1} %")));
+    summary.extend((figures.animation_error_ms).map(|ms| format!(" · animation error {ms:.2} ms")));
     if figures.pauses > 0 {
         summary += &format!(" · pauses {}, of {:.1} s", figures.pauses, figures.paused_s);
     }

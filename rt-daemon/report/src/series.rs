@@ -61,6 +61,9 @@ pub struct Series {
     pub intervals_ms: Vec<f32>,
     #[serde(skip)]
     pub latencies_ms: Vec<f32>,
+    /// From each shown frame's start, give or take one constant.
+    #[serde(skip)]
+    pub lags_ms: Vec<f32>,
     #[serde(skip)]
     pub caps: Vec<CapChange>,
     #[serde(skip)]
@@ -80,6 +83,7 @@ impl Series {
             discarded: (kind == Kind::Shown).then_some(0),
             intervals_ms: Vec::new(),
             latencies_ms: Vec::new(),
+            lags_ms: Vec::new(),
             caps: Vec::new(),
             starts: Starts::default(),
             steps_ms: Vec::new(),

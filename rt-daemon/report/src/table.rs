@@ -10,7 +10,7 @@ const SIDE_BY_SIDE: usize = 6;
 
 type Cell = fn(&Entry) -> Option<String>;
 
-const LINES: [(&str, Cell); 20] = [
+const LINES: [(&str, Cell); 21] = [
     ("times used", |e| Some(e.series.kind.name().to_owned())),
     ("intervals", |e| Some(e.figures.intervals.to_string())),
     ("duration, s", |e| decimal(e.figures.duration_s)),
@@ -26,6 +26,9 @@ const LINES: [(&str, Cell); 20] = [
     ("stutters", |e| Some(e.figures.stutters?.to_string())),
     ("off cadence, %", |e| {
         decimal(e.figures.off_cadence_percent?)
+    }),
+    ("animation error, ms", |e| {
+        decimal(e.figures.animation_error_ms?)
     }),
     ("never shown", |e| Some(e.series.discarded?.to_string())),
     ("pauses", |e| {
@@ -100,5 +103,5 @@ pub fn render(entries: &[&Entry], total: usize) -> String {
 
 fn line(name: &str, cells: impl Iterator<Item = String>) -> String {
     let cells: String = cells.map(|cell| format!(" {cell:>12}")).collect();
-    format!("{name:<16}{cells}\n")
+    format!("{name:<19}{cells}\n")
 }

@@ -3,7 +3,7 @@
 use super::Commit;
 use crate::guest::Frame;
 use anyhow::{Result, ensure};
-use vpace_uapi::cadence::Cadence;
+use vpace_uapi::cadence::{self, Cadence};
 use vpace_uapi::{Instant, Span};
 
 /// One frame, from the game's start of it to the screen.
@@ -66,6 +66,11 @@ pub fn off_variable_cadence(
         .count()
 }
 
+/// The [`cadence::animation_error`] of those frames that were shown.
+pub fn animation_error(seen: &[Seen]) -> Option<Span> {
+    cadence::animation_error(seen.iter().filter_map(Seen::start_to_vblank))
+}
+
 impl Seen {
     pub fn start_to_vblank(&self) -> Option<Span> {
         Some(self.commit.shown?.at - Instant::from_ns(self.frame.start_ns))
@@ -106,6 +111,18 @@ mod tests {
         assert_eq!(off_cadence(&intervals, Span::from_hz(50.1), PERIOD), 3);
         assert_eq!(off_cadence(&intervals, Span::from_hz(75.0), PERIOD), 2);
         assert_eq!(off_variable_cadence(commits, Span::from_ms(33)), 3);
+    }
+
+    #[test]
+    fn animation_error_steps_over_a_discarded_frame() {
+        let seen = [(0, Some(2)), (13, Some(3)), (17, None), (22, Some(4))].map(|(ms, at)| Seen {
+            frame: Frame {
+                start_ns: ms * 1_000_000,
+                ..Frame::default()
+            },
+            commit: commit(at),
+        });
+        assert_eq!(animation_error(&seen), Some(Span::from_ms(2)));
     }
 
     #[test]

@@ -132,7 +132,7 @@ impl Options {
 fn write_table(out: &mut impl Write, outcomes: &[Outcome]) -> std::io::Result<()> {
     writeln!(
         out,
-        "{:4} {:43} starts/s  shown/s  off cadence  discarded  latency",
+        "{:4} {:43} starts/s  shown/s  off cadence  animation  discarded  latency",
         "id", "case"
     )?;
     for outcome in outcomes {
@@ -143,12 +143,13 @@ fn write_table(out: &mut impl Write, outcomes: &[Outcome]) -> std::io::Result<()
         for Row { case, score } in rows {
             writeln!(
                 out,
-                "{:4} {:43} {:8.3} {:8.3} {:10.2} % {:10} {:5.1} ms",
+                "{:4} {:43} {:8.3} {:8.3} {:10.2} % {:7.2} ms {:10} {:5.1} ms",
                 outcome.scenario,
                 format!("{remark}{case}"),
                 score.start_fps,
                 score.shown_fps,
                 score.off_cadence_percent,
+                score.animation_error_ms,
                 score.discarded,
                 score.latency_ms,
             )?;

@@ -4,7 +4,7 @@ use super::setup::Setup;
 use serde::Serialize;
 use std::ops::Range;
 use vpace_shim_core::{Finished, FrameId, WaitRule};
-use vpace_uapi::cadence::Cadence;
+use vpace_uapi::cadence::{Cadence, animation_error};
 use vpace_uapi::census::{Counters, Pacing};
 use vpace_uapi::client::GatePoint;
 use vpace_uapi::latch::HoldCounters;
@@ -86,6 +86,8 @@ pub struct Score {
     pub shown_fps: f64,
     /// The share of shown intervals that are off the cap's [`Cadence`].
     pub off_cadence_percent: f64,
+    /// See [`animation_error`].
+    pub animation_error_ms: f64,
     pub discarded: usize,
     /// The standard deviation of shown intervals.
     pub deviation_ms: f64,
@@ -126,7 +128,7 @@ impl Score {
         let off = (shown.windows(2))
             .filter(|pair| off_cadence(pair[1].0, pair[1].1, pair[0].1))
             .count();
-        let latency = (shown.iter()).map(|(frame, shown)| (shown.at - frame.started).as_ms_f64());
+        let latency = (shown.iter()).map(|(frame, shown)| shown.at - frame.started);
         let shown_fps = rate(shown.iter().map(|(_, shown)| shown.at));
         let squares = (shown.windows(2))
             .map(|pair| ((pair[1].1.at - pair[0].1.at).as_ms_f64() - 1e3 / shown_fps).powi(2));
@@ -136,8 +138,9 @@ impl Score {
             start_fps: rate(frames.iter().map(|frame| frame.started)),
             shown_fps,
             off_cadence_percent: 100.0 * off as f64 / (shown.len().max(2) - 1) as f64,
+            animation_error_ms: animation_error(latency.clone()).map_or(0.0, Span::as_ms_f64),
             discarded: (frames.iter().filter(|it| it.fate == Fate::Discarded)).count(),
-            latency_ms: latency.sum::<f64>() / shown.len().max(1) as f64,
+            latency_ms: latency.map(Span::as_ms_f64).sum::<f64>() / shown.len().max(1) as f64,
         }
     }
 }

@@ -14,13 +14,19 @@ use crate::series::{LatencyFrom, Series};
 const SLACK_SHARE: f64 = 0.02;
 const SLACK_S: f64 = 0.25;
 
+#[derive(Default)]
+struct Last {
+    in_present_ms: Option<f64>,
+    lag_ms: f64,
+}
+
 pub fn read(
     rows: &mut Rows<impl Read>,
     name: &str,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Series>> {
     let key = rows.columns(["application", "processid", "swapchainaddress"])?;
-    let mut swapchains = Swapchains::<()>::new(Format::PresentMon, key);
+    let mut swapchains = Swapchains::<Last>::new(Format::PresentMon, key);
     let [
         between_presents,
         frame_time,
@@ -30,6 +36,9 @@ pub fn read(
         displayed_time,
         until_displayed,
         display_latency,
+        in_present,
+        ms_animation_error,
+        animation_error,
     ] = rows.number_columns([
         "msbetweenpresents",
         "frametime",
@@ -39,8 +48,12 @@ pub fn read(
         "displayedtime",
         "msuntildisplayed",
         "displaylatency",
+        "msinpresentapi",
+        "msanimationerror",
+        "animationerror",
     ])?;
     let presented = between_presents.or(frame_time);
+    let animation_error = ms_animation_error.or(animation_error);
     let shown = between_changes.or(displayed_time);
     let (latency, latency_from) = match display_latency {
         Some(_) => (display_latency, LatencyFrom::Start),
@@ -68,6 +81,20 @@ pub fn read(
         if let Some(ms) = latency_ms {
             swapchain.shown.push_latency(latency_from, ms);
         }
+        let last = &mut swapchain.state;
+        let lag_ms = match latency_from {
+            // PresentMon knows the game's own time, where the game tells it.
+            _ if animation_error.is_some() => {
+                rows.number(animation_error)?.map(|ms| last.lag_ms - ms)
+            }
+            LatencyFrom::Start => latency_ms,
+            // A frame starts when the last present returns.
+            LatencyFrom::Present => (latency_ms.zip(presented_ms).zip(last.in_present_ms))
+                .map(|((latency, presented), in_present)| presented - in_present + latency),
+        };
+        swapchain.shown.lags_ms.extend(lag_ms.map(|ms| ms as f32));
+        last.lag_ms = lag_ms.unwrap_or(last.lag_ms);
+        last.in_present_ms = rows.number(in_present)?;
         // The first frame shown has a latency but no interval yet.
         if shown_ms.is_none() && latency_ms.is_none() {
             swapchain.shown.count_discarded();

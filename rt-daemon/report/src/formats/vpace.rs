@@ -77,6 +77,7 @@ pub fn read(rows: &mut Rows<impl Read>, name: &str) -> Result<Vec<Series>> {
                 swapchain
                     .shown
                     .push_latency(LatencyFrom::Start, this - started_ms);
+                swapchain.shown.lags_ms.push((this - started_ms) as f32);
                 swapchain.shown.starts.count(start);
             }
         } else if rows.number(discarded)? == Some(1.0) {

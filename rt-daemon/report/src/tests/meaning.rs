@@ -118,3 +118,24 @@ fn more_time_shown_than_the_capture_lasts_is_not_believed() {
         2.5
     );
 }
+
+#[test]
+fn animation_error_is_given_where_a_log_has_the_starts() {
+    // Frames start at 0, 13, 17 and 22 ms. The third is discarded, and the others are shown 10 ms apart.
+    let logs = [
+        "vpace_log,started_ms,presented_ms,shown_ms,discarded
+        2,0,13,20,0\n2,13,17,30,0\n2,17,22,,1\n2,22,30,40,0\n",
+        "SwapChainAddress,FrameTime,DisplayedTime,DisplayLatency
+        1,13,10,20\n1,4,10,17\n1,5,NA,NA\n1,8,10,18\n",
+        "MsBetweenPresents,MsInPresentAPI,MsBetweenDisplayChange,MsUntilDisplayed
+        9,1,10,11\n12,2,10,9\n5,1,10,14\n3,3,0,0\n10,1,10,11\n",
+        "MsBetweenPresents,MsBetweenDisplayChange,MsAnimationError
+        9,10,5\n9,10,3\n9,NA,NA\n9,10,-1\n",
+    ];
+    for log in logs {
+        let series = clean(log);
+        assert_has(&series[0], json!({"animation_error_ms": null}));
+        assert_has(&series[1], json!({"animation_error_ms": 2.0}));
+    }
+    assert_has(&clean(PRESENTMON_1)[1], json!({"animation_error_ms": null}));
+}
