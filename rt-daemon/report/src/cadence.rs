@@ -5,8 +5,8 @@
 use vpace_uapi::Span;
 use vpace_uapi::cadence::Cadence;
 
-use crate::percentile::percentile;
 use crate::series::Series;
+use crate::statistics::{mean, percentile};
 
 /// The period is found anew for each block of intervals, so that a change of mode is followed.
 const BLOCK: usize = 4096;
@@ -42,11 +42,8 @@ fn off(cap_fps: Option<f32>, intervals: &[f32]) -> impl Iterator<Item = bool> {
 }
 
 fn own_pace(intervals: &[f32]) -> f32 {
-    let mean = |run: &[f32]| run.iter().sum::<f32>() / run.len() as f32;
-    percentile(
-        &mut intervals.chunks(PACE_FRAMES).map(mean).collect::<Vec<_>>(),
-        500,
-    )
+    let mut runs = Vec::from_iter(intervals.chunks(PACE_FRAMES).map(|run| mean(run) as f32));
+    percentile(&mut runs, 500)
 }
 
 /// The longest period of which the intervals are multiples.

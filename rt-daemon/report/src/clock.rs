@@ -13,44 +13,7 @@ pub enum Caveat {
     OldLog,
 }
 
-impl Caveat {
-    fn text(self) -> &'static str {
-        match self {
-            Self::TranslatorQueue => {
-                "its Direct3D translator may queue frames that vpace cannot see, so the true latency may be higher"
-            }
-            Self::OldLog => {
-                "a version 1 log's clock starts at the acquire, and misses any time since the game read input"
-            }
-        }
-    }
-}
-
-/// What one row of vpace's log says of its clock.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Start {
-    Version1,
-    Named(Option<GatePoint>, Option<Engine>),
-}
-
-impl Start {
-    fn caveat(self) -> Option<Caveat> {
-        match self {
-            Self::Version1 => Some(Caveat::OldLog),
-            Self::Named(Some(GatePoint::Acquire), Some(engine)) if engine != Engine::Native => {
-                Some(Caveat::TranslatorQueue)
-            }
-            Self::Named(..) => None,
-        }
-    }
-}
-
-/// How many frames started in each way.
-#[derive(Debug, Default)]
-pub struct Starts(Vec<(Start, u64)>);
-
-/// The same, as most of the frames had it.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Clock {
     pub gate_point: Option<&'static str>,
     pub engine: Option<&'static str>,
@@ -58,41 +21,63 @@ pub struct Clock {
 }
 
 impl Clock {
-    /// What the latencies leave out, for people.
-    pub fn note(&self) -> Option<&'static str> {
-        let at_acquire = self.gate_point == Some(GatePoint::Acquire.name());
-        (self.latency_caveat.map(Caveat::text))
-            .or(at_acquire.then_some("it misses any work that the game does before its acquire"))
-    }
-}
-
-impl Starts {
-    pub fn count(&mut self, start: Start) {
-        match self.0.iter_mut().find(|(known, _)| *known == start) {
-            Some((_, frames)) => *frames += 1,
-            None => self.0.push((start, 1)),
+    pub fn new(gate_point: Option<GatePoint>, engine: Option<Engine>) -> Self {
+        let is_translated = engine.is_some_and(|engine| engine != Engine::Native);
+        Self {
+            gate_point: gate_point.map(GatePoint::name),
+            engine: engine.map(Engine::name),
+            latency_caveat: (is_translated && gate_point == Some(GatePoint::Acquire))
+                .then_some(Caveat::TranslatorQueue),
         }
     }
 
-    pub fn clock(&self) -> Clock {
-        let (gate_point, engine) = match self.0.iter().max_by_key(|(_, frames)| frames) {
-            Some(&(Start::Named(gate_point, engine), _)) => (gate_point, engine),
-            Some((Start::Version1, _)) => (Some(GatePoint::Acquire), None),
-            None => return Clock::default(),
-        };
-        let frames = |counts: &dyn Fn(Start) -> bool| -> f64 {
-            let counted = self.0.iter().filter(|(start, _)| counts(*start));
-            counted.map(|&(_, frames)| frames as f64).sum()
-        };
-        let applies = |caveat: &Caveat| {
-            frames(&|start| start.caveat() == Some(*caveat)) >= WORTH_A_CAVEAT * frames(&|_| true)
-        };
+    pub fn of_version_1() -> Self {
+        Self {
+            latency_caveat: Some(Caveat::OldLog),
+            ..Self::new(Some(GatePoint::Acquire), None)
+        }
+    }
+
+    pub fn starts_at(&self, point: GatePoint) -> bool {
+        self.gate_point == Some(point.name())
+    }
+
+    /// What the latencies leave out, for people.
+    pub fn note(&self) -> Option<&'static str> {
+        match self.latency_caveat {
+            Some(Caveat::TranslatorQueue) => Some(
+                "its Direct3D translator may queue frames that vpace cannot see, so the true latency may be higher",
+            ),
+            Some(Caveat::OldLog) => Some(
+                "a version 1 log's clock starts at the acquire, and misses any time since the game read input",
+            ),
+            None => (self.starts_at(GatePoint::Acquire))
+                .then_some("it misses any work that the game does before its acquire"),
+        }
+    }
+}
+
+/// How many frames had each clock.
+#[derive(Debug, Default)]
+pub struct Clocks(Vec<(Clock, u64)>);
+
+impl Clocks {
+    pub fn count(&mut self, clock: Clock) {
+        match self.0.iter_mut().find(|(known, _)| *known == clock) {
+            Some((_, frames)) => *frames += 1,
+            None => self.0.push((clock, 1)),
+        }
+    }
+
+    /// That of most frames, with the caveat of any that is common enough.
+    pub fn usual(&self) -> Clock {
+        let all: u64 = self.0.iter().map(|(_, frames)| frames).sum();
+        let most = self.0.iter().max_by_key(|(_, frames)| frames);
+        let mut common =
+            (self.0.iter()).filter(|&&(_, frames)| frames as f64 >= WORTH_A_CAVEAT * all as f64);
         Clock {
-            gate_point: gate_point.map(GatePoint::name),
-            engine: engine.map(Engine::name),
-            latency_caveat: [Caveat::TranslatorQueue, Caveat::OldLog]
-                .into_iter()
-                .find(applies),
+            latency_caveat: common.find_map(|(clock, _)| clock.latency_caveat),
+            ..most.map(|&(clock, _)| clock).unwrap_or_default()
         }
     }
 }

@@ -6,9 +6,10 @@ use serde::Serialize;
 pub const WANTED: &str = "wanted are the columns vpace_log and presented_ms (vpace), or fps, elapsed, and \
     frametime or cpu_load (MangoHud), or MsBetweenPresents, or CPUBusy and CPUWait, or SwapChainAddress and FrameTime (PresentMon)";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
+    #[default]
     Vpace,
     MangoHud,
     PresentMon,

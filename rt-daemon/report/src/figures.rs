@@ -6,9 +6,9 @@ use vpace_uapi::{Span, cadence::animation_error, client::GatePoint};
 use crate::cadence::off_cadence;
 use crate::clock::Clock;
 use crate::pauses::{self, Pauses};
-use crate::percentile::{percentile, percentiles};
 use crate::sampled::Distribution;
 use crate::series::{Kind, LatencyFrom, Series};
+use crate::statistics::{mean, percentile, percentiles, sum};
 
 /// A stutter is this many times as long as the recent mean. A doubled frame counts; the long
 /// frames of an uneven cap, such as 45 on 60 Hz, do not.
@@ -38,7 +38,7 @@ impl Entry {
         Self {
             file: file.to_owned(),
             figures: Figures::of(&series, &pauses),
-            clock: series.starts.clock(),
+            clock: series.clocks.usual(),
             series,
             pauses,
         }
@@ -47,9 +47,7 @@ impl Entry {
     /// Where the latencies begin, for people.
     pub fn latency_start(&self) -> Option<&'static str> {
         Some(match self.series.latency_from? {
-            LatencyFrom::Start if self.clock.gate_point == Some(GatePoint::Present.name()) => {
-                "last present"
-            }
+            LatencyFrom::Start if self.clock.starts_at(GatePoint::Present) => "last present",
             LatencyFrom::Start => self.clock.gate_point.unwrap_or("start"),
             LatencyFrom::Present => "its present",
         })
@@ -88,10 +86,7 @@ impl Figures {
         let latency = (!latencies.is_empty())
             .then(|| (mean(latencies), percentile(&mut latencies.clone(), 990)));
 
-        let lags = series
-            .lags_ms
-            .iter()
-            .map(|&ms| Span::from_ms_f64(ms.into()));
+        let lags = (series.lags_ms.iter()).map(|&ms| Span::from_ms_f64(ms.into()));
         let in_order = &series.intervals_ms;
         let (mean_ms, [min, p50, p95, p99, p99_9, max], lows) = if series.kind == Kind::Sampled {
             let frames = Distribution::of(series);
@@ -113,7 +108,7 @@ impl Figures {
         let [low_1, low_0_1] = lows.map(fps);
         Self {
             intervals: in_order.len(),
-            duration_s: round(mean(series.steps()) * in_order.len() as f64 / 1e3),
+            duration_s: round(sum(series.steps()) / 1e3),
             fps: fps(mean_ms),
             low_1_percent_fps: low_1,
             low_0_1_percent_fps: low_0_1,
@@ -148,10 +143,6 @@ fn count(flags: impl Iterator<Item = bool>) -> usize {
     flags.filter(|&flag| flag).count()
 }
 
-pub fn mean(values: &[f32]) -> f64 {
-    values.iter().copied().map(f64::from).sum::<f64>() / values.len() as f64
-}
-
 fn mean_of_slowest(intervals: &mut [f32], one_in: usize) -> f64 {
     let first = intervals.len() - intervals.len().div_ceil(one_in);
     intervals.select_nth_unstable_by(first, f32::total_cmp);
@@ -167,10 +158,10 @@ pub fn stutters(series: &Series) -> impl Iterator<Item = bool> {
 fn sudden(intervals: &[f32]) -> impl Iterator<Item = bool> {
     let mut recent: [f64; RECENT_FRAMES] =
         std::array::from_fn(|index| intervals[index % intervals.len()].into());
-    let mut sum: f64 = recent.iter().sum();
+    let mut total: f64 = recent.iter().sum();
     intervals.iter().enumerate().map(move |(index, &ms)| {
-        let (ms, usual) = (f64::from(ms), sum / RECENT_FRAMES as f64);
-        sum += ms - std::mem::replace(&mut recent[index % RECENT_FRAMES], ms);
+        let (ms, usual) = (f64::from(ms), total / RECENT_FRAMES as f64);
+        total += ms - std::mem::replace(&mut recent[index % RECENT_FRAMES], ms);
         ms > STUTTER_FACTOR * usual && ms > usual + STUTTER_EXCESS_MS
     })
 }
@@ -184,7 +175,7 @@ mod tests {
     fn ranks_and_lows_of_one_to_two_thousand() {
         let mut series = Series::new(Format::Vpace, Kind::Presented);
         // 7 and 2000 share no factor, so this is each of 1..=2000 once, out of order.
-        (0..2000).for_each(|step| series.push_interval(f64::from(step * 7 % 2000 + 1)));
+        (0..2000).for_each(|step| series.push_interval(f64::from(step * 7 % 2000 + 1), None));
         let f = Entry::new("", series).figures;
         assert_eq!(
             [f.min_ms, f.p50_ms, f.p95_ms, f.p99_ms, f.p99_9_ms, f.max_ms],

@@ -8,6 +8,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use crate::columns::{Header, Summary, WANTED};
 
 pub const MAX_LINE_BYTES: usize = 64 << 10;
+pub const TOO_LONG: &str = "a row is longer than the limit of 64 KiB, or a quote is never closed";
 /// The header is looked for, and the decimal mark learnt, in this much of a file.
 const HEAD_BYTES: usize = 2 * MAX_LINE_BYTES;
 const MAX_LINES_ABOVE_HEADER: usize = 100;
@@ -63,7 +64,7 @@ impl<R: Read> Read for Input<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         // The CSV reader would gather an endless line, or all that follows a stray quote, in memory.
         if self.pending_bytes > MAX_LINE_BYTES {
-            return Err(io::Error::other(line_too_long()));
+            return Err(io::Error::other(TOO_LONG));
         }
         let mut count = if self.met_zeros {
             0
@@ -80,13 +81,6 @@ impl<R: Read> Read for Input<R> {
     }
 }
 
-pub fn line_too_long() -> String {
-    format!(
-        "a row is longer than the limit of {} KiB, or a quote is never closed",
-        MAX_LINE_BYTES >> 10
-    )
-}
-
 fn is_line_end(byte: &u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
@@ -100,7 +94,7 @@ fn find_header(head: &[u8]) -> Result<(usize, u8)> {
             break;
         }
         if line.len() > MAX_LINE_BYTES {
-            bail!("this is no frame log, as {}: {WANTED}", line_too_long());
+            bail!("this is no frame log, as {TOO_LONG}: {WANTED}");
         }
         for delimiter in DELIMITERS {
             match Header::new(line.split(|&byte| byte == delimiter)) {

@@ -10,12 +10,12 @@ mod label;
 mod number;
 mod panel;
 mod pauses;
-mod percentile;
 mod plot;
 mod progress;
 mod rows;
 mod sampled;
 mod series;
+mod statistics;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -79,27 +79,28 @@ impl Report {
 
     pub fn table(&self) -> String {
         let verdict = (self.verdict()).map(|verdict| verdict.lines().join("\n  ") + "\n\n");
-        verdict.unwrap_or_default()
-            + &table::render(&self.longest(table::MAX_SERIES), self.series.len())
+        let (entries, left_out) = self.longest(table::MAX_SERIES);
+        verdict.unwrap_or_default() + &table::render(&entries) + &left_out
     }
 
     pub fn svg(&self) -> Result<String> {
-        plot::render(
-            &self.longest(plot::MAX_SERIES),
-            self.series.len(),
-            self.verdict().as_ref(),
-        )
+        let (entries, left_out) = self.longest(plot::MAX_SERIES);
+        plot::render(&entries, left_out.trim_end(), self.verdict().as_ref())
     }
 
     /// Resizing a window can leave hundreds of short-lived swapchains, which nobody wants to see.
-    fn longest(&self, count: usize) -> Vec<&Entry> {
-        let mut indices: Vec<usize> = (0..self.series.len()).collect();
-        indices.sort_by_key(|&index| std::cmp::Reverse(self.series[index].figures.intervals));
-        indices.truncate(count);
-        indices.sort_unstable();
-        indices
-            .into_iter()
-            .map(|index| &self.series[index])
-            .collect()
+    fn longest(&self, count: usize) -> (Vec<&Entry>, String) {
+        let total = self.series.len();
+        let mut kept = Vec::from_iter(self.series.iter().enumerate());
+        kept.sort_by_key(|(_, entry)| std::cmp::Reverse(entry.figures.intervals));
+        kept.truncate(count);
+        kept.sort_by_key(|&(index, _)| index);
+        let left_out = (total > count).then(|| {
+            format!("These are the {count} longest of {total} series; --json gives all.\n")
+        });
+        (
+            kept.into_iter().map(|(_, entry)| entry).collect(),
+            left_out.unwrap_or_default(),
+        )
     }
 }

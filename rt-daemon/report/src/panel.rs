@@ -8,6 +8,7 @@ use plotters::prelude::*;
 use crate::figures::Entry;
 use crate::sampled;
 use crate::series::Kind;
+use crate::statistics::sum;
 
 pub const FONT: &str = "sans-serif";
 pub const GREY: RGBColor = RGBColor(85, 85, 85);
@@ -92,34 +93,25 @@ impl Panel<'_> {
 
     fn slices(&self) -> Vec<Slice> {
         let steps = self.entry.series.steps();
-        let slices_per_ms = SLICES as f64 / steps.iter().copied().map(f64::from).sum::<f64>();
+        let slices_per_ms = SLICES as f64 / sum(steps);
         let mut pauses = self.entry.pauses.before.iter().peekable();
         let mut slices: Vec<Slice> = Vec::new();
         let (mut elapsed_ms, mut taken) = (0.0, 0);
-        let steps_per_value = steps.len() as f64 / self.values_ms.len() as f64;
-        for (count, &ms) in (1u32..).zip(self.values_ms) {
-            let due = ((f64::from(count) * steps_per_value + 0.5) as usize).min(steps.len());
-            elapsed_ms += steps[taken..due]
-                .iter()
-                .copied()
-                .map(f64::from)
-                .sum::<f64>();
+        for (count, &ms) in (1..).zip(self.values_ms) {
+            let due = (count * steps.len() as u64 / self.values_ms.len() as u64) as usize;
+            elapsed_ms += sum(&steps[taken..due]);
             taken = due;
-            let follows_a_pause = pauses.next_if(|&&next| next < due).is_some();
-            let index = (elapsed_ms * slices_per_ms) as usize;
-            match slices.last_mut() {
-                Some(slice) if slice.index == index => {
-                    slice.shortest = slice.shortest.min(ms);
-                    slice.longest = slice.longest.max(ms);
-                    slice.follows_a_pause |= follows_a_pause;
-                }
-                _ => slices.push(Slice {
-                    index,
-                    shortest: ms,
-                    longest: ms,
-                    follows_a_pause,
-                }),
+            let mut slice = Slice {
+                index: (elapsed_ms * slices_per_ms) as usize,
+                shortest: ms,
+                longest: ms,
+                follows_a_pause: pauses.next_if(|&&next| next < due).is_some(),
+            };
+            if let Some(same) = slices.pop_if(|last| last.index == slice.index) {
+                (slice.shortest, slice.longest) = (ms.min(same.shortest), ms.max(same.longest));
+                slice.follows_a_pause |= same.follows_a_pause;
             }
+            slices.push(slice);
         }
         slices
     }

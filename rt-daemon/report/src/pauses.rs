@@ -1,8 +1,10 @@
 //! A switch to another window or a loading screen is no frame, and is taken out of a series.
 
-use crate::percentile::percentile;
+use std::{iter::repeat_n, mem::take};
+
 use crate::sampled::Distribution;
 use crate::series::{Kind, Series};
+use crate::statistics::percentile;
 
 /// Longer than the hitches of compiling a shader, and shorter than a hidden window's one frame a second.
 const SHORTEST_MS: f32 = 500.0;
@@ -29,26 +31,20 @@ pub fn take_out(series: &mut Series) -> Pauses {
     let limit = |cap: Option<f32>| {
         SHORTEST_MS.max(TIMES_THE_PACE * cap.map_or(median, |fps| median.max(1e3 / fps)))
     };
-    let mut is_pause = Vec::with_capacity(series.intervals_ms.len());
-    for (cap, intervals) in series.by_cap() {
-        is_pause.extend(intervals.iter().map(|&ms| ms >= limit(cap)));
-    }
-    let mut kept = 0;
-    for (index, &paused) in is_pause.iter().enumerate() {
-        if !paused {
-            kept += 1;
-            continue;
-        }
-        let ms = series
-            .steps_ms
-            .get(index)
-            .unwrap_or(&series.intervals_ms[index]);
-        pauses.total_ms += f64::from(*ms);
-        if pauses.before.last() != Some(&kept) {
-            pauses.before.push(kept);
+    let (intervals, steps) = (take(&mut series.intervals_ms), take(&mut series.steps_ms));
+    let caps = take(&mut series.caps)
+        .into_iter()
+        .flat_map(|(cap, count)| repeat_n(cap, count));
+    for (index, (ms, cap)) in intervals.into_iter().zip(caps).enumerate() {
+        if ms < limit(cap) {
+            series.push_interval(ms.into(), cap);
+            series.steps_ms.extend(steps.get(index));
+        } else {
+            pauses.total_ms += f64::from(*steps.get(index).unwrap_or(&ms));
+            pauses.before.push(series.intervals_ms.len());
         }
     }
-    series.remove_intervals(&is_pause);
+    pauses.before.dedup();
     // The frame that was under way spans the pause too.
     for all in [&mut series.latencies_ms, &mut series.lags_ms] {
         all.retain(|ms| ms.abs() < limit(None));

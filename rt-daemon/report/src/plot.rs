@@ -28,8 +28,7 @@ fn colour(kind: Kind) -> RGBColor {
     }
 }
 
-/// `entries` are the longest of `total` series.
-pub fn render(entries: &[&Entry], total: usize, verdict: Option<&Verdict>) -> Result<String> {
+pub fn render(entries: &[&Entry], left_out: &str, verdict: Option<&Verdict>) -> Result<String> {
     let panels = panels(entries);
     let top = verdict.map_or(0, |_| VERDICT_HEIGHT);
     let panels_height = PANEL_HEIGHT * panels.len() as u32;
@@ -48,14 +47,7 @@ pub fn render(entries: &[&Entry], total: usize, verdict: Option<&Verdict>) -> Re
         for (row, panel) in rows.split_evenly((panels.len(), 1)).iter().zip(&panels) {
             panel.draw(row)?;
         }
-        let mut advice = PLOT_ADVICE.to_owned();
-        if total > entries.len() {
-            advice += &format!(
-                " These are the {} longest of {total} series.",
-                entries.len()
-            );
-        }
-        draw_footer(&footer, &advice)?;
+        draw_footer(&footer, &format!("{PLOT_ADVICE} {left_out}"))?;
         page.present()?;
     }
     Ok(svg)

@@ -6,7 +6,7 @@ use anyhow::{Error, Result, anyhow, bail, ensure};
 use csv::{ByteRecord, Reader, ReaderBuilder};
 
 use crate::columns::{Column, Header};
-use crate::input::{Input, MAX_LINE_BYTES, line_too_long};
+use crate::input::{Input, MAX_LINE_BYTES, TOO_LONG};
 use crate::label::label;
 use crate::number::Mark;
 
@@ -122,12 +122,9 @@ impl<R: Read> Rows<R> {
                 Err(error) => bail!("up to line {}: {error}", self.line() + 1),
             }
             let bytes = self.row.as_slice();
-            ensure!(
-                bytes.len() + self.row.len() <= MAX_LINE_BYTES + 1,
-                "line {}: {}",
-                self.line(),
-                line_too_long()
-            );
+            if bytes.len() + self.row.len() > MAX_LINE_BYTES + 1 {
+                bail!("line {}: {TOO_LONG}", self.line());
+            }
             ensure!(
                 self.reader.position().record() <= MAX_ROWS + 1,
                 "it has more than the limit of {MAX_ROWS} rows; split it"

@@ -2,12 +2,13 @@
 
 use serde::Serialize;
 
-use crate::clock::Starts;
+use crate::clock::Clocks;
 use crate::columns::Format;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
+    #[default]
     Presented,
     Shown,
     Sampled,
@@ -41,15 +42,8 @@ pub enum LatencyFrom {
     Present,
 }
 
-/// The cap from one interval on, until the next change.
-#[derive(Clone, Copy, Debug)]
-pub struct CapChange {
-    pub first_interval: usize,
-    pub fps: Option<f32>,
-}
-
 /// Four bytes a value keep ten hours small enough for exact percentiles.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Series {
     pub name: String,
     pub format: Format,
@@ -64,10 +58,11 @@ pub struct Series {
     /// From each shown frame's start, give or take one constant.
     #[serde(skip)]
     pub lags_ms: Vec<f32>,
+    /// Each stretch's cap, and how many intervals it has.
     #[serde(skip)]
-    pub caps: Vec<CapChange>,
+    pub caps: Vec<(Option<f32>, usize)>,
     #[serde(skip)]
-    pub starts: Starts,
+    pub clocks: Clocks,
     /// For samples, the time since the one before; 0 where there was none.
     #[serde(skip)]
     pub steps_ms: Vec<f32>,
@@ -76,22 +71,19 @@ pub struct Series {
 impl Series {
     pub fn new(format: Format, kind: Kind) -> Self {
         Self {
-            name: String::new(),
             format,
             kind,
-            latency_from: None,
             discarded: (kind == Kind::Shown).then_some(0),
-            intervals_ms: Vec::new(),
-            latencies_ms: Vec::new(),
-            lags_ms: Vec::new(),
-            caps: Vec::new(),
-            starts: Starts::default(),
-            steps_ms: Vec::new(),
+            ..Self::default()
         }
     }
 
-    pub fn push_interval(&mut self, ms: f64) {
+    pub fn push_interval(&mut self, ms: f64, cap_fps: Option<f32>) {
         self.intervals_ms.push(ms as f32);
+        match self.caps.last_mut() {
+            Some((cap, count)) if *cap == cap_fps => *count += 1,
+            _ => self.caps.push((cap_fps, 1)),
+        }
     }
 
     pub fn push_latency(&mut self, from: LatencyFrom, ms: f64) {
@@ -103,16 +95,6 @@ impl Series {
         *self.discarded.get_or_insert(0) += 1;
     }
 
-    /// Applies to the intervals pushed from now on.
-    pub fn set_cap(&mut self, fps: Option<f32>) {
-        if self.caps.last().and_then(|change| change.fps) != fps {
-            self.caps.push(CapChange {
-                first_interval: self.intervals_ms.len(),
-                fps,
-            });
-        }
-    }
-
     /// The time that passed with each interval.
     pub fn steps(&self) -> &[f32] {
         match self.kind {
@@ -121,32 +103,9 @@ impl Series {
         }
     }
 
-    pub fn remove_intervals(&mut self, unwanted: &[bool]) {
-        let (mut from, mut kept) = (0, 0);
-        for change in &mut self.caps {
-            kept += unwanted[from..change.first_interval]
-                .iter()
-                .filter(|it| !**it)
-                .count();
-            from = std::mem::replace(&mut change.first_interval, kept);
-        }
-        for values in [&mut self.intervals_ms, &mut self.steps_ms] {
-            let mut unwanted = unwanted.iter();
-            values.retain(|_| unwanted.next() == Some(&false));
-        }
-    }
-
     /// The intervals, split wherever the cap changed, each part with its cap.
     pub fn by_cap(&self) -> impl Iterator<Item = (Option<f32>, &[f32])> {
-        let uncapped = CapChange {
-            first_interval: 0,
-            fps: None,
-        };
-        let ends = self.caps.iter().map(|change| change.first_interval);
-        std::iter::once(uncapped)
-            .chain(self.caps.iter().copied())
-            .zip(ends.chain([self.intervals_ms.len()]))
-            .map(|(change, end)| (change.fps, &self.intervals_ms[change.first_interval..end]))
-            .filter(|(_, intervals)| !intervals.is_empty())
+        let mut rest = &self.intervals_ms[..];
+        (self.caps.iter()).filter_map(move |&(cap, count)| Some((cap, rest.split_off(..count)?)))
     }
 }

@@ -32,9 +32,7 @@ const LINES: [(&str, Cell); 21] = [
     }),
     ("never shown", |e| Some(e.series.discarded?.to_string())),
     ("pauses", |e| {
-        Some(e.figures.pauses)
-            .filter(|&count| count > 0)
-            .map(|count| count.to_string())
+        (e.figures.pauses > 0).then(|| e.figures.pauses.to_string())
     }),
     ("paused, s", |e| {
         decimal(e.figures.paused_s).filter(|_| e.figures.pauses > 0)
@@ -48,36 +46,23 @@ fn decimal(value: f64) -> Option<String> {
     Some(format!("{value:.2}"))
 }
 
-/// `entries` are the longest of `total` series.
-pub fn render(entries: &[&Entry], total: usize) -> String {
+pub fn render(entries: &[&Entry]) -> String {
     let mut text = String::new();
-    let mut sources: Vec<(&str, &str)> = Vec::new();
     let mut numbered = Vec::new();
-    for &entry in entries {
-        let source = (entry.file.as_str(), entry.series.name.as_str());
-        if sources.last() != Some(&source) {
-            sources.push(source);
-            text += &format!(
-                "[{}] {}: {}\n",
-                sources.len(),
-                label(source.0),
-                label(source.1)
-            );
-        }
-        numbered.push((sources.len(), entry));
+    let of_one_swapchain =
+        |a: &&Entry, b: &&Entry| a.file == b.file && a.series.name == b.series.name;
+    for (number, entries) in (1..).zip(entries.chunk_by(of_one_swapchain)) {
+        let (file, name) = (label(&entries[0].file), label(&entries[0].series.name));
+        text += &format!("[{number}] {file}: {name}\n");
+        numbered.extend(entries.iter().map(|&entry| (number, entry)));
     }
     for block in numbered.chunks(SIDE_BY_SIDE) {
         text += "\n";
         text += &line("", block.iter().map(|(number, _)| format!("[{number}]")));
         for (name, cell) in LINES {
-            let cells: Vec<_> = block.iter().map(|(_, entry)| cell(entry)).collect();
-            if cells.iter().any(Option::is_some) {
-                text += &line(
-                    name,
-                    cells
-                        .into_iter()
-                        .map(|cell| cell.unwrap_or_else(|| "-".to_owned())),
-                );
+            let cells = block.iter().map(|(_, entry)| cell(entry));
+            if cells.clone().any(|cell| cell.is_some()) {
+                text += &line(name, cells.map(|cell| cell.unwrap_or("-".into())));
             }
         }
     }
@@ -91,12 +76,6 @@ pub fn render(entries: &[&Entry], total: usize) -> String {
         if let Some(note) = entry.clock.note() {
             text += &format!("Latency of [{number}]: {note}.\n");
         }
-    }
-    if total > entries.len() {
-        text += &format!(
-            "These are the {} longest of {total} series; --json gives all.\n",
-            entries.len()
-        );
     }
     text
 }

@@ -33,7 +33,7 @@ pub fn read(rows: &mut Rows<impl Read>, name: &str) -> Result<Series> {
             rows.warn("left out, as the frame would have begun long before the log");
             continue;
         }
-        series.push_interval(ms);
+        series.push_interval(ms, None);
         let step_ms = (elapsed_ms.zip(last_elapsed_ms)).map(|(this, last): (f64, f64)| this - last);
         if let Some(step_ms) = step_ms {
             steps += 1;

@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use super::swapchains::Swapchains;
 use crate::columns::Format;
-use crate::figures::mean;
+use crate::label::label;
 use crate::rows::Rows;
 use crate::series::{LatencyFrom, Series};
+use crate::statistics::sum;
 
 /// Lost events and the frames in flight let the display's time run this far over the presents'.
 const SLACK_SHARE: f64 = 0.02;
@@ -20,11 +21,7 @@ struct Last {
     lag_ms: f64,
 }
 
-pub fn read(
-    rows: &mut Rows<impl Read>,
-    name: &str,
-    warnings: &mut Vec<String>,
-) -> Result<Vec<Series>> {
+pub fn read(rows: &mut Rows<impl Read>, name: &str) -> Result<Vec<Series>> {
     let key = rows.columns(["application", "processid", "swapchainaddress"])?;
     let mut swapchains = Swapchains::<Last>::new(Format::PresentMon, key);
     let [
@@ -71,12 +68,12 @@ pub fn read(
                 .reduce(|busy, wait| busy + wait),
         };
         if let Some(ms) = presented_ms {
-            swapchain.presented.push_interval(ms);
+            swapchain.presented.push_interval(ms, None);
         }
         let shown_ms = rows.duration(shown)?;
         let latency_ms = rows.number(latency)?.filter(|&ms| ms > 0.0);
         if let Some(ms) = shown_ms {
-            swapchain.shown.push_interval(ms);
+            swapchain.shown.push_interval(ms, None);
         }
         if let Some(ms) = latency_ms {
             swapchain.shown.push_latency(latency_from, ms);
@@ -100,27 +97,20 @@ pub fn read(
             swapchain.shown.count_discarded();
         }
     }
-    for swapchain in &mut swapchains.all {
-        warnings.extend(drop_what_is_too_long(
-            &mut swapchain.shown,
-            &swapchain.presented,
-        ));
-    }
     Ok(swapchains.into_series(name))
 }
 
 /// Frames cannot have been shown for longer than the capture lasts. Nothing says which of the
-/// display's columns is wrong, so none is believed.
-fn drop_what_is_too_long(shown: &mut Series, presented: &Series) -> Option<String> {
-    let seconds = |ms: &[f32]| mean(ms) * ms.len() as f64 / 1e3;
+/// display's columns is wrong, so none is believed. Takes a swapchain's two series.
+pub fn drop_contradiction([presented, shown]: &mut [Series; 2]) -> Option<String> {
     // The first interval may have begun long before the capture.
-    let shown_s = seconds(shown.intervals_ms.get(1..)?);
-    let lasts_s = seconds(&presented.intervals_ms);
+    let shown_s = sum(shown.intervals_ms.get(1..)?) / 1e3;
+    let lasts_s = Some(sum(&presented.intervals_ms) / 1e3).filter(|&seconds| seconds > 0.0)?;
     (shown_s > lasts_s * (1.0 + SLACK_SHARE) + SLACK_S).then(|| {
         shown.intervals_ms.clear();
         format!(
-            "the capture contradicts itself, as it shows frames for {shown_s:.1} s and presents \
-            them for only {lasts_s:.1} s; its shown times and latencies are left out"
+            "the capture contradicts itself, as it shows {}'s frames for {shown_s:.1} s and presents \
+            them for only {lasts_s:.1} s; its shown times and latencies are left out", label(&shown.name)
         )
     })
 }

@@ -13,7 +13,7 @@ const MAX_SWAPCHAINS: usize = 50_000;
 /// The game, process and swapchain cells are each kept up to this length.
 const MAX_KEY_BYTES: usize = 512;
 
-type Key = [Vec<u8>; 3];
+type Key = [String; 3];
 
 pub struct Swapchain<State> {
     key: Key,
@@ -27,11 +27,9 @@ pub struct Swapchains<State> {
     format: Format,
     /// Game, process and swapchain.
     columns: [Column; 3],
-    pub all: Vec<Swapchain<State>>,
+    all: Vec<Swapchain<State>>,
     indices: HashMap<Key, usize>,
     current: usize,
-    /// Reused for every look-up.
-    scratch: Key,
 }
 
 impl<State: Default> Swapchains<State> {
@@ -42,7 +40,6 @@ impl<State: Default> Swapchains<State> {
             all: Vec::new(),
             indices: HashMap::new(),
             current: 0,
-            scratch: Key::default(),
         }
     }
 
@@ -52,37 +49,32 @@ impl<State: Default> Swapchains<State> {
             let cell = rows.text(column).trim_ascii();
             &cell[..cell.len().min(MAX_KEY_BYTES)]
         });
-        if self
-            .all
-            .get(self.current)
-            .is_none_or(|current| current.key != cells)
-        {
-            for (part, cell) in self.scratch.iter_mut().zip(cells) {
-                write_with_plain_spaces(cell, part);
-            }
+        let is_its =
+            |swapchain: &Swapchain<_>| swapchain.key.each_ref().map(String::as_bytes) == cells;
+        if !self.all.get(self.current).is_some_and(is_its) {
+            let key = cells.map(with_plain_spaces);
             let has_ids = |key: &Key| key[1..].iter().any(|id| !id.is_empty());
-            if !has_ids(&self.scratch) && self.all.first().is_some_and(|first| has_ids(&first.key))
-            {
+            if !has_ids(&key) && self.all.first().is_some_and(|first| has_ids(&first.key)) {
                 rows.warn(SUMS);
                 return Ok(None);
             }
-            self.current = match self.indices.get(&self.scratch) {
+            self.current = match self.indices.get(&key) {
                 Some(&index) => index,
-                None => self.add(rows.line())?,
+                None => self.add(key, rows.line())?,
             };
         }
         Ok(Some(&mut self.all[self.current]))
     }
 
-    fn add(&mut self, line: u64) -> Result<usize> {
+    fn add(&mut self, key: Key, line: u64) -> Result<usize> {
         let index = self.all.len();
         ensure!(
             index < MAX_SWAPCHAINS,
             "line {line}: the log has more than the limit of {MAX_SWAPCHAINS} swapchains; split it"
         );
-        self.indices.insert(self.scratch.clone(), index);
+        self.indices.insert(key.clone(), index);
         self.all.push(Swapchain {
-            key: self.scratch.clone(),
+            key,
             presented: Series::new(self.format, Kind::Presented),
             shown: Series::new(self.format, Kind::Shown),
             state: State::default(),
@@ -93,13 +85,8 @@ impl<State: Default> Swapchains<State> {
     /// Names each series after its game and, where there are several, its swapchain.
     pub fn into_series(self, unnamed: &str) -> Vec<Series> {
         let several = self.all.len() > 1;
-        let named = |Swapchain {
-                         key,
-                         presented,
-                         shown,
-                         ..
-                     }| {
-            let [game, pid, swapchain] = key.each_ref().map(|part| String::from_utf8_lossy(part));
+        let named = |all: Swapchain<State>| {
+            let [game, pid, swapchain] = all.key;
             let game = match game.strip_prefix('\'') {
                 // The layer's guard against a spreadsheet taking the name for a formula.
                 Some(guarded) if self.format == Format::Vpace => guarded,
@@ -111,7 +98,7 @@ impl<State: Default> Swapchains<State> {
             } else {
                 game.to_owned()
             };
-            [presented, shown].map(|series| Series {
+            [all.presented, all.shown].map(|series| Series {
                 name: name.clone(),
                 ..series
             })
@@ -121,12 +108,6 @@ impl<State: Default> Swapchains<State> {
 }
 
 /// A name that has been through a web page or a spreadsheet may have any kind of space.
-fn write_with_plain_spaces(cell: &[u8], into: &mut Vec<u8>) {
-    into.clear();
-    for word in String::from_utf8_lossy(cell).split_whitespace() {
-        if !into.is_empty() {
-            into.push(b' ');
-        }
-        into.extend_from_slice(word.as_bytes());
-    }
+fn with_plain_spaces(cell: &[u8]) -> String {
+    Vec::from_iter(String::from_utf8_lossy(cell).split_whitespace()).join(" ")
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use vpace_uapi::client::{Engine, GatePoint};
 
 use super::swapchains::Swapchains;
-use crate::clock::Start;
+use crate::clock::Clock;
 use crate::columns::{Format, VPACE_2};
 use crate::rows::{BROKEN, Rows};
 use crate::series::{LatencyFrom, Series};
@@ -35,14 +35,14 @@ pub fn read(rows: &mut Rows<impl Read>, name: &str) -> Result<Vec<Series>> {
     // A row of version 1 ends before these.
     let [gate_point, engine] = [rows.header.find(VPACE_2[0])?, rows.header.find(VPACE_2[1])?];
     while rows.advance()? {
-        let start = match rows.number(version)? {
+        let clock = match rows.number(version)? {
             // Only two rows that a crash has run together make one this long.
             Some(1.0) if !rows.text(gate_point).trim_ascii().is_empty() => {
                 rows.warn(BROKEN);
                 continue;
             }
-            Some(1.0) => Start::Version1,
-            Some(2.0) => Start::Named(
+            Some(1.0) => Clock::of_version_1(),
+            Some(2.0) => Clock::new(
                 named(rows.text(gate_point), GatePoint::ALL, GatePoint::name),
                 named(rows.text(engine), Engine::ALL, Engine::name),
             ),
@@ -61,24 +61,22 @@ pub fn read(rows: &mut Rows<impl Read>, name: &str) -> Result<Vec<Series>> {
             *last = Last::default();
         }
         let cap_fps = rows.duration(cap)?.map(|fps| fps as f32);
-        swapchain.presented.set_cap(cap_fps);
         if let (Some(this), Some(last)) = (presented_ms, last.presented_ms) {
-            swapchain.presented.push_interval(this - last);
+            swapchain.presented.push_interval(this - last, cap_fps);
         }
         (last.frame, last.presented_ms) = (frame, presented_ms);
 
         let shown_ms = rows.number(shown)?;
         if let Some(this) = shown_ms {
-            swapchain.shown.set_cap(cap_fps);
             if let Some(last) = last.shown_ms.filter(|&last| last <= this) {
-                swapchain.shown.push_interval(this - last);
+                swapchain.shown.push_interval(this - last, cap_fps);
             }
             if let Some(started_ms) = rows.number(started)? {
                 swapchain
                     .shown
                     .push_latency(LatencyFrom::Start, this - started_ms);
                 swapchain.shown.lags_ms.push((this - started_ms) as f32);
-                swapchain.shown.starts.count(start);
+                swapchain.shown.clocks.count(clock);
             }
         } else if rows.number(discarded)? == Some(1.0) {
             swapchain.shown.count_discarded();

@@ -106,7 +106,7 @@ fn more_time_shown_than_the_capture_lasts_is_not_believed() {
     let (series, warnings) = read(capture(20, 30)).unwrap();
     assert_eq!(series.as_array().unwrap().len(), 1);
     assert_has(&series[0], json!({"kind": "presented", "fps": 100.0}));
-    let said = "shows frames for 3.0 s and presents them for only 2.0 s";
+    let said = "shows run's frames for 3.0 s and presents them for only 2.0 s";
     assert!(warnings[0].contains(said), "{warnings:?}");
     // The window was hidden until the capture began.
     assert_has(

@@ -35,7 +35,11 @@ impl Game {
             let delay = if late > 0 { 2.0 / 0.06 } else { 0.0 };
             at += 2.0 / 0.06 + delay;
             let started = at - 25.0 - delay - wandered - random.random_range(0.0..2.0);
-            let shown = (self.has_shown_times.then(|| format!("{at:.3}"))).unwrap_or_default();
+            let shown = if self.has_shown_times {
+                format!("{at:.3}")
+            } else {
+                String::new()
+            };
             let presented = at - random.random_range(3.0..6.0);
             log += &format!(
                 "2,{},{started:.3},{presented:.3},{shown},{NATIVE}\n",

@@ -8,9 +8,10 @@ use serde::Serialize;
 use vpace_uapi::client::GatePoint;
 
 use crate::clock::Caveat;
-use crate::figures::{Entry, mean};
+use crate::figures::Entry;
 use crate::label::label;
 use crate::series::{Kind, LatencyFrom, Series};
+use crate::statistics::sum;
 use comparison::{Comparison, Outcome};
 use measure::{LATENCY, OFF_CADENCE, RATE, STUTTERS, UNEVEN};
 use noise::FEWEST_FRAMES;
@@ -104,12 +105,9 @@ impl Verdict {
 
 /// vpace's cap in whole frames a second, or its range where it changed.
 fn caps(series: &Series) -> Option<String> {
-    let all = || {
-        series
-            .by_cap()
-            .map(|(cap, _)| cap.unwrap_or(0.0).round() as u32)
-    };
-    match (all().min()?, all().max()?) {
+    let whole = |(cap, _): &(Option<f32>, usize)| cap.unwrap_or(0.0).round() as u32;
+    let all = series.caps.iter().map(whole);
+    match (all.clone().min()?, all.max()?) {
         (_, 0) => None,
         (0, most) => Some(format!("off to {most}")),
         (least, most) if least < most => Some(format!("{least} to {most}")),
@@ -136,7 +134,7 @@ fn latency(shown: [&Entry; 2]) -> Option<Comparison> {
     }
     let lateness = shown.map(|entry| match entry.series.latency_from {
         Some(LatencyFrom::Present) => 2,
-        _ => u8::from(entry.clock.gate_point == Some(GatePoint::Acquire.name())),
+        _ => u8::from(entry.clock.starts_at(GatePoint::Acquire)),
     });
     let is_bound = [0, 1].map(|log| {
         lateness[log] > lateness[1 - log]
@@ -154,11 +152,11 @@ fn latency(shown: [&Entry; 2]) -> Option<Comparison> {
 }
 
 fn rate(logs: [&Entry; 2]) -> Comparison {
-    let at_caps_s = logs[1].series.by_cap().map(|(cap, intervals)| {
-        intervals.len() as f64 * cap.map_or_else(|| mean(intervals) / 1e3, |fps| (1.0 / fps).into())
-    });
-    let is_held = caps(&logs[1].series).is_some()
-        && RATE.are_alike([at_caps_s.sum(), logs[1].figures.duration_s]);
+    let after = &logs[1].series;
+    let at_caps_ms = (after.by_cap())
+        .map(|(cap, all)| cap.map_or(sum(all), |fps| all.len() as f64 * 1e3 / f64::from(fps)));
+    let is_held =
+        caps(after).is_some() && RATE.are_alike([at_caps_ms.sum(), sum(&after.intervals_ms)]);
     let mut rate = Comparison::of(&RATE, logs);
     if is_held && rate.outcome == Outcome::Worse {
         rate.outcome = Outcome::Capped;

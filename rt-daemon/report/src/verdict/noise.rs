@@ -3,7 +3,7 @@
 //! Late frames come in bursts and scenes change slowly, so single frames are no independent
 //! samples. The means of long blocks nearly are, and what is left of their likeness is allowed for.
 
-use crate::figures::mean;
+use crate::statistics::mean;
 
 const BLOCKS: usize = 20;
 /// With fewer, a block would be shorter than a burst.

@@ -1,4 +1,12 @@
-//! Exact percentiles, without sorting.
+//! Sums, means and exact percentiles, without sorting.
+
+pub fn mean(values: &[f32]) -> f64 {
+    sum(values) / values.len() as f64
+}
+
+pub fn sum(values: &[f32]) -> f64 {
+    values.iter().copied().map(f64::from).sum()
+}
 
 /// By nearest rank, so always a value that occurred. Reorders `values`, which are not empty.
 pub fn percentile(values: &mut [f32], per_mille: u64) -> f32 {
