@@ -93,6 +93,7 @@ impl Display {
     fn paint(&mut self, now: Instant) -> Option<Event> {
         match self.screen {
             Screen::Blank => return self.latch.withdraw().map(Event::Discarded),
+            Screen::Hidden => return None,
             Screen::Variable if self.latch.waiting() == 0 => {
                 self.next_paint = Some(now + VARIABLE_STEP);
                 self.next_vblank += VARIABLE_STEP;

@@ -133,6 +133,8 @@ pub enum Screen {
     Lit,
     /// Commits are dropped, and the source ticks once a second, as an X server's does.
     Blank,
+    /// The vblanks go on, but the game's window is not painted, so FIFO never moves.
+    Hidden,
     Variable,
 }
 

@@ -57,13 +57,16 @@ fn the_cap_holds_where_the_mode_cannot_change() {
 fn otherwise_the_mode_changes_at_the_next_swapchain() {
     let panel = panel(60.0);
     let bed = Bed::new().panel(&panel).driver(Driver::default());
-    let game = bed.run("--source virtual:60 --cap 30", "--mode mailbox");
+    let game = bed.run(
+        "--source virtual:60 --cap 30 --present-mode mailbox",
+        "--mode fifo --images 4",
+    );
     game.expect("cap=30 gate=vsync");
     bed.vpace("cap 60");
     game.expect("cap=60 gate=vsync");
     assert!(census(&bed, 1).pinned);
     game.send_line("remake");
-    game.expect("declared=fifo requested=mailbox source=cap-rate route=direct cap=60 ");
+    game.expect("declared=fifo requested=fifo source=cap-rate route=direct cap=60 ");
     assert_eq!(
         swapchains(&bed),
         [("mailbox".into(), 4), ("fifo".into(), 4)]

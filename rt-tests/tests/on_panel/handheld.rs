@@ -38,15 +38,16 @@ fn r1_vsync_at_the_cap_shows_no_doubles() {
 }
 
 #[test]
-fn r2_fifo_keeps_every_frame_of_a_self_paced_game() {
-    let stage = holding(59.98, Hold::OFF);
-    let game = stage.bed.guest("", &format!("--mode mailbox {SELF_PACED}"));
-    game.expect("source=cap-rate route=gamescope cap=60 gate=vsync");
-    assert_eq!(stage.next(10).last().mode, PresentMode::Fifo);
-    stage.shows("R2", TWO_BEATS, &stage.light_floor(60.0), keeps_every_frame);
+fn r2_a_self_paced_game_keeps_every_frame_with_vsync_on_and_off() {
+    for mode in [PresentMode::Fifo, PresentMode::Mailbox] {
+        let stage = holding(59.98, Hold::OFF);
+        let game = stage.bed.guest("", &format!("--mode {mode} {SELF_PACED}"));
+        game.expect("source=guest route=gamescope cap=60 gate=vsync");
+        assert_eq!(stage.next(30).last().mode, mode);
+        stage.shows("R2", TWO_BEATS, &stage.light_floor(60.0), keeps_every_frame);
+    }
 }
 
-/// The layer has no grid yet when it makes this swapchain, and this lavapipe cannot change modes.
 #[test]
 fn r3_mailbox_loses_frames_without_the_hold() {
     let stage = Stage::plain(59.98);

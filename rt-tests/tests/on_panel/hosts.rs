@@ -79,15 +79,13 @@ fn a_note_with_lead_0_leaves_the_cap_to_the_limiter() {
     };
     Writer::new(page).publish(&record);
     let listener = Socket::listen(&stage.bed.address()).unwrap();
-    let game = stage.bed.guest("", "--mode mailbox");
+    let game = stage.bed.guest("VPACE_PRESENT_MODE=mailbox", "--mode fifo");
     let layer = eventually("the layer", || listener.accept().ok());
     let fd = std::os::fd::AsFd::as_fd(&fd);
     layer.send_with_fd(&ToGame::Page.encode(), fd).unwrap();
     // In case the first swapchain did not wait for the page.
     stage.next(5);
     game.send_line("remake");
-    game.expect(
-        "declared=fifo requested=mailbox source=cap-compat route=gamescope cap=30 gate=off",
-    );
+    game.expect("declared=fifo requested=fifo source=cap-compat route=gamescope cap=30 gate=off");
     drop(listener);
 }

@@ -1,6 +1,7 @@
 //! The gate's scenarios. Each must hold with aiming and without.
 
 use super::*;
+use vpace_uapi::PresentMode::{Immediate, Mailbox};
 use vpace_uapi::census::GateKind;
 
 #[track_caller]
@@ -161,7 +162,7 @@ fn g12_the_clock_holds_the_cap_with_no_grid() {
         assert!(gaps(&trace.frames).all(|gap| gap < 50.0));
         assert_census(trace.during(5.1..8.9), |it| it.gate == GateKind::Clock);
         assert_near(Score::of(trace.during(5.1..8.9)).start_fps, 60.0, 0.3);
-        assert_census(trace.during(10.0..14.0), |it| it.row == 7);
+        assert_census(trace.during(10.0..14.0), |it| it.gate == GateKind::Vsync);
     }
 }
 
@@ -184,5 +185,29 @@ fn g14_generation_never_lets_a_frame_through() {
         assert_near(Score::of(trace.during(2.05..2.95)).start_fps, 40.0, 0.01);
         assert_shortest_gap(&trace.frames, 15.5);
         assert!((39.5..40.05).contains(&trace.score().start_fps));
+    }
+}
+
+#[test]
+fn g15_a_hidden_game_with_vsync_off_keeps_running() {
+    // Alone, a game that waits for its presents to be shown would stop too.
+    let setups = setups::<4>("G15");
+    let games = setups.iter().flat_map(shaped);
+    for setup in games.filter(|it| it.game.shape != Shape::PresentWait) {
+        let interval = setup.cap.interval(None).unwrap();
+        for (mode, hosted) in [(Mailbox, false), (Immediate, false), (Mailbox, true)] {
+            // A host that has no grid but the game's own frames loses it with them.
+            let trace = simulate(&setup.clone().with(|it| {
+                it.game.mode = mode;
+                (it.compositor.limiter, it.compositor.counts_frames) = (hosted, hosted);
+            }));
+            let label = format!("{:?}, {mode}, {interval:?}", setup.game.shape);
+            let longest = gaps(&trace.frames).fold(0.0, f64::max);
+            assert!(longest < interval.as_ms_f64() * 3.0, "{label}: {longest}");
+            let score = |seconds| Score::of(trace.during(seconds));
+            assert_eq!(score(3.1..4.9).shown_fps, 0.0, "{label}");
+            assert_near(score(3.1..4.9).start_fps / interval.as_hz(), 1.0, 0.02);
+            assert_near(score(8.0..12.0).latency_ms, score(2.0..2.9).latency_ms, 2.0);
+        }
     }
 }

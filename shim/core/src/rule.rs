@@ -144,24 +144,26 @@ impl Ruling {
         let cap = binding_cap(record, players_cap, games_cap);
         let target = Target::new(record, cap, before).filter(|_| !settings.observe);
         let note = record.note_at(now).filter(|note| note.stamp_lead.is_some());
+        // FIFO stops a game for as long as its window is hidden, so only one with VSync on gets it.
+        let takes_fifo = waits_for_vblank(requested);
         let (row, wanted) = match target {
             None if settings.observe => (Row::Observing, guest),
             _ if record.generation.multiplier().is_some() => {
                 (Row::Generation, choice(Mailbox, usual.source))
             }
-            None if container != Some(Fifo) && waits_for_vblank(requested) => {
-                (Row::GamesVsync, guest)
-            }
+            None if container != Some(Fifo) && takes_fifo => (Row::GamesVsync, guest),
             None => (Row::Uncapped, usual),
             Some(target) if usual.mode == Fifo && target.held_by_fifo() => {
                 (Row::FifoGivesCap, usual)
             }
             Some(_) if note.is_none() => match route {
                 Route::Gamescope if usual.mode == Fifo => (Row::LimiterUntilGrid, usual),
-                Route::Gamescope => (Row::LimiterUntilGrid, choice(Fifo, ModeSource::CapCompat)),
-                Route::Direct => (Row::NoGrid, usual),
+                Route::Gamescope if takes_fifo => {
+                    (Row::LimiterUntilGrid, choice(Fifo, ModeSource::CapCompat))
+                }
+                _ => (Row::NoGrid, usual),
             },
-            Some(target) if target.divisor == Some(1) && !record.hold => {
+            Some(target) if target.divisor == Some(1) && takes_fifo && !record.hold => {
                 (Row::AtDisplayRate, choice(Fifo, ModeSource::CapRate))
             }
             Some(target) if !target.above_display => (Row::OnGrid, usual),

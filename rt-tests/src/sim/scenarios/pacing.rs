@@ -221,6 +221,12 @@ pub fn gate(id: &str) -> Option<Vec<Case>> {
                 scripted(light(40.0, 60.0), 12.0, script),
             )]
         }
+        "G15" => Vec::from([60.0, 30.0, 45.0, 90.0].map(|fps| {
+            let script = [(3.0, Screen::Hidden), (5.0, Screen::Lit)];
+            let script = script.map(|(at, screen)| (at, Change::Screen(screen)));
+            let label = format!("{fps} on 60, hidden for 2 s");
+            case(label, scripted(light(fps, 60.0), 12.0, script))
+        })),
         _ => return None,
     })
 }

@@ -7,10 +7,11 @@ mod trust;
 use crate::decision::Decision;
 use crate::frame::{Frame, Scanout};
 use crate::gate::Cadence;
+use crate::rule::waits_for_vblank;
 use band::{Band, Edges};
 use budget::{Budget, Estimate, Goal};
 use trust::Trust;
-use vpace_uapi::{Fate, Grid, Instant, PresentMode, Shown, Span};
+use vpace_uapi::{Fate, Grid, Instant, Shown, Span};
 
 /// What has been learnt about the game and the compositor.
 #[derive(Clone, Debug, Default)]
@@ -100,7 +101,7 @@ impl Aim {
         let period = self.band.period;
         self.band.hit(scanout.vblank - arrived);
         // A frame that waited its turn behind another says nothing about the latch.
-        if scanout.follows_directly && (carries || frame.mode != PresentMode::Mailbox) {
+        if scanout.follows_directly && (carries || waits_for_vblank(frame.mode)) {
             return;
         }
         let first_there = (before.filter(|before| before.fate == Fate::Discarded))
@@ -149,7 +150,7 @@ impl Aiming {
         let step = self.cadence.step();
         // With a free vblank between slots, a queue only turns one uneven frame into three.
         let adjacent = step < vblanks.period() * 2;
-        let replaces = frame.mode == PresentMode::Mailbox && before.fate == Fate::Unknown;
+        let replaces = !waits_for_vblank(frame.mode) && before.fate == Fate::Unknown;
         if !(self.queues && adjacent && replaces) {
             return None;
         }

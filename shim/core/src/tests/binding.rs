@@ -22,7 +22,7 @@ fn a_swapchain_changes_mode_live_or_lets_the_gate_follow() {
         (true, (Fifo, GateKind::Off)),
         (false, (Mailbox, GateKind::Vsync)),
     ] {
-        let mut game = Game::new(record("30", 60.0), Settings::default(), Mailbox, live);
+        let mut game = Game::new(record("30", 60.0), in_container(Mailbox), Fifo, live);
         assert_eq!(game.pacing().gate, GateKind::Vsync);
         game.record = record("60", 60.0);
         let pacing = game.pacing();
@@ -35,7 +35,7 @@ fn a_swapchain_changes_mode_live_or_lets_the_gate_follow() {
 
 #[test]
 fn a_swapchain_stuck_in_fifo_is_gated_only_below_the_displays_rate() {
-    let mut game = Game::new(record("60", 60.0), Settings::default(), Mailbox, false);
+    let mut game = Game::new(record("60", 60.0), in_container(Mailbox), Fifo, false);
     for (cap, gate) in [("30", GateKind::Vsync), ("90", GateKind::Off)] {
         game.record = record(cap, 60.0);
         let pacing = game.pacing();
@@ -125,7 +125,7 @@ fn a_stopped_daemon_leaves_the_cap_to_the_clock_even_under_a_limiter() {
 
 #[test]
 fn the_nominal_rate_decides_until_the_fit_has_settled() {
-    let mut game = Game::switchable(record("60", 61.0), Mailbox);
+    let mut game = Game::new(record("60", 61.0), in_container(Mailbox), Fifo, true);
     game.record.nominal_period = Some(Span::from_hz(60.0));
     for (settled, row) in [(false, 7), (true, 8)] {
         game.record.settled = settled;
