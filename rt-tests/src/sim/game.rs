@@ -11,6 +11,8 @@ use vpace_uapi::{Instant, PresentMode, Span};
 
 /// How many frames a pipelined game may have begun and the GPU not finished.
 const FRAMES_IN_FLIGHT: usize = 2;
+/// How long a translator takes to make a swapchain.
+const REMAKE: Span = Span::from_ms(3);
 const BLIT: Span = Span::from_us(200);
 
 struct Player<'a> {
@@ -58,8 +60,8 @@ impl Player<'_> {
         let threads = &self.threads;
         for frame in 0usize.. {
             let game = threads.world.borrow().game.clone();
-            if (game.remake_every).is_some_and(|every| frame.is_multiple_of(every)) {
-                threads.world.borrow_mut().remake_swapchain();
+            if self.remakes(frame) {
+                threads.world.borrow_mut().remake_swapchain(frame);
             }
             if let Some(oldest) = frame.checked_sub(FRAMES_IN_FLIGHT) {
                 threads.sleep_until(self.ready(oldest)).await;
@@ -102,6 +104,12 @@ impl Player<'_> {
             threads.spend(self.begin(frame)).await;
             // DXVK's present needs the image that follows the last one.
             (threads.until(|_| self.shape != Shape::Dxvk || self.submitted.get() > frame)).await;
+            if self.remakes(frame) {
+                // Both first let every present wait on the old swapchain end.
+                threads.until(|_| self.finished.get() >= frame).await;
+                threads.spend(REMAKE).await;
+                threads.world.borrow_mut().remake_swapchain(frame);
+            }
             self.handed_over.set(frame + 1);
         }
     }
@@ -116,7 +124,7 @@ impl Player<'_> {
             }
             threads.until(|_| self.handed_over.get() > frame).await;
             self.draw(frame);
-            let image = match image {
+            let image = match image.filter(|_| !self.remakes(frame)) {
                 Some(image) => image,
                 None => {
                     let image = threads.acquire(1).await;
@@ -146,6 +154,11 @@ impl Player<'_> {
             threads.sleep_until(self.ready(frame)).await;
             self.finished.set(frame + 1);
         }
+    }
+
+    fn remakes(&self, frame: FrameIndex) -> bool {
+        let every = self.threads.world.borrow().game.remake_every;
+        every.is_some_and(|every| frame.is_multiple_of(every))
     }
 
     /// What the game does of its own accord before it reads input.

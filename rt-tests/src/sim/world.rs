@@ -95,7 +95,7 @@ impl<'a> World<'a> {
             feedback: setup.compositor.feedback,
         };
         world.pass_until(Setup::EPOCH);
-        world.remake_swapchain();
+        world.remake_swapchain(0);
         world
     }
 
@@ -107,8 +107,7 @@ impl<'a> World<'a> {
         self.trace
     }
 
-    pub fn remake_swapchain(&mut self) {
-        let first = self.trace.frames.len();
+    pub fn remake_swapchain(&mut self, first: FrameIndex) {
         let mut next = Swapchain::new(self.setup, self.now, &self.daemon.page, first);
         next.frame_loop.inherit(&self.swapchain.frame_loop);
         self.swapchain = next;

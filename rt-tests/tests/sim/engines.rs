@@ -162,3 +162,39 @@ fn a_translator_whose_frame_latency_changes_is_back_at_the_floor_within_a_second
         }
     }
 }
+
+#[test]
+fn e6_a_translator_that_remakes_its_swapchain_does_not_stall() {
+    for (label, setup) in scenarios::cases("E6").unwrap() {
+        let interval_ms = setup.cap.interval(None).unwrap().as_ms_f64();
+        let alone = simulate(&setup.clone().with(|it| it.cap = Cap::Off));
+        let steady = simulate(&setup.clone().with(|it| it.game.remake_every = None));
+        let trace = simulate(&setup);
+        for remake in (100..600).step_by(20) {
+            let longest = |trace: &Trace, frames: usize| {
+                gaps(&trace.frames[remake..=remake + frames]).fold(0.0, f64::max)
+            };
+            let (took, own) = (longest(&trace, 1), longest(&alone, 1));
+            assert!(took <= own + interval_ms, "{label}: {took}, alone {own}");
+            // The frames that the game then has in hand are given back an interval at a time.
+            let after = longest(&trace, 19);
+            assert!(after <= interval_ms * 2.2, "{label}: {after}");
+            let latency = |trace: &Trace| Score::of(&trace.frames[remake + 8..][..12]).latency_ms;
+            assert!(latency(&trace) <= latency(&steady) + 1.5, "{label}");
+        }
+    }
+}
+
+#[test]
+fn e6_the_cap_holds_however_often_it_does() {
+    for (label, setup) in scenarios::cases("E6").unwrap() {
+        let interval_ms = setup.cap.interval(None).unwrap().as_ms_f64();
+        for every in 1..6 {
+            let trace = simulate(&setup.clone().with(|it| it.game.remake_every = Some(every)));
+            let share = trace.score().start_fps * interval_ms / 1e3;
+            let longest = gaps(trace.during(2.0..20.0)).fold(0.0, f64::max) / interval_ms;
+            let label = format!("{label}, every {every}: {share}, {longest}");
+            assert!((0.75..1.01).contains(&share) && longest < 3.0, "{label}");
+        }
+    }
+}

@@ -207,7 +207,10 @@ fn g15_a_hidden_game_with_vsync_off_keeps_running() {
             let score = |seconds| Score::of(trace.during(seconds));
             assert_eq!(score(3.1..4.9).shown_fps, 0.0, "{label}");
             assert_near(score(3.1..4.9).start_fps / interval.as_hz(), 1.0, 0.02);
-            assert_near(score(8.0..12.0).latency_ms, score(2.0..2.9).latency_ms, 2.0);
+            // Above the display's rate that follows the phase of the cap's own clock.
+            if interval >= setup.period() {
+                assert_near(score(6.0..12.0).latency_ms, score(2.0..2.9).latency_ms, 1.0);
+            }
         }
     }
 }

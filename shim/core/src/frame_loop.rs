@@ -89,7 +89,7 @@ impl FrameLoop {
                 Stage::Acquire(stage) => self.acquire(now, page, stage, call),
                 Stage::Present(stage) => self.present(now, page, stage, call),
                 Stage::PresentWait { id } => {
-                    let books = self.pacer.present_wait_starts_frame(id);
+                    let books = self.pacer.present_wait_starts_frame(now, id);
                     self.gate(now, page, books.then_some(GatePoint::PresentWait), call)
                 }
                 Stage::LatencySleep => {

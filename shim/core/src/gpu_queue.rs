@@ -38,6 +38,10 @@ fn back_to_back(blocked: Span) -> Span {
 }
 
 impl GpuQueue {
+    pub fn usual_cpu(&self) -> Span {
+        self.cpu.mean
+    }
+
     pub fn learn(&mut self, frame: &Frame, before: &Frame) {
         let (Some(ready), Some(free), Some(returned), Some(correction)) = (
             frame.ready,

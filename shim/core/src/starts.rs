@@ -31,9 +31,15 @@ impl Starts {
         self.list.iter_mut().find(|start| start.image.is_none())
     }
 
-    /// A game can give an image back unpresented, and all go with their swapchain.
-    pub fn forget_images(&mut self, gone: impl Fn(u32) -> bool) {
-        self.list.retain(|start| !start.image.is_some_and(&gone));
+    /// A game can give an image back unpresented.
+    pub fn forget_image(&mut self, image: u32) {
+        self.list.retain(|start| start.image != Some(image));
+    }
+
+    /// Images go with their swapchain, and a frame that makes a new one says nothing of the next's cost.
+    pub fn leave_swapchain(&mut self) {
+        self.list.retain(|start| start.image.is_none());
+        (self.list.iter_mut()).for_each(|start| start.correction = None);
     }
 
     /// Keeps the first marker of the newest frame.

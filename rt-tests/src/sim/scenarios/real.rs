@@ -103,6 +103,17 @@ pub fn engines(id: &str) -> Option<Vec<Case>> {
             });
             cases.collect()
         }
+        "E6" => {
+            let kinds = [Shape::Dxvk, Shape::Vkd3d].map(|shape| [1, 2, 3].map(|it| (shape, it)));
+            let games = kinds.concat().into_iter().map(|(shape, ahead)| {
+                let game = game(|it| {
+                    (it.shape, it.frame_latency, it.gpu_share) = (shape, ahead, 0.1);
+                    it.remake_every = Some(20);
+                });
+                (format!("{shape:?}, frame latency {ahead}"), game)
+            });
+            as_engines(games.collect())
+        }
         _ => return None,
     })
 }

@@ -55,6 +55,11 @@ impl Aim {
         self.feedback && self.budget.estimate().is_none()
     }
 
+    /// How long a frame may be expected to take, once enough have been timed.
+    pub fn allowance(&self) -> Option<Span> {
+        (self.budget.estimate()).map(|costs| costs.budget.max(costs.usual))
+    }
+
     pub fn heard(&mut self, fate: Fate) {
         self.trust.has_heard |= fate != Fate::Unknown;
     }

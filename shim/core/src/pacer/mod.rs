@@ -1,5 +1,6 @@
 //! What each step of the frame loop decides and remembers.
 
+mod answer;
 mod present;
 mod start;
 
@@ -16,6 +17,7 @@ use crate::lateness::Lateness;
 use crate::plan::{Abilities, Plan};
 use crate::settings::Settings;
 use crate::starts::Starts;
+use answer::Answers;
 use vpace_uapi::census::{Census, GateKind, Pacing};
 use vpace_uapi::client::{Api, Details, GatePoint, Prefer};
 use vpace_uapi::controls::Ceilings;
@@ -55,8 +57,7 @@ pub(crate) struct Pacer {
     presents: FrameId,
     /// The present in progress is of a frame that has passed no gate.
     unbooked: bool,
-    /// The highest id whose present wait has started a frame.
-    answered: u64,
+    answers: Answers,
     /// Starts in a row that waited for their slot, although the frame before was not yet presented.
     overlaps: u32,
     /// The game ties each sleep to a present with an input marker.
@@ -93,7 +94,7 @@ impl Pacer {
             acquired: None,
             presents: 0,
             unbooked: false,
-            answered: 0,
+            answers: Answers::default(),
             overlaps: 0,
             marks_input: false,
         }
@@ -109,7 +110,8 @@ impl Pacer {
         self.habits.inherit(&earlier.habits);
         (self.gate, self.gpu_queue) = (earlier.gate, earlier.gpu_queue);
         self.starts.clone_from(&earlier.starts);
-        self.starts.forget_images(|_| true);
+        self.starts.leave_swapchain();
+        self.answers = earlier.answers.for_successor();
         self.auto_cap.clone_from(&earlier.auto_cap);
         self.aim.clone_from(&earlier.aim);
         self.aim.feedback = feedback;

@@ -30,6 +30,7 @@ impl Pacer {
             || (self.habits.sleeps() || self.empties_gpu_queue());
         let start = self.starts.take(present.image, present.id).or(unseen);
         self.unbooked = start.is_none();
+        self.answers.presenting(now, self.unbooked);
         let mut start = start.unwrap_or(Start::ungated(self.acquired.unwrap_or(now)));
         if let (GatePoint::PresentWait, Some(before)) =
             (start.point, self.frames.newest_first().next())

@@ -1,7 +1,6 @@
 //! A frame's start: which call it waits in, until when, and the slot that it books.
 
 use super::{Admission, Pacer};
-use crate::aim::Aiming;
 use crate::call::{Call, Stage};
 use crate::frame::Start;
 use vpace_uapi::client::GatePoint;
@@ -11,7 +10,7 @@ use vpace_uapi::{Instant, Record, Span};
 const MOST_SLEEPS_AHEAD: usize = 3;
 /// This many overlapping starts in a row show that one has no frame; so do two that waited out a hitch.
 const SURPLUS_AFTER: u32 = 6;
-/// After this long the game may be waiting for the answers themselves, to make a new swapchain.
+/// A start that has no frame after this long most likely never will.
 const LONGEST_HITCH: Span = Span::from_ms(150);
 /// How soon a call looks again, when an earlier frame must go first.
 const GIVE_WAY: Span = Span::from_us(500);
@@ -30,13 +29,6 @@ impl Pacer {
 
     pub fn present_returns(&mut self, now: Instant) {
         self.habits.rhythm.present_returns(now);
-    }
-
-    /// A translator lets its game start one frame for each answer. While the game has some in hand,
-    /// its frames come unbooked and take the slots, until it has none.
-    pub fn present_wait_starts_frame(&mut self, id: u64) -> bool {
-        self.habits.waited_for_present();
-        id > self.answered && self.gate_point() == GatePoint::PresentWait
     }
 
     /// A sleep that repeats one for the same frame starts none.
@@ -74,11 +66,11 @@ impl Pacer {
         if self.unbooked && !in_present && call.stage != Stage::LatencySleep {
             release = release.map(|release| release.max(now) + GIVE_WAY);
         }
-        if let (Stage::PresentWait { .. }, Some(aiming)) = (call.stage, aiming)
-            && self.is_in_a_hitch(now, &aiming)
-            && release.is_none_or(|release| release <= now)
-        {
-            release = Some(now + GIVE_WAY);
+        if let Stage::PresentWait { .. } = call.stage {
+            if self.has_frame_under_way(aiming) {
+                release = release.max(Some(now + GIVE_WAY));
+            }
+            release = release.min(self.answer_deadline().or(release));
         }
         if self.empties_gpu_queue() && !self.unbooked {
             let presented = self.frames.newest_first().rev();
@@ -99,17 +91,10 @@ impl Pacer {
         }
     }
 
-    /// Whether a game that is usually quick is still at its last frame. Answers that it got now would
-    /// let it run a burst afterwards.
-    fn is_in_a_hitch(&self, now: Instant, aiming: &Aiming) -> bool {
-        let oldest = self.starts.all().first();
-        aiming.has_time_to_spare() && oldest.is_some_and(|start| now - start.at < LONGEST_HITCH)
-    }
-
     /// A frame leaves the gate.
     pub fn start(&mut self, now: Instant, point: GatePoint, call: &Call) {
         if let Stage::PresentWait { id } = call.stage {
-            self.answered = id;
+            self.answers.given(now, id);
         }
         // Where only their order ties starts to presents, one start too many would for ever add an
         // interval to every cost. One too few mends itself at the backstop.
@@ -133,7 +118,7 @@ impl Pacer {
         self.images = self.images.max(image.saturating_add(1));
         self.counting.counters.acquires += 1;
         self.habits.acquired(call.present.thread);
-        self.starts.forget_images(|held| held == image);
+        self.starts.forget_image(image);
         let in_driver = now - call.wait.ended;
         if books {
             let start = self.book(now, GatePoint::Acquire, call);

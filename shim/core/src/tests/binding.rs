@@ -40,7 +40,7 @@ fn a_swapchain_stuck_in_fifo_is_gated_only_below_the_displays_rate() {
         game.record = record(cap, 60.0);
         let pacing = game.pacing();
         assert_eq!((pacing.declared, pacing.gate), (Fifo, gate));
-        assert_eq!(pacing.source, ModeSource::CapRate);
+        assert_eq!((pacing.source, pacing.pinned), (ModeSource::Guest, true));
     }
 }
 
