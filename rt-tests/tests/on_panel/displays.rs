@@ -1,6 +1,7 @@
 //! Fast displays, a cap at the display's rate, and FIFO.
 
 use crate::stage::Stage;
+use vpace_rt_tests::harness::Driver;
 
 #[test]
 fn d1_a_fast_display_shows_as_many_frames_as_under_a_plain_limiter() {
@@ -55,4 +56,33 @@ fn d3_fifo_is_as_even_as_mailbox() {
     stage.shows("D3", 120, &floor, |run, floor| {
         run.is_as_even_as(floor, 40.0)
     });
+}
+
+#[test]
+fn d7_low_latency_with_vsync_and_no_cap_is_a_cap_at_the_displays_rate() {
+    let work = "--mode fifo --work 5 --before-acquire 50";
+    let capped = Stage::plain(60.0).capped_peer("refresh", 60.0, work);
+    for (options, asks, drivers) in [
+        ("--prefer latency", "", false),
+        ("", "--latency reflex", false),
+        ("", "--latency anti-lag", false),
+        ("", "--latency reflex", true),
+        ("", "--latency anti-lag", true),
+    ] {
+        let mut stage = Stage::plain(60.0);
+        if drivers {
+            stage.bed = stage.bed.driver(Driver {
+                low_latency: true,
+                ..Driver::default()
+            });
+        }
+        let game = stage.bed.run(options, &format!("{work} {asks}"));
+        game.expect("declared=fifo requested=fifo source=guest route=direct cap=0 gate=vsync");
+        stage.next(60);
+        let what = format!(
+            "D7, {options}{asks}{}",
+            if drivers { ", the driver's" } else { "" }
+        );
+        stage.shows_the_floor(&what, 60, &game, &capped, 1.5);
+    }
 }

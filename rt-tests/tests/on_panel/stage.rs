@@ -88,6 +88,13 @@ impl Stage {
         Peer::new(stage, game, cap)
     }
 
+    /// The guest on a panel of its own, under vpace with a `cap` that gives `fps`.
+    pub fn capped_peer(&self, cap: &str, fps: f64, arguments: &str) -> Peer {
+        let stage = self.beside(0.4);
+        let game = stage.bed.run(&format!("--cap {cap}"), arguments);
+        Peer::new(stage, game, fps)
+    }
+
     /// Waits for the next `count` commits or a few more.
     #[track_caller]
     pub fn next(&self, count: usize) -> Stretch {
@@ -167,7 +174,7 @@ impl Stage {
     }
 }
 
-/// A game without vpace, to compare with.
+/// A game to compare with.
 pub struct Peer {
     pub game: Game,
     pub stage: Stage,

@@ -4,6 +4,7 @@ use super::*;
 use vpace_rt_tests::latch_point::LatchModel;
 use vpace_rt_tests::sim::Limiter;
 use vpace_uapi::census::GateKind;
+use vpace_uapi::client::Prefer;
 use vpace_uapi::{Cap, PresentMode, Span};
 
 #[test]
@@ -66,5 +67,36 @@ fn d5_a_sequence_that_counts_frames_gives_a_grid() {
     let [setup] = setups("D5");
     for trace in shaped(&setup).flat_map(|setup| Vec::from_iter(runs(&setup))) {
         assert_census(trace.during(2.0..12.0), |it| it.gate == GateKind::Vsync);
+    }
+}
+
+#[test]
+fn d7_low_latency_with_vsync_and_no_cap_is_a_cap_at_the_displays_rate() {
+    for setup in setups::<2>("D7").iter().flat_map(shaped) {
+        let plain = |cap| {
+            let setup = setup.clone().with(|it| {
+                (it.cap, it.game.markers, it.shim.prefer) = (cap, false, Prefer::Balanced)
+            });
+            means_of(&setup, 4)[2]
+        };
+        let ([fps, _, latency], capped) = (means_of(&setup, 4), plain(Cap::RefreshOver(1)));
+        let label = format!("{fps} fps, {latency} ms against {capped}: {setup:?}");
+        assert!(fps > 59.4 && latency <= capped + 1.5, "{label}");
+        let queues = setup.game.shape != Shape::PresentWait;
+        assert!(!queues || plain(Cap::Off) > capped + 10.0, "{label}");
+    }
+}
+
+#[test]
+fn d7_it_holds_no_game_that_vsync_would_not() {
+    let changes: [fn(&mut Setup); 2] = [
+        |it| it.game.mode = PresentMode::Mailbox,
+        // With no daemon, the display's rate is unknown.
+        |it| (it.shim.late_daemon, it.refresh_hz) = (true, 75.0),
+    ];
+    for setup in setups::<2>("D7") {
+        for change in changes {
+            assert!(simulate(&setup.clone().with(change)).score().start_fps > 74.0);
+        }
     }
 }

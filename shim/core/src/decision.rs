@@ -3,7 +3,7 @@
 use crate::gate::Cadence;
 use crate::overrun::Overrun;
 use crate::plan::{ModeSet, Plan};
-use crate::rule::{Choice, Row, Ruling, Target, waits_for_vblank};
+use crate::rule::{Asks, Choice, Row, Ruling, Target, waits_for_vblank};
 use crate::settings::Settings;
 use vpace_uapi::census::{GateKind, Pacing};
 use vpace_uapi::client::{Display, Prefer};
@@ -42,8 +42,7 @@ pub(crate) struct Decider {
     pub requested: PresentMode,
     /// Forced by something below the layer, for now.
     pub pinned: Option<PresentMode>,
-    /// The game's own cap, where it gives the shim one.
-    pub games_cap: Option<Span>,
+    pub asks: Asks,
     pub overrun: Overrun,
     /// Forced by the driver, for good.
     forced: Option<PresentMode>,
@@ -57,7 +56,7 @@ impl Decider {
             settings: *settings,
             requested,
             pinned: None,
-            games_cap: None,
+            asks: Asks::default(),
             overrun: Overrun::default(),
             forced: plan.forced.then_some(plan.mode),
             switchable: modes,
@@ -70,14 +69,7 @@ impl Decider {
 
     pub fn decide(&mut self, now: Instant, page: &Record, before: Option<Target>) -> Decision {
         let (record, settings) = (page, &self.settings);
-        let ruling = Ruling::new(
-            now,
-            record,
-            settings,
-            self.requested,
-            self.games_cap,
-            before,
-        );
+        let ruling = Ruling::new(now, record, settings, self.requested, self.asks, before);
         let choice = self.choose(&ruling);
         let relies_on_fifo = ruling.relies_on_fifo(choice.mode);
         let overran = self.overrun.seen_in(ruling.row);

@@ -235,12 +235,19 @@ impl FrameLoop {
 
     /// The game has turned Reflex or Anti-Lag on or off, or given them a cap of its own.
     pub fn set_latency_mode(&mut self, low_latency: bool, own_cap: Option<Span>) {
-        let mode = (
-            &mut self.pacer.low_latency,
-            &mut self.pacer.decider.games_cap,
-        );
-        if (*mode.0, *mode.1) != (low_latency, own_cap) {
-            (*mode.0, *mode.1, self.batch.unpaced) = (low_latency, own_cap, None);
+        self.set_asks(low_latency, own_cap);
+        self.pacer.low_latency = low_latency;
+    }
+
+    /// The same where the driver has them. It holds that cap and minds the GPU's queue, but not FIFO's.
+    pub fn set_drivers_latency_mode(&mut self, low_latency: bool) {
+        self.set_asks(low_latency, None);
+    }
+
+    fn set_asks(&mut self, low_latency: bool, cap: Option<Span>) {
+        let asks = &mut self.pacer.decider.asks;
+        if (asks.low_latency, asks.cap) != (low_latency, cap) {
+            (asks.low_latency, asks.cap, self.batch.unpaced) = (low_latency, cap, None);
         }
     }
 

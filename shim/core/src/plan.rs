@@ -1,6 +1,6 @@
 //! What is decided once, when a swapchain is made.
 
-use crate::rule::{Choice, Ruling};
+use crate::rule::{Asks, Choice, Ruling};
 use crate::settings::Settings;
 use vpace_uapi::census::ModeSource;
 use vpace_uapi::client::{Api, Engine};
@@ -64,7 +64,7 @@ pub fn plan_swapchain(
     surface_modes: ModeSet,
     images: ImageCounts,
 ) -> Plan {
-    let ruling = Ruling::new(now, record, settings, requested, None, None);
+    let ruling = Ruling::new(now, record, settings, requested, Asks::default(), None);
     // Mesa ignores its variable where the surface lacks the mode.
     let forced = (settings.driver_mode).filter(|&mode| surface_modes.contains(mode));
     let Choice { mode, source } = match forced {

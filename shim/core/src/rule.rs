@@ -2,6 +2,7 @@
 
 use crate::settings::Settings;
 use vpace_uapi::census::{GateKind, ModeSource, Route};
+use vpace_uapi::client::Prefer;
 use vpace_uapi::{
     Cap, Instant, Limiter, PresentMode, Rate, Record, Span, VsyncNote, even_divisor,
     limiter_divisor,
@@ -36,6 +37,15 @@ impl Choice {
     }
 }
 
+/// What bears on the table besides the page and the game's present mode.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Asks {
+    /// The game's own cap, where it gives the shim one.
+    pub cap: Option<Span>,
+    /// It has Reflex or Anti-Lag on, the layer's or the driver's.
+    pub low_latency: bool,
+}
+
 /// Whether the display's vblanks hold back a swapchain in this mode.
 pub(crate) fn waits_for_vblank(mode: PresentMode) -> bool {
     matches!(mode, PresentMode::Fifo | PresentMode::Relaxed)
@@ -44,7 +54,7 @@ pub(crate) fn waits_for_vblank(mode: PresentMode) -> bool {
 /// The rate to hold, and how it stands to the display's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Target {
-    /// What the census prints; `None` where only frame generation sets the rate.
+    /// What the census prints; `None` where the rate is a share of the display's, with no cap.
     pub rate: Option<Rate>,
     pub interval: Span,
     /// The cap is every n-th vblank.
@@ -55,13 +65,16 @@ pub(crate) struct Target {
 }
 
 impl Target {
-    fn new(record: &Record, cap: Cap, before: Option<Self>) -> Option<Self> {
+    /// `otherwise` is how many vblanks a frame is to have if there is no cap.
+    fn new(
+        record: &Record,
+        cap: Cap,
+        otherwise: Option<u32>,
+        before: Option<Self>,
+    ) -> Option<Self> {
         let period = record.period();
         let capped = record.interval_of(cap);
-        let interval = capped.or_else(|| {
-            let multiplier = record.generation.multiplier()?;
-            Cap::RefreshOver(multiplier).interval(period)
-        })?;
+        let interval = capped.or_else(|| Cap::RefreshOver(otherwise?).interval(period))?;
         let was = before.and_then(|target| target.divisor);
         let divisor = period.and_then(|period| even_divisor(interval, period, was));
         Some(Self {
@@ -123,7 +136,7 @@ impl Ruling {
         record: &Record,
         settings: &Settings,
         requested: PresentMode,
-        games_cap: Option<Span>,
+        asks: Asks,
         before: Option<Target>,
     ) -> Self {
         use PresentMode::{Fifo, Mailbox};
@@ -132,7 +145,7 @@ impl Ruling {
             .or(settings.driver_mode)
             .filter(|_| !settings.observe);
         let choice = |mode, source| Choice { mode, source };
-        let usual = container.map_or(guest, |mode| choice(mode, ModeSource::Env));
+        let mut usual = container.map_or(guest, |mode| choice(mode, ModeSource::Env));
         // A running daemon takes a note off the page as it expires.
         let daemon_has_stopped = record.note.is_some() && record.note_at(now).is_none();
         let route = match record.limiter {
@@ -141,16 +154,25 @@ impl Ruling {
             Limiter::Idle | Limiter::Engaged { .. } => Route::Gamescope,
         };
         let players_cap = record.cap.or(settings.cap).unwrap_or(Cap::Off);
-        let cap = binding_cap(record, players_cap, games_cap);
-        let target = Target::new(record, cap, before).filter(|_| !settings.observe);
+        let cap = binding_cap(record, players_cap, asks.cap);
         let note = record.note_at(now).filter(|note| note.stamp_lead.is_some());
         // FIFO stops a game for as long as its window is hidden, so only one with VSync on gets it.
         let takes_fifo = waits_for_vblank(requested);
+        let multiplier = record.generation.multiplier();
+        // With no cap, VSync fills a queue. Frames that are aimed at every vblank leave it empty.
+        let prefer = record.prefer.unwrap_or(settings.prefer);
+        let empties_queue = (asks.low_latency || prefer == Prefer::Latency)
+            && (takes_fifo || container == Some(Fifo))
+            && (cap, multiplier) == (Cap::Off, None)
+            && note.is_some();
+        if empties_queue && container != Some(Fifo) {
+            usual = guest;
+        }
+        let otherwise = multiplier.or(empties_queue.then_some(1));
+        let target = Target::new(record, cap, otherwise, before).filter(|_| !settings.observe);
         let (row, wanted) = match target {
             None if settings.observe => (Row::Observing, guest),
-            _ if record.generation.multiplier().is_some() => {
-                (Row::Generation, choice(Mailbox, usual.source))
-            }
+            _ if multiplier.is_some() => (Row::Generation, choice(Mailbox, usual.source)),
             None if container != Some(Fifo) && takes_fifo => (Row::GamesVsync, guest),
             None => (Row::Uncapped, usual),
             Some(target) if usual.mode == Fifo && target.held_by_fifo() => {

@@ -178,6 +178,20 @@ pub fn displays(id: &str) -> Option<Vec<Case>> {
                 scripted(setup, 165.0, script),
             )]
         }
+        "D7" => {
+            let ways = [
+                ("Reflex", true, Prefer::Balanced),
+                ("prefer latency", false, Prefer::Latency),
+            ];
+            Vec::from(ways.map(|(label, markers, prefer)| {
+                let setup = Setup::new(0.0, 60.0, normal(12.0, 0.3)).with(|it| {
+                    (it.game.shape, it.game.gpu_share) = (Shape::Pipelined, 10.0 / 12.0);
+                    (it.game.mode, it.game.images, it.seconds) = (Fifo, 3, 12.0);
+                    (it.game.markers, it.shim.prefer) = (markers, prefer);
+                });
+                case(format!("VSync and no cap, {label}"), setup)
+            }))
+        }
         "D5" => {
             let setup =
                 engine().with(|it| (it.compositor.counts_frames, it.seconds) = (true, 12.0));

@@ -35,7 +35,7 @@ pub(crate) struct Pacer {
     pub decider: Decider,
     pub counting: Counting,
     pub frames: Frames,
-    /// The game has Reflex or Anti-Lag on.
+    /// The game has the layer's own Reflex or Anti-Lag on.
     pub low_latency: bool,
     pub ceilings: Ceilings,
     /// The player has started a frame log.

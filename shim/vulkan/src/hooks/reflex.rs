@@ -36,15 +36,16 @@ pub unsafe extern "system" fn set_sleep_mode(
     // SAFETY: the arguments are the game's own. No info turns the mode off.
     let set = || unsafe {
         let (owner, swapchain) = find(device, handle)?;
-        if let Some(below) = owner.below.set_sleep_mode {
-            return Some(below(device, handle, info));
-        }
         let mode = info.as_ref().copied().unwrap_or_default();
         let interval = Span::from_us(mode.minimum_interval_us.into()).min(LONGEST_INTERVAL);
         let (on, cap) = (
             mode.low_latency_mode != vk::FALSE,
             (interval > Span::ZERO).then_some(interval),
         );
+        if let Some(below) = owner.below.set_sleep_mode {
+            swapchain.inspect(|it| it.runner.tell(|frames| frames.set_drivers_latency_mode(on)));
+            return Some(below(device, handle, info));
+        }
         swapchain.inspect(|it| it.runner.tell(|frames| frames.set_latency_mode(on, cap)));
         Some(vk::Result::SUCCESS)
     };
