@@ -57,7 +57,12 @@ static void start_11(HWND window)
         start_shader(device11);
 }
 
-static void start_9(HWND window, BOOL vsync)
+static UINT interval_9(int interval)
+{
+    return interval ? D3DPRESENT_INTERVAL_ONE << (interval - 1) : D3DPRESENT_INTERVAL_IMMEDIATE;
+}
+
+static void start_9(HWND window, int interval)
 {
     parameters = (D3DPRESENT_PARAMETERS){
         .BackBufferWidth = WIDTH,
@@ -65,8 +70,9 @@ static void start_9(HWND window, BOOL vsync)
         .BackBufferFormat = D3DFMT_X8R8G8B8,
         .BackBufferCount = 1,
         .SwapEffect = D3DSWAPEFFECT_DISCARD,
+        .hDeviceWindow = window,
         .Windowed = TRUE,
-        .PresentationInterval = vsync ? D3DPRESENT_INTERVAL_ONE : D3DPRESENT_INTERVAL_IMMEDIATE,
+        .PresentationInterval = interval_9(interval),
     };
     IDirect3D9 *direct3d = Direct3DCreate9(D3D_SDK_VERSION);
     check(direct3d ? S_OK : E_FAIL, "starting Direct3D 9");
@@ -75,10 +81,10 @@ static void start_9(HWND window, BOOL vsync)
           "making the device");
 }
 
-static void start(HWND window, BOOL vsync)
+static void start(HWND window, int interval)
 {
     if (setting("GAME_DIRECT3D") == 9)
-        start_9(window, vsync);
+        start_9(window, interval);
     else
         start_11(window);
 }
@@ -97,13 +103,26 @@ static void resize(UINT width)
     view_buffer();
 }
 
-static void draw(uint32_t frame, BOOL vsync)
+/* Direct3D 9 allows an interval above 1 only in full screen. */
+static void change_interval_9(int interval)
+{
+    parameters.PresentationInterval = interval_9(interval);
+    parameters.Windowed = interval < 2;
+    parameters.BackBufferHeight = parameters.Windowed ? HEIGHT : GetSystemMetrics(SM_CYSCREEN);
+    resize(parameters.Windowed ? WIDTH : GetSystemMetrics(SM_CXSCREEN));
+    if (parameters.Windowed)
+        SetWindowPos(parameters.hDeviceWindow, NULL, 0, 0, WIDTH, HEIGHT, SWP_NOZORDER);
+}
+
+static void draw(uint32_t frame, int interval)
 {
     int64_t every = setting("GAME_RESIZE_EVERY");
     if (every && frame % every == 0)
         resize(WIDTH - frame / every % 2);
     uint32_t colour = FIRST_COLOUR + frame;
     if (device9) {
+        if (parameters.PresentationInterval != interval_9(interval))
+            change_interval_9(interval);
         check(IDirect3DDevice9_Clear(device9, 0, NULL, D3DCLEAR_TARGET, 0xff000000 | colour, 0, 0), "the clear");
         check(IDirect3DDevice9_Present(device9, NULL, NULL, NULL, NULL), "the present");
         return;
@@ -117,6 +136,6 @@ static void draw(uint32_t frame, BOOL vsync)
     ID3D11DeviceContext_ClearRenderTargetView(context, target, channels);
     mark(frame, SUBMIT_END);
     mark(frame, PRESENT_START);
-    check(IDXGISwapChain_Present(swapchain, vsync, 0), "the present");
+    check(IDXGISwapChain_Present(swapchain, interval, 0), "the present");
     mark(frame, PRESENT_END);
 }

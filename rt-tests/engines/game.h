@@ -15,12 +15,14 @@ enum { WIDTH = 192, HEIGHT = 128, FIRST_COLOUR = 0xc00000, SECOND = 1000000000 }
 struct linux_time {
     int64_t seconds, ns;
 };
+enum { LINUX_READ = 0, LINUX_POLL = 7, LINUX_POLLIN = 1 };
 enum { LINUX_CLOCK_GETTIME = 228, LINUX_CLOCK_NANOSLEEP = 230, LINUX_MONOTONIC = 1, LINUX_ABSOLUTE = 1 };
 
-static void linux_call(int64_t number, int64_t first, int64_t second, int64_t third)
+static int64_t linux_call(int64_t number, int64_t first, int64_t second, int64_t third)
 {
     register int64_t fourth __asm__("r10") = 0;
     __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second), "d"(third), "r"(fourth) : "rcx", "r11", "memory");
+    return number;
 }
 
 static int64_t now(void)
@@ -35,6 +37,19 @@ static void sleep_until(int64_t ns)
     struct linux_time time = {ns / SECOND, ns % SECOND};
     while (now() < ns)
         linux_call(LINUX_CLOCK_NANOSLEEP, LINUX_MONOTONIC, LINUX_ABSOLUTE, (int64_t)&time);
+}
+
+/* A digit on standard input is a new sync interval. */
+static int typed_interval(int current)
+{
+    struct {
+        int descriptor;
+        short wanted, happened;
+    } input = {0, LINUX_POLLIN, 0};
+    char typed = 0;
+    if (linux_call(LINUX_POLL, (int64_t)&input, 1, 0) == 1)
+        linux_call(LINUX_READ, 0, (int64_t)&typed, 1);
+    return typed >= '0' && typed <= '4' ? typed - '0' : current;
 }
 
 static void check(HRESULT result, const char *what)
@@ -105,12 +120,12 @@ static ID3DBlob *compile(const char *entry, const char *profile)
     return code;
 }
 
-static void start(HWND window, BOOL vsync);
-static void draw(uint32_t frame, BOOL vsync);
+static void start(HWND window, int interval);
+static void draw(uint32_t frame, int interval);
 
 int main(void)
 {
-    BOOL vsync = setting("GAME_VSYNC") != 0;
+    int interval = (int)setting("GAME_VSYNC");
     int64_t mean = setting("GAME_WORK_NS"), deviation = setting("GAME_DEVIATION_NS"), cap = setting("GAME_CAP");
     int64_t floor_start = setting("GAME_FLOOR_START_NS"), floor_interval = setting("GAME_FLOOR_INTERVAL_NS");
     shader_turns = setting("GAME_SHADER_TURNS");
@@ -120,7 +135,7 @@ int main(void)
     RegisterClassA(&class);
     HWND window = CreateWindowA("game", "game", WS_POPUP | WS_VISIBLE, 0, 0, WIDTH, HEIGHT, NULL, NULL, NULL, NULL);
     check(window ? S_OK : E_FAIL, "making the window");
-    start(window, vsync);
+    start(window, interval);
 
     int64_t due = 0;
     for (uint32_t frame = 1;; frame++) {
@@ -144,6 +159,7 @@ int main(void)
         fflush(stdout);
         sleep_until(input + work_ns(mean, deviation));
         mark(frame, SIMULATION_END);
-        draw(frame, vsync);
+        interval = typed_interval(interval);
+        draw(frame, interval);
     }
 }

@@ -8,7 +8,7 @@ ENGINE_PACKAGES := \
 		dxvk-wine64! libwine! wine64!) \
 	trixie-backports:gamescope! forky:godot
 
-.PHONY: engines engines-root kwin lint-godot test-engines test-engines-long
+.PHONY: engines engines-root kwin lint-godot test-engines test-engines-long test-vsync
 
 engines-root:
 	@$(NEED) bubblewrap gcc-mingw-w64-x86-64-win32
@@ -38,6 +38,9 @@ test-engines: engines kwin test-build ## Run a short case of each real engine, a
 
 test-engines-long: engines test-build ## Run vkcube and Direct3D through gamescope's layer for ten minutes
 	VPACE_TEST_SECONDS=600 $(TEST_CARGO) test $(TEST_BUILD) --test engines gamescope -- --test-threads=4 --nocapture
+
+test-vsync: engines test-build ## Run Direct3D with every sync interval under every kind of cap, for seven minutes
+	VPACE_TEST_WHOLE=1 $(TEST_CARGO) test $(TEST_BUILD) --test engines vsync:: -- --test-threads=1 --nocapture
 
 $(VPACE_TESTBED)/gdtoolkit/bin/gdlint:
 	@$(NEED) python3-venv

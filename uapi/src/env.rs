@@ -17,8 +17,11 @@ pub const LOG: &str = "VPACE_LOG";
 pub const FRAME_LOG: &str = "VPACE_FRAME_LOG";
 pub const OBSERVE: &str = "VPACE_OBSERVE";
 pub const TRANSLATOR_SETTINGS: &str = "VPACE_TRANSLATOR_SETTINGS";
-/// The translators (`dxvk`, `vkd3d`), separated by commas, on which the launcher has forced FIFO.
-pub const FORCED_FIFO: &str = "VPACE_FORCED_FIFO";
+pub const DXVK_CONFIG: &str = "DXVK_CONFIG";
+/// What the launcher puts into [`DXVK_CONFIG`]. DXVK ignores the second option, which tells the layer
+/// that the first is not the user's own.
+pub const DXVK_OPTIONS: &str = "dxvk.tearFree=False;vpace.tellsVsync=True";
+pub const DXVK_KEY: &str = "dxvk.tearFree";
 /// Which of Reflex and Anti-Lag the layer offers: `1`, `0`, `reflex` or `anti-lag`.
 pub const LOW_LATENCY: &str = "VPACE_LOW_LATENCY";
 pub const AIM: &str = "VPACE_AIM";

@@ -14,6 +14,8 @@ pub struct Driver {
     pub present_timing: Option<PresentWait>,
     /// Offers `VK_NV_low_latency2` and `VK_AMD_anti_lag`, and with them present id.
     pub low_latency: bool,
+    /// As NVIDIA's driver on X11.
+    pub no_mailbox: bool,
     /// The display behind those, with vblanks at whole multiples of its period; 60 by default.
     pub refresh_hz: Option<f64>,
     pub faults: Vec<Fault>,

@@ -50,6 +50,7 @@ impl Instance {
         let application = vk::ApplicationInfo::default()
             .application_name(c"vpace-guest")
             .engine_name(options.shape.engine().unwrap_or_default())
+            .engine_version(options.engine_version())
             .api_version(vk::API_VERSION_1_1);
         let info = vk::InstanceCreateInfo::default()
             .application_info(&application)

@@ -125,6 +125,9 @@ pub struct Options {
     /// As a translator, do without present wait even where it is offered
     #[arg(long)]
     pub no_present_wait: bool,
+    /// Be DXVK 2.2, which reads no options from its environment
+    #[arg(long)]
+    pub old_dxvk: bool,
     /// With --shape dxvk, the frames that may be unfinished when the game begins one
     #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u64).range(1..=16))]
     pub frame_latency: u64,
@@ -162,6 +165,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub(super) fn engine_version(&self) -> u32 {
+        ash::vk::make_api_version(0, 2, if self.old_dxvk { 2 } else { 6 }, 0)
+    }
+
     pub fn platform(&self) -> Platform {
         let set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
         match self.platform {

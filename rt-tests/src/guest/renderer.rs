@@ -38,6 +38,7 @@ pub struct Renderer<'a> {
     reflex: Option<Reflex>,
     pub anti_lag: Option<AntiLag>,
     asked: PresentMode,
+    tear_free: Option<bool>,
     /// What the swapchains were told.
     mode: vk::PresentModeKHR,
     /// The frame under way.
@@ -46,7 +47,7 @@ pub struct Renderer<'a> {
 
 impl<'a> Renderer<'a> {
     pub fn new(device: Arc<Device>, options: &'a Options, frame: Frame) -> Result<Self> {
-        let settings = Settings::read(options.shape, options.frame_latency);
+        let settings = Settings::read(options.shape, options);
         let asked = settings.mode.unwrap_or(options.mode);
         let mut renderer = Self {
             options,
@@ -60,6 +61,7 @@ impl<'a> Renderer<'a> {
                 .transpose()?,
             device,
             asked,
+            tear_free: settings.tear_free,
             mode: vulkan_mode(asked),
             frame,
         };
@@ -89,13 +91,20 @@ impl<'a> Renderer<'a> {
                 }?));
             }
         }
-        self.mode = self.mode_on(&surfaces[0])?;
+        self.mode = self.mode_on(&surfaces[0], self.asked)?;
+        // DXVK lists only its modes for VSync off and on.
+        let mut wanted = vec![self.mode];
+        if options.shape == Shape::Dxvk {
+            for asked in [PresentMode::Immediate, PresentMode::Fifo] {
+                wanted.push(self.mode_on(&surfaces[0], asked)?);
+            }
+        }
         for (at, surface) in surfaces.into_iter().enumerate() {
             let old = last.get(at).map(|old| old.raw).unwrap_or_default();
             (self.swapchains).push(Swapchain::new(
                 &self.device,
                 surface,
-                self.mode,
+                &wanted,
                 old,
                 options,
             )?);
@@ -107,27 +116,37 @@ impl<'a> Renderer<'a> {
         Ok(())
     }
 
-    /// A translator makes do with mailbox where there is no immediate, as on Wayland.
-    fn mode_on(&self, surface: &Surface) -> Result<vk::PresentModeKHR> {
-        let mode = vulkan_mode(self.asked);
-        let may_fall_back =
-            self.asked == PresentMode::Immediate && self.options.shape.engine().is_some();
-        let falls_back = may_fall_back && !surface.offers(&self.device, mode)?;
-        Ok(if falls_back {
-            vk::PresentModeKHR::MAILBOX
-        } else {
-            mode
-        })
+    /// A translator takes the first of the modes that it likes, and else FIFO.
+    fn mode_on(&self, surface: &Surface, asked: PresentMode) -> Result<vk::PresentModeKHR> {
+        use vk::PresentModeKHR as Mode;
+        let liked: &[_] = match (self.options.shape.engine(), asked, self.tear_free) {
+            (None, ..) | (_, PresentMode::Relaxed, _) => return Ok(vulkan_mode(asked)),
+            (_, PresentMode::Fifo, Some(false)) => &[Mode::FIFO_RELAXED],
+            (_, PresentMode::Fifo, _) => &[],
+            (_, PresentMode::Mailbox, _) | (.., Some(true)) => &[Mode::MAILBOX],
+            (_, PresentMode::Immediate, _) => &[Mode::IMMEDIATE, Mode::MAILBOX],
+        };
+        for &mode in liked {
+            let offered = match self.options.shape {
+                Shape::Vkd3d => surface.offers_in_one_call(&self.device, mode)?,
+                _ => surface.offers(&self.device, mode)?,
+            };
+            if offered {
+                return Ok(mode);
+            }
+        }
+        Ok(Mode::FIFO)
     }
 
     /// Makes the changes that a frame's plan asks for.
     pub fn prepare(&mut self, plan: &Plan) -> Result<()> {
         self.windows.iter_mut().try_for_each(Window::poll)?;
-        let before = self.mode;
-        if std::mem::replace(&mut self.asked, plan.mode) != plan.mode {
-            self.mode = self.mode_on(&self.swapchains[0].surface)?;
+        let changed = std::mem::replace(&mut self.asked, plan.mode) != plan.mode;
+        let first = &self.swapchains[0];
+        if changed && !first.modes.is_empty() {
+            self.mode = self.mode_on(&first.surface, self.asked)?;
         }
-        let stuck = self.mode != before && !self.swapchains[0].modes.contains(&self.mode);
+        let stuck = changed && !first.modes.contains(&self.mode);
         (plan.remake.or(stuck.then_some(Remake::Old))).map_or(Ok(()), |how| self.remake(how))
     }
 

@@ -48,7 +48,7 @@ impl Game<'_> {
                 })
             }
             Shape::Dxvk | Shape::Vkd3d => {
-                let settings = Settings::read(shape, self.options.frame_latency);
+                let settings = Settings::read(shape, self.options);
                 Translator::new(shape, settings, &mut self.renderer).play(script, self.recorder)
             }
         }

@@ -54,6 +54,15 @@ impl Surface {
             .map(|offered| offered.contains(&mode))
     }
 
+    /// As vkd3d-proton asks: with room enough, and no count first.
+    pub fn offers_in_one_call(&self, device: &Device, mode: vk::PresentModeKHR) -> VkResult<bool> {
+        let query = (self.instance.surfaces.fp()).get_physical_device_surface_present_modes_khr;
+        let (mut count, mut modes) = (16, [mode; 16]);
+        // SAFETY: the handles are live, and the array has room for the count.
+        unsafe { query(device.physical, self.raw, &mut count, modes.as_mut_ptr()) }.result()?;
+        Ok(modes[..count as usize].contains(&mode))
+    }
+
     /// The modes among which a swapchain made with `mode` can change.
     fn compatible_modes(
         &self,
@@ -117,13 +126,15 @@ pub struct Swapchain {
 }
 
 impl Swapchain {
+    /// It is made in the first of the `wanted` modes.
     pub fn new(
         device: &Arc<Device>,
         surface: Arc<Surface>,
-        mode: vk::PresentModeKHR,
+        wanted: &[vk::PresentModeKHR],
         old: vk::SwapchainKHR,
         options: &Options,
     ) -> Result<Self> {
+        let mode = wanted[0];
         let (surfaces, physical) = (&device.instance.surfaces, device.physical);
         // SAFETY: the handles are live and of one instance.
         let (supported, limits, formats) = unsafe {
@@ -194,7 +205,8 @@ impl Swapchain {
         if let Some(PresentWait::Second(_)) = device.present_wait {
             info.flags |= WAIT_2_SWAPCHAIN_FLAGS;
         }
-        let modes = surface.compatible_modes(device, mode)?;
+        let mut modes = surface.compatible_modes(device, mode)?;
+        modes.retain(|mode| wanted.contains(mode));
         let mut listed = vk::SwapchainPresentModesCreateInfoEXT::default().present_modes(&modes);
         if !modes.is_empty() {
             info = info.push_next(&mut listed);

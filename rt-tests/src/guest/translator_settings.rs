@@ -1,6 +1,7 @@
 //! What DXVK and vkd3d-proton read from their environment, as far as it bears on pacing.
 
 use super::kinds::Shape;
+use super::options::Options;
 use vpace_uapi::PresentMode;
 
 /// The most frames that DXGI lets a game queue.
@@ -10,21 +11,24 @@ const MOST_FRAMES: u64 = 16;
 pub struct Settings {
     /// In place of the game's.
     pub mode: Option<PresentMode>,
+    /// DXVK's option, where it is not left to `Auto`.
+    pub tear_free: Option<bool>,
     /// How many frames the game's thread may have handed over and not seen finished, when it
     /// begins the next.
     pub frames_ahead: u64,
 }
 
 impl Settings {
-    /// `frame_latency` is the game's own limit, which only DXVK heeds.
-    pub fn read(shape: Shape, frame_latency: u64) -> Self {
+    pub fn read(shape: Shape, options: &Options) -> Self {
         let variable = |name| std::env::var(name).unwrap_or_default();
         match shape {
             Shape::Dxvk => {
                 let path = Some(variable("DXVK_CONFIG_FILE")).filter(|path| !path.is_empty());
                 let file = std::fs::read(path.as_deref().unwrap_or("dxvk.conf"));
                 let file = String::from_utf8_lossy(&file.unwrap_or_default()).into_owned();
-                Self::dxvk(&file, &variable("DXVK_CONFIG"), frame_latency)
+                let lines = variable("DXVK_CONFIG");
+                let lines = if options.old_dxvk { "" } else { &lines };
+                Self::dxvk(&file, lines, options.frame_latency)
             }
             Shape::Vkd3d => Self::vkd3d(
                 &variable("VKD3D_SWAPCHAIN_PRESENT_MODE"),
@@ -35,16 +39,15 @@ impl Settings {
     }
 
     fn dxvk(file: &str, variable: &str, frame_latency: u64) -> Self {
-        let number = |key| {
-            let value = last_value(variable.split(';'), key).or(last_value(file.lines(), key));
-            value?.parse::<u64>().ok()
-        };
+        let value = |key| last_value(variable.split(';'), key).or(last_value(file.lines(), key));
+        let number = |key| value(key)?.parse::<u64>().ok();
         let limit = number("dxgi.maxFrameLatency").filter(|&frames| frames > 0);
         Self {
             mode: number("dxgi.syncInterval").map(|interval| match interval {
                 0 => PresentMode::Immediate,
                 _ => PresentMode::Fifo,
             }),
+            tear_free: value("dxvk.tearFree").and_then(|it| it.to_lowercase().parse().ok()),
             frames_ahead: frame_latency.min(limit.unwrap_or(MOST_FRAMES)),
         }
     }
@@ -59,6 +62,7 @@ impl Settings {
                 "IMMEDIATE" => Some(PresentMode::Immediate),
                 _ => None,
             },
+            tear_free: None,
             // Unlike DXVK's, its limit counts the frame that is about to begin.
             frames_ahead: latency.unwrap_or(3) - 1,
         }

@@ -145,8 +145,8 @@ impl Player<'_> {
             threads.until(|_| self.presented.get() > frame).await;
             let waits = {
                 let world = threads.world.borrow();
-                let told_fifo = world.setup.shim.levers && world.setup.cap != vpace_uapi::Cap::Off;
-                world.game.present_waits && (told_fifo || world.game.mode == PresentMode::Fifo)
+                world.game.present_waits
+                    && (world.setup.shim.levers || world.game.mode == PresentMode::Fifo)
             };
             if waits {
                 threads.wait_for_present(frame).await;

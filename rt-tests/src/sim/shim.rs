@@ -4,9 +4,10 @@ use super::setup::stall;
 use super::threads::Threads;
 use super::trace::FrameIndex;
 use super::world::World;
+use crate::guest::Shape;
 use rand::Rng;
 use vpace_shim_core::{Call, Order, Outcome, Present, Step, WaitRule};
-use vpace_uapi::{Fate, Instant, Span};
+use vpace_uapi::{Fate, Instant, PresentMode, Span};
 
 /// What a call into the driver costs.
 const CALL: Span = Span::from_us(50);
@@ -81,9 +82,14 @@ impl Threads<'_> {
     /// A driver answers once the frame has been shown or replaced.
     pub async fn wait_for_present(&self, frame: FrameIndex) {
         let rule = self.world.borrow().trace.frames[frame].wait;
+        let only_believes_in_fifo = {
+            let game = &self.world.borrow().game;
+            matches!(game.shape, Shape::Dxvk | Shape::Vkd3d) && game.mode != PresentMode::Fifo
+        };
         let answered = |world: &World| world.trace.frames[frame].fate != Fate::Unknown;
         match rule {
             Some(WaitRule::AtCommit) => {}
+            _ if only_believes_in_fifo => {}
             Some(WaitRule::Backstop(span)) => {
                 let fired = !self.block(self.now() + span, answered).await;
                 (self.world.borrow_mut().swapchain.frame_loop).backstop_fired(fired.into());

@@ -3,6 +3,7 @@
 //! `VPACE_TEST_SECONDS` lengthens each case.
 
 mod kwin;
+mod vsync;
 
 use std::ops::Range;
 use vpace_rt_tests::compare::engines::{Cell, Method, Rate, Stack, Vsync, Watch};

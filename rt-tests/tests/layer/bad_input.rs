@@ -22,7 +22,7 @@ fn bad_variables() {
     let bed = Bed::new().xvfb(60);
     let _daemon = bed.daemon("--source virtual:120 --cap 60");
     let variables = "VPACE_CAP=fast VPACE_PRESENT_MODE=vsync VPACE_AIM=2 VPACE_STRICT_IMAGE_COUNT=x \
-        VPACE_PREFER=speed VPACE_LOG=cenus VPACE_OBSERVE=maybe VPACE_FORCED_FIFO=wine";
+        VPACE_PREFER=speed VPACE_LOG=cenus VPACE_OBSERVE=maybe VPACE_TRANSLATOR_SETTINGS=wine";
     let game = bed.guest(variables, &format!("{SHORT} --rounds 2"));
     assert_said_once_and_capped(
         &game,
@@ -33,8 +33,8 @@ fn bad_variables() {
             "latency, balanced or smooth",
             "\"cenus\" in VPACE_LOG",
             "VPACE_OBSERVE",
-            "\"wine\" in VPACE_FORCED_FIFO",
             "VPACE_STRICT_IMAGE_COUNT",
+            "VPACE_TRANSLATOR_SETTINGS",
         ],
     );
     assert_said_once_and_capped(

@@ -37,8 +37,7 @@ fn one_swapchain_goes_from_mailbox_to_fifo_and_back() {
         let bed = Bed::new()
             .panel(&panel)
             .lavapipe_25()
-            .driver(Driver::default())
-            .env("VPACE_TRANSLATOR_SETTINGS", "0");
+            .driver(Driver::default());
         let there = "declared=fifo requested=fifo source=cap-rate route=direct cap=60 ";
         let modes = visit_the_displays_rate(&bed, &format!("--shape {shape}"), there);
         assert_eq!(modes, ["mailbox", "fifo", "mailbox"], "{shape}");

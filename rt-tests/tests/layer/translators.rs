@@ -1,8 +1,8 @@
-//! DXVK and vkd3d-proton, on a driver with no present wait of its own.
+//! DXVK and vkd3d-proton: their present waits, and their games' VSync.
 
 use crate::{census, log::rows, panel, present_modes, starts_ms, swapchains};
 use vpace_rt_tests::guest::Frame;
-use vpace_rt_tests::harness::{Bed, Driver, Event, assert_rate_of, median};
+use vpace_rt_tests::harness::{Bed, Driver, Event, PresentWait, assert_rate_of, median};
 
 const SHAPES: [&str; 2] = ["dxvk", "vkd3d"];
 
@@ -60,21 +60,102 @@ fn the_offer_holds_no_uncapped_game_back() {
     assert!(typical_wait_ms(&frames) < 8.0);
 }
 
+/// The modes that reached the driver, in turn.
+fn modes_in_turn(bed: &Bed) -> Vec<String> {
+    let mut modes = present_modes(bed);
+    modes.dedup();
+    modes
+}
+
+/// The driver's own wait would hold such a game to the display's rate.
 #[test]
-fn fifo_that_the_launcher_forced_is_mailbox_to_the_driver() {
+fn vsync_off_is_never_fifo_to_the_driver_and_waits_for_no_vblank() {
     for (shape, newer_driver) in [("dxvk", true), ("dxvk", false), ("vkd3d", true)] {
         let panel = panel(30.0);
-        let bed = Bed::new().panel(&panel).driver(Driver::default());
+        let bed = Bed::new().panel(&panel).driver(Driver {
+            present_wait: Some(PresentWait::NeverAnswers),
+            ..Driver::default()
+        });
         let bed = if newer_driver { bed.lavapipe_25() } else { bed };
-        let arguments = format!("--shape {shape} --mode fifo --work 2 --frames 40");
-        let frames = (bed.guest("VPACE_FORCED_FIFO=dxvk,vkd3d", &arguments)).finish();
+        let arguments = format!("--shape {shape} --mode immediate --work 2 --frames 40");
+        let frames = bed.run("", &arguments).finish();
         assert!(matches!(&swapchains(&bed)[..], [(mode, 4..)] if mode == "mailbox"));
         assert_eq!(present_modes(&bed), ["mailbox"; 40]);
         assert!(typical_wait_ms(&frames) < 8.0, "{shape}");
     }
-    let bed = Bed::new().xvfb(60).driver(Driver::default());
-    for arguments in ["--shape vkd3d", "--shape serial"] {
-        (bed.guest("VPACE_FORCED_FIFO=dxvk", &format!("{arguments} --frames 2"))).finish();
+}
+
+#[test]
+fn without_mailbox_a_capped_game_tears_only_while_its_vsync_is_off() {
+    for (shape, newer_driver) in [("dxvk", true), ("dxvk", false), ("vkd3d", true)] {
+        let bed = Bed::new().xvfb(60).driver(Driver {
+            no_mailbox: true,
+            ..Driver::default()
+        });
+        let bed = if newer_driver { bed.lavapipe_25() } else { bed };
+        let arguments = format!(
+            "--shape {shape} --mode fifo --at 10:mode=immediate --at 20:mode=fifo --frames 30"
+        );
+        let frames = (bed.run("--source virtual:240 --cap 80", &arguments)).finish();
+        let expected = [["fifo"; 10], ["immediate"; 10], ["fifo"; 10]].concat();
+        assert_eq!(present_modes(&bed), expected, "{shape}");
+        assert!(frames.iter().all(|it| it.waited_ns.is_some()), "{shape}");
     }
-    assert_eq!(present_modes(&bed), ["fifo"; 4]);
+}
+
+#[test]
+fn a_translator_that_is_not_set_up_runs_as_it_would_alone_and_is_capped() {
+    for (variable, value, arguments, off, on) in [
+        (
+            "VPACE_TRANSLATOR_SETTINGS",
+            "0",
+            "dxvk",
+            "immediate",
+            "fifo",
+        ),
+        (
+            "VPACE_TRANSLATOR_SETTINGS",
+            "0",
+            "vkd3d",
+            "immediate",
+            "fifo",
+        ),
+        (
+            "VPACE_TRANSLATOR_SETTINGS",
+            "1",
+            "dxvk --old-dxvk",
+            "immediate",
+            "fifo",
+        ),
+        (
+            "DXVK_CONFIG",
+            "dxvk.tearFree=True",
+            "dxvk",
+            "mailbox",
+            "fifo",
+        ),
+        (
+            "DXVK_CONFIG",
+            "dxvk.tearFree=False",
+            "dxvk",
+            "immediate",
+            "relaxed",
+        ),
+        (
+            "VKD3D_SWAPCHAIN_PRESENT_MODE",
+            "MAILBOX",
+            "vkd3d",
+            "mailbox",
+            "mailbox",
+        ),
+    ] {
+        let bed = (Bed::new().xvfb(60).driver(Driver::default())).env(variable, value);
+        let words = format!("--shape {arguments} --mode immediate --at 30:mode=fifo --frames 32");
+        let frames = bed.run("--source virtual:240 --cap 60", &words).finish();
+        let mut expected = vec![off, on];
+        expected.dedup();
+        assert_eq!(modes_in_turn(&bed), expected, "{value} {arguments}");
+        assert!(frames[..30].iter().all(|it| it.waited_ns.is_none()));
+        assert_rate_of(&starts_ms(&frames[5..30]), 60.0);
+    }
 }

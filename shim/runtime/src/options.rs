@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::LazyLock;
 use vpace_shim_core::Settings;
-use vpace_uapi::client::Engine;
 use vpace_uapi::os::Address;
 use vpace_uapi::{CapSetting, PresentMode, env};
 
@@ -19,8 +18,10 @@ pub struct Options {
     pub daemon_named: bool,
     pub census_windows: bool,
     pub frame_log: Option<PathBuf>,
-    /// The translators that the launcher has made ask for FIFO, whatever their games want.
-    pub forced_fifo: Vec<Engine>,
+    /// DXVK has the launcher's option, and nothing overrides it.
+    pub masks_dxvk: bool,
+    /// The user has left vkd3d-proton's mode to vpace.
+    pub masks_vkd3d: bool,
     pub offer_reflex: bool,
     pub offer_anti_lag: bool,
     pub gamescope_limiter_file: Option<PathBuf>,
@@ -42,6 +43,7 @@ impl Options {
         let named = variables.daemon();
         let [offer_reflex, offer_anti_lag] = variables.low_latency();
         let cap = variables.parsed(env::CAP);
+        let dxvk_options = variables.text(env::DXVK_CONFIG).unwrap_or_default();
         Self {
             settings: Settings {
                 cap: cap.map(CapSetting::ceiling),
@@ -59,10 +61,10 @@ impl Options {
             daemon_named: named.is_some(),
             census_windows,
             frame_log,
-            forced_fifo: variables.words(
-                env::FORCED_FIFO,
-                &[("dxvk", Engine::Dxvk), ("vkd3d", Engine::Vkd3d)],
-            ),
+            masks_dxvk: dxvk_options.contains(env::DXVK_OPTIONS)
+                && dxvk_options.matches(env::DXVK_KEY).count() == 1,
+            masks_vkd3d: variables.switch(env::TRANSLATOR_SETTINGS, true)
+                && variables.get("VKD3D_SWAPCHAIN_PRESENT_MODE").is_none(),
             offer_reflex,
             offer_anti_lag,
             gamescope_limiter_file: variables.get("GAMESCOPE_LIMITER_FILE").map(PathBuf::from),
@@ -175,7 +177,6 @@ mod tests {
             (env::MESA_PRESENT_MODE, "relaxed"),
             (env::FRAME_LOG, ""),
             (env::PREFER, "smooth"),
-            (env::FORCED_FIFO, "vkd3d, DXVK"),
         ]);
         assert_eq!(options.complaints, [""; 0]);
         assert_eq!(options.settings.cap, "refresh/2".parse().ok());
@@ -183,7 +184,6 @@ mod tests {
         assert_eq!(options.daemon, Address::of_session("deck").ok());
         assert_eq!(options.frame_log, None);
         assert_eq!(options.settings.prefer.name(), "smooth");
-        assert_eq!(options.forced_fifo, [Engine::Vkd3d, Engine::Dxvk]);
         assert!(options.census_windows && options.settings.measure && !options.settings.aim);
     }
 
@@ -196,15 +196,20 @@ mod tests {
     }
 
     #[test]
+    fn only_the_launchers_own_option_masks_dxvk() {
+        let masks = |text: &str| options(&[(env::DXVK_CONFIG, text)]).masks_dxvk;
+        let ours = env::DXVK_OPTIONS;
+        assert!(masks(ours) && masks(&format!("a=b;{ours};c=d")));
+        assert!(!masks("dxvk.tearFree=False") && !masks(&format!("{ours};dxvk.tearFree=True")));
+    }
+
+    #[test]
     fn a_bad_word_in_a_list_leaves_the_others() {
-        let options = options(&[(env::LOG, "cenus,census"), (env::FORCED_FIFO, "dxvk,wine")]);
-        assert!(options.census_windows && options.forced_fifo == [Engine::Dxvk]);
+        let options = options(&[(env::LOG, "cenus,census")]);
+        assert!(options.census_windows);
         assert_eq!(
             options.complaints,
-            [
-                "ignoring \"cenus\" in VPACE_LOG: it knows census, off, error, warn, info, debug",
-                "ignoring \"wine\" in VPACE_FORCED_FIFO: it knows dxvk, vkd3d"
-            ]
+            ["ignoring \"cenus\" in VPACE_LOG: it knows census, off, error, warn, info, debug"]
         );
     }
 

@@ -6,6 +6,7 @@ use heapless::HistoryBuf;
 use std::sync::{Condvar, Mutex, PoisonError};
 use vpace_shim_core::{FrameId, Order, WaitRule};
 use vpace_shim_runtime::lock;
+use vpace_uapi::PresentMode::Fifo;
 use vpace_uapi::os::now;
 use vpace_uapi::{Instant, Span};
 
@@ -28,8 +29,8 @@ pub enum Answerer {
     /// The driver has no present wait. Only a paced frame waits for its feedback, so that the
     /// layer's offer costs an uncapped game nothing.
     Feedback,
-    /// Nobody: the game only believes in FIFO.
-    Commit,
+    /// In any other mode the game only believes in FIFO, and alone would not have waited.
+    DriverUnderFifo,
 }
 
 /// One swapchain's presents, by their ids.
@@ -70,6 +71,7 @@ impl History {
         let rule = order.map_or(WaitRule::PassThrough, |order| order.wait);
         match (self.answerer, rule) {
             (Answerer::Driver, _) => rule,
+            (Answerer::DriverUnderFifo, _) if order.is_some_and(|it| it.mode == Fifo) => rule,
             (Answerer::Feedback, WaitRule::Backstop(_)) if order.is_some_and(|it| it.feedback) => {
                 rule
             }
@@ -194,7 +196,7 @@ mod tests {
     fn order(wait: WaitRule) -> Option<Order> {
         Some(Order {
             frame: 9,
-            mode: vpace_uapi::PresentMode::Fifo,
+            mode: Fifo,
             wait,
             feedback: true,
         })
@@ -234,18 +236,25 @@ mod tests {
             ..it
         });
         let orders = [None, order(WaitRule::PassThrough), blind, order(BACKSTOP)];
-        for (answerer, last) in [
-            (Answerer::Feedback, R::TIMEOUT),
-            (Answerer::Commit, R::SUCCESS),
-        ] {
-            let answers = orders.map(|order| {
-                let commits = Commits::new(answerer);
-                assert_eq!(wait(&commits, 1, 0, R::TIMEOUT), R::TIMEOUT);
-                commits.record(now() + Span::from_secs(600), 1, order, R::SUCCESS);
-                wait(&commits, 1, 0, R::TIMEOUT)
-            });
-            assert_eq!(answers, [R::SUCCESS, R::SUCCESS, R::SUCCESS, last]);
-        }
+        let answers = orders.map(|order| first_answer(Answerer::Feedback, order));
+        assert_eq!(answers, [R::SUCCESS, R::SUCCESS, R::SUCCESS, R::TIMEOUT]);
+    }
+
+    #[test]
+    fn a_masked_present_waits_to_be_shown_only_under_real_fifo() {
+        let fifo = order(WaitRule::PassThrough);
+        let mode = vpace_uapi::PresentMode::Immediate;
+        let orders = [None, fifo.map(|it| Order { mode, ..it }), fifo];
+        let answers = orders.map(|order| first_answer(Answerer::DriverUnderFifo, order));
+        assert_eq!(answers, [R::SUCCESS, R::SUCCESS, R::TIMEOUT]);
+    }
+
+    /// For a frame that is never shown.
+    fn first_answer(answerer: Answerer, order: Option<Order>) -> R {
+        let commits = Commits::new(answerer);
+        assert_eq!(wait(&commits, 1, 0, R::TIMEOUT), R::TIMEOUT);
+        commits.record(now() + Span::from_secs(600), 1, order, R::SUCCESS);
+        wait(&commits, 1, 0, R::TIMEOUT)
     }
 
     #[test]

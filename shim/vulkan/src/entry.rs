@@ -5,7 +5,7 @@
 use crate::device::Device;
 use crate::hooks::{
     acquire, anti_lag, device, instance, physical_device, present, present_wait, reflex, submit,
-    surface, swapchain,
+    surface, surface_queries, swapchain,
 };
 use crate::loader::Negotiation;
 use crate::newer;
@@ -96,7 +96,8 @@ fn instance_hook(name: &CStr) -> vk::PFN_vkVoidFunction {
         b"vkEnumerateDeviceExtensionProperties" => physical_device::extensions(gpu, layer, count, array): vk::PFN_vkEnumerateDeviceExtensionProperties,
         b"vkGetPhysicalDeviceFeatures2" => physical_device::features(gpu, features): vk::PFN_vkGetPhysicalDeviceFeatures2,
         b"vkGetPhysicalDeviceFeatures2KHR" => physical_device::features_khr(gpu, features): vk::PFN_vkGetPhysicalDeviceFeatures2,
-        b"vkGetPhysicalDeviceSurfaceCapabilities2KHR" => physical_device::surface_capabilities(gpu, info, answer): vk::PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR,
+        b"vkGetPhysicalDeviceSurfaceCapabilities2KHR" => surface_queries::capabilities(gpu, info, answer): vk::PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR,
+        b"vkGetPhysicalDeviceSurfacePresentModesKHR" => surface_queries::modes(gpu, surface, count, array): vk::PFN_vkGetPhysicalDeviceSurfacePresentModesKHR,
         b"vkCreateAndroidSurfaceKHR" => surface::create_android(instance, info, allocator, made): vk::PFN_vkCreateAndroidSurfaceKHR,
         b"vkCreateWaylandSurfaceKHR" => surface::create_wayland(instance, info, allocator, made): vk::PFN_vkCreateWaylandSurfaceKHR,
         b"vkCreateXcbSurfaceKHR" => surface::create_xcb(instance, info, allocator, made): vk::PFN_vkCreateXcbSurfaceKHR,

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use crate::loader::{dispatch_key, enumerate, functions};
+use crate::mask::View;
 use crate::offers::Extensions;
 use ash::vk;
 use std::ffi::CStr;
@@ -36,6 +37,7 @@ pub struct Instance {
     pub get_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     pub below: InstanceFunctions,
     pub engine: Engine,
+    pub view: View,
     /// What the layer's additions to a device depend on is enabled, on the drivers that have it.
     pub extended: bool,
 }

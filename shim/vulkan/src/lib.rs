@@ -19,6 +19,7 @@ mod entry;
 mod hooks;
 mod instance;
 mod loader;
+mod mask;
 mod modes;
 mod newer;
 mod offers;

@@ -1,5 +1,6 @@
 //! Present modes as Vulkan spells them, and the mode that each present of a swapchain names.
 
+use crate::mask::Mask;
 use ash::vk;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use vpace_shim_core::ModeSet;
@@ -37,14 +38,6 @@ pub fn known(modes: &[vk::PresentModeKHR]) -> ModeSet {
     modes.iter().copied().filter_map(from_vulkan).collect()
 }
 
-/// What the game wants when it asks for `mode`; see [`Modes::fifo_means`].
-pub fn meant_by(mode: vk::PresentModeKHR, fifo_means: Option<PresentMode>) -> PresentMode {
-    match (counted_as(mode), fifo_means) {
-        (PresentMode::Fifo | PresentMode::Relaxed, Some(meant)) => meant,
-        (mode, _) => mode,
-    }
-}
-
 /// One swapchain's modes.
 pub struct Modes {
     /// What the game made it with, and what the driver did.
@@ -54,14 +47,14 @@ pub struct Modes {
     current: AtomicI32,
     /// The layer made it with this list, so a present may name one of these.
     pub listed: Option<ModeSet>,
-    /// The launcher has made this translator ask for FIFO, which its game may not want.
-    pub fifo_means: Option<PresentMode>,
+    /// What the modes that a translator names stand for.
+    pub mask: Mask,
 }
 
 /// What bears on the mode of one present.
 #[derive(Clone, Copy)]
 pub struct Wish {
-    /// By the game.
+    /// By the game, with no mask.
     pub chained: Option<vk::PresentModeKHR>,
     /// The layer can put a mode of its own into this present.
     pub nameable: bool,
@@ -76,14 +69,14 @@ impl Modes {
         asked: vk::PresentModeKHR,
         created: vk::PresentModeKHR,
         listed: Option<ModeSet>,
-        fifo_means: Option<PresentMode>,
+        mask: Mask,
     ) -> Self {
         Self {
             asked,
             created,
             current: AtomicI32::new(created.as_raw()),
             listed,
-            fifo_means,
+            mask,
         }
     }
 

@@ -5,6 +5,7 @@
 use crate::additions::ShownTimes;
 use crate::chain::{Chain, KnownCopies, slice};
 use crate::device::Device;
+use crate::mask::Mask;
 use crate::modes::{self, Modes};
 use crate::newer::PRESENT_TIMING_FLAG;
 use crate::offers;
@@ -13,12 +14,9 @@ use crate::surface::SurfaceQueries;
 use ash::vk;
 use vpace_shim_core::{ImageCounts, ModeSet, Plan};
 use vpace_shim_runtime::{Link, Notice, OPTIONS};
-use vpace_uapi::PresentMode::{self, Immediate, Mailbox};
+use vpace_uapi::PresentMode;
 
 pub type ModeList<'a> = vk::SwapchainPresentModesCreateInfoEXT<'a>;
-
-/// One on screen, one latched, one waiting and one being drawn.
-const MAILBOX_IMAGES: u32 = 4;
 
 static BELOW_GAMESCOPE: Notice = Notice::new(
     "vpace is below gamescope's layer, which hides the game's present mode; it is paced as mailbox",
@@ -59,7 +57,10 @@ pub unsafe fn declare<'a>(
             }),
         )
     };
-    let (link, asked) = (Link::get(), info.present_mode);
+    let mask = surface.next_mask(games_list);
+    let mut games_list = Vec::from_iter(games_list.iter().map(|&mode| mask.meant(mode)));
+    games_list.dedup();
+    let (link, asked) = (Link::get(), mask.meant(info.present_mode));
     let compatible =
         |mode| (device.switches_modes.then(|| surface.compatible_with(mode))).flatten();
     let latency = chain.find::<vk::SwapchainLatencyCreateInfoNV>();
@@ -80,7 +81,7 @@ pub unsafe fn declare<'a>(
     } else if chain.is_none() {
         Some(&modes::UNKNOWN_NODE)
     } else {
-        comes_from_gamescope(device, games_list).then_some(&BELOW_GAMESCOPE)
+        comes_from_gamescope(device, &games_list).then_some(&BELOW_GAMESCOPE)
     };
     let mut offered = match obstacle {
         _ if OPTIONS.settings.observe => Vec::new(),
@@ -95,7 +96,7 @@ pub unsafe fn declare<'a>(
         offered.retain(|&it| it == asked || compatible(it).is_some_and(|to| to.0.contains(&asked)));
     }
     let count = info.min_image_count;
-    let Some((chain, mut images)) = chain
+    let Some((chain, images)) = chain
         .filter(|_| !offered.is_empty())
         .zip(surface.image_counts(count))
     else {
@@ -108,28 +109,23 @@ pub unsafe fn declare<'a>(
         return Declaration {
             requested,
             plan: link.plan_swapchain(requested, ModeSet::only(requested), images),
-            modes: Modes::new(asked, asked, None, None),
+            modes: Modes::new(asked, asked, None, mask),
             latency_mode,
             timing_stage,
-            chain: with_list,
-            listed: None,
+            // The driver may lack a mode that only the mask has.
+            chain: chain.filter(|_| mask != Mask::NONE).unwrap_or(with_list),
+            listed: (mask != Mask::NONE).then_some(games_list),
         };
     };
 
     let offered = modes::known(&offered);
-    let forced_fifo = OPTIONS.forced_fifo.contains(&device.gpu.instance.engine);
-    let fifo_means =
-        ([Mailbox, Immediate].into_iter()).find(|&it| forced_fifo && offered.contains(it));
-    let requested = modes::meant_by(asked, fifo_means);
+    let requested = modes::counted_as(asked);
     let more_images = !OPTIONS.settings.strict_image_count;
-    if more_images && requested != modes::counted_as(asked) {
-        images.requested = count.max(MAILBOX_IMAGES.min(images.max.unwrap_or(u32::MAX)));
-    }
     let mut plan = link.plan_swapchain(requested, offered, images);
     let mode = modes::to_vulkan(plan.mode);
     let (mut listed, fewest_images) = compatible(mode).unwrap_or_default();
     // There Mesa would add the images that the mode needs, but not to a swapchain with a list.
-    if more_images && on_wayland && (games_list.is_empty() || fifo_means.is_some()) {
+    if more_images && on_wayland && games_list.is_empty() {
         plan.image_count = plan.image_count.max(fewest_images);
     }
     listed.retain(|mode| modes::from_vulkan(*mode).is_some() || games_list.contains(mode));
@@ -141,7 +137,7 @@ pub unsafe fn declare<'a>(
     Declaration {
         requested,
         plan,
-        modes: Modes::new(asked, mode, switchable, fifo_means),
+        modes: Modes::new(asked, mode, switchable, mask),
         latency_mode,
         timing_stage,
         chain,

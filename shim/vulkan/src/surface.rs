@@ -4,17 +4,21 @@
 
 use crate::instance::Gpu;
 use crate::loader::enumerate;
+use crate::mask::{Conduct, Mask, View};
 use crate::newer::TimingCapabilities;
-use ash::vk;
-use std::sync::Arc;
+use ash::vk::{self, Handle};
+use std::sync::{Arc, Mutex};
 use vpace_shim_core::ImageCounts;
 use vpace_shim_runtime::registry::Registry;
-use vpace_shim_runtime::{WaylandSurface, Window};
+use vpace_shim_runtime::{OPTIONS, WaylandSurface, Window, lock};
+use vpace_uapi::message::WindowSystem;
+use vpace_uapi::os::now;
 
 /// Surfaces of other kinds (headless, direct to a display) have none.
 pub struct Surface {
     pub window: Window,
     pub wayland: Option<Arc<WaylandSurface>>,
+    pub conduct: Mutex<Conduct>,
 }
 
 pub static SURFACES: Registry<Surface> = Registry::new();
@@ -37,6 +41,47 @@ impl<'a> SurfaceQueries<'a> {
         (self.gpu.instance.below.surface_modes).map_or(Vec::new(), |query| unsafe {
             enumerate(|count, modes| query(self.gpu.handle, self.surface, count, modes))
         })
+    }
+
+    /// The view of an instance that is not simply shown the real modes, and the surface's record.
+    fn masked(&self) -> Option<(View, Arc<Surface>)> {
+        let view = Some(self.gpu.instance.view).filter(|&it| it != View::Real)?;
+        let surface = SURFACES.get((self.gpu.instance.key, self.surface.as_raw()))?;
+        // gamescope's layer makes a Wayland surface of the game's window.
+        let below_gamescope = OPTIONS.settings.under_gamescope
+            && surface.window.system == WindowSystem::Wayland
+            && !self.gpu.has_gamescope_below();
+        let view = match below_gamescope {
+            _ if lock(&surface.conduct).unmasked => View::Real,
+            true => view.below_gamescope(),
+            false => view,
+        };
+        Some((view, surface))
+    }
+
+    pub fn view(&self) -> View {
+        self.masked().map_or(View::Real, |(view, _)| view)
+    }
+
+    /// For a query with `room` for the answer. `None` leaves that to the driver.
+    pub fn modes_to_show(&self, room: u32) -> Option<Vec<vk::PresentModeKHR>> {
+        let (view, surface) = self.masked()?;
+        let view = Some(lock(&surface.conduct).asks(view, room)).filter(|&it| it != View::Real)?;
+        let offered = Some(self.modes()).filter(|it| !it.is_empty())?;
+        Some(view.shown(view.mask(&offered), &offered))
+    }
+
+    /// For a new swapchain, to which the game has given this list of modes.
+    pub fn next_mask(&self, listed: &[vk::PresentModeKHR]) -> Mask {
+        const FIFO: vk::PresentModeKHR = vk::PresentModeKHR::FIFO;
+        let Some((view, surface)) = self.masked() else {
+            return Mask::NONE;
+        };
+        let offered = self.modes();
+        let ignored_relaxed = listed == [FIFO]
+            && (self.compatible_with(view.mask(&offered).meant(FIFO)))
+                .is_some_and(|(modes, _)| modes.contains(&FIFO));
+        lock(&surface.conduct).creates(now(), view, &offered, ignored_relaxed)
     }
 
     pub fn image_counts(&self, requested: u32) -> Option<ImageCounts> {

@@ -24,7 +24,7 @@ use std::process::ExitCode;
 use vpace_rt_daemon::{Error, Host, Options, Source};
 use vpace_uapi::client::Prefer;
 use vpace_uapi::os::Address;
-use vpace_uapi::{Cap, CapSetting, PresentMode};
+use vpace_uapi::{CapSetting, PresentMode};
 
 /// Follow the display's vblanks at real-time priority, and publish them to games
 #[derive(Parser)]
@@ -116,9 +116,8 @@ fn for_run(args: &Args) -> anyhow::Result<()> {
     let run = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let server = start_or_join(args, handshake::read(&run)?);
     let outcome: Outcome = match &server {
-        Ok(server) => Ok(Answer::Ready {
+        Ok(_) => Ok(Answer::Ready {
             pid: std::process::id(),
-            capped: server.cap().map(|cap| cap != Cap::Off),
         }),
         Err(error) => match error.downcast_ref() {
             Some(Error::Source { .. }) => Ok(Answer::Refused {

@@ -77,7 +77,7 @@ impl Server {
         Ok(server)
     }
 
-    pub fn cap(&self) -> Option<Cap> {
+    fn cap(&self) -> Option<Cap> {
         self.host.record().cap
     }
 

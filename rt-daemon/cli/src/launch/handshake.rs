@@ -33,11 +33,11 @@ pub struct Launch {
 pub enum Answer {
     Ready {
         pid: u32,
-        /// Whether the session's cap is on; `None` while it has none.
-        capped: Option<bool>,
     },
     /// The user asked for what cannot be had.
-    Refused { why: String },
+    Refused {
+        why: String,
+    },
 }
 
 /// The daemon's own failure is the error, and is no reason to keep the game from starting.

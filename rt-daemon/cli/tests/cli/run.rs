@@ -312,9 +312,8 @@ fn each_bad_variable_is_reported_once_and_the_game_plays() {
                 let is_ours = ["layer", "run", "daemon", "all"]
                     .iter()
                     .any(|it| readers.contains(it));
-                // The first is only ever set by `run`, and any value of the second is a file's name.
-                (is_ours && !["FORCED_FIFO", "FRAME_LOG"].contains(&name))
-                    .then(|| format!("VPACE_{name}"))
+                // Any value of that one is a file's name.
+                (is_ours && name != "FRAME_LOG").then(|| format!("VPACE_{name}"))
             }),
     );
     assert!(names.len() >= 11, "{names:?}");

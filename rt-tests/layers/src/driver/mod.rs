@@ -49,6 +49,9 @@ impl Layer for Driver {
             {
                 features as _
             }
+            b"vkGetPhysicalDeviceSurfacePresentModesKHR" if SETTINGS.no_mailbox => {
+                modes_but_mailbox as _
+            }
             b"vkCreateSwapchainKHR" => frames::create_swapchain as _,
             b"vkAcquireNextImageKHR" => frames::acquire as _,
             b"vkAcquireNextImage2KHR" => frames::acquire2 as _,
@@ -154,6 +157,23 @@ unsafe extern "system" fn extensions(
             .unwrap_or_default();
         all.extend(added.into_iter().flat_map(properties));
         hand_out(&all, count, array)
+    }
+}
+
+unsafe extern "system" fn modes_but_mailbox(
+    _: vk::PhysicalDevice,
+    _: vk::SurfaceKHR,
+    count: &mut u32,
+    array: *mut vk::PresentModeKHR,
+) -> vk::Result {
+    use vk::PresentModeKHR as Mode;
+    // SAFETY: the arguments are the caller's.
+    unsafe {
+        hand_out(
+            &[Mode::FIFO, Mode::FIFO_RELAXED, Mode::IMMEDIATE],
+            count,
+            array,
+        )
     }
 }
 

@@ -189,6 +189,9 @@ pub enum Method {
     Bare,
     /// `vpace run`, with no option but the cap
     Vpace,
+    /// `vpace run` with no cap, which a test gives later
+    #[value(skip)]
+    CapInPlay,
     /// The game is told the grid and its own costs
     Floor,
 }
@@ -208,6 +211,7 @@ impl fmt::Display for Method {
             Self::Early => "MangoHud early",
             Self::Bare => "without vpace",
             Self::Vpace => "vpace",
+            Self::CapInPlay => "vpace, cap in play",
             Self::Floor => "floor",
         })
     }

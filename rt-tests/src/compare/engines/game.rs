@@ -8,7 +8,7 @@
 //! | `GAME_WORK_NS`, `GAME_DEVIATION_NS`, `GAME_SEED` | each frame's work, which is normal and slept |
 //! | `GAME_CAP` | the game's own limiter |
 //! | `GAME_FLOOR_START_NS`, `GAME_FLOOR_INTERVAL_NS` | when the floor starts its frames |
-//! | `GAME_DIRECT3D`, `GAME_VSYNC`, `GAME_REFLEX` | Direct3D only: 9 or 11, and two switches |
+//! | `GAME_DIRECT3D`, `GAME_VSYNC`, `GAME_REFLEX` | Direct3D only: 9 or 11; the sync interval, which a digit on standard input changes; a switch |
 //! | `GAME_SHADER_TURNS` | Direct3D 11 only: the turns of a loop that each pixel runs |
 //! | `GAME_RESIZE_EVERY` | Direct3D 9 and 11 only: the frames between two changes of size |
 //! | `GAME_BOOT_NS` | Godot only: the wall clock at the monotonic clock's zero |
@@ -43,8 +43,13 @@ pub struct Game {
 }
 
 impl Game {
-    /// On a panel whose vblanks are `vblanks`.
-    pub(super) fn start_on(cell: Cell, method: Method, vblanks: Grid) -> Result<Self> {
+    /// On a panel whose vblanks are `vblanks`. `variables` override the cell's.
+    pub(super) fn start_on(
+        cell: Cell,
+        method: Method,
+        vblanks: Grid,
+        variables: &[(&str, &str)],
+    ) -> Result<Self> {
         let panel = Panel::start(panel::Options {
             grid: vblanks,
             ..panel::Options::new(cell.rate.hz())?
@@ -71,7 +76,7 @@ impl Game {
             _ => add_direct3d(&mut command, &bed, cell)?,
         }
         Ok(Self {
-            process: Process::spawn(&mut command),
+            process: Process::spawn(command.envs(variables.iter().copied())),
             _xwayland: xwayland,
             panel,
             bed,
@@ -181,7 +186,8 @@ fn add_limiter(
     match method {
         Method::Bare => {}
         Method::Own => set(command, "GAME_CAP", cap.unwrap_or(0)),
-        Method::Vpace => {
+        Method::Vpace | Method::CapInPlay => {
+            let cap = cap.filter(|_| method == Method::Vpace);
             command
                 .arg(built("vpace"))
                 .args(["run", "--session", bed.session()]);

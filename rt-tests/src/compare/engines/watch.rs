@@ -27,9 +27,19 @@ pub struct Watch {
 impl Watch {
     /// Starts the game. Its panel's vblanks fall at `anchor`.
     pub fn start(cell: Cell, method: Method, anchor: Instant) -> Result<Self> {
+        Self::start_with(cell, method, anchor, &[])
+    }
+
+    /// The same, with some of the game's variables changed.
+    pub fn start_with(
+        cell: Cell,
+        method: Method,
+        anchor: Instant,
+        variables: &[(&str, &str)],
+    ) -> Result<Self> {
         let vblanks = panel::grid(cell.rate.hz())?.shifted(anchor - Instant::default());
         Ok(Self {
-            game: Game::start_on(cell, method, vblanks)?,
+            game: Game::start_on(cell, method, vblanks, variables)?,
             flashes: Vec::new(),
             commits: Vec::new(),
         })
@@ -37,6 +47,18 @@ impl Watch {
 
     pub fn bed(&self) -> &Bed {
         &self.game.bed
+    }
+
+    /// As a player does in a Direct3D game's menu.
+    pub fn set_sync_interval(&self, interval: u32) {
+        self.game.process.send_line(&interval.to_string());
+    }
+
+    /// Waits until `window` is over, and gives the times in it at which the game read input.
+    pub fn inputs(&mut self, window: Range<Instant>) -> Result<Vec<Instant>> {
+        self.commits(window.clone())?;
+        let inputs = self.frames().into_iter().map(|frame| frame.input);
+        Ok(inputs.filter(|at| window.contains(at)).collect())
     }
 
     /// What the game and its limiter have said.

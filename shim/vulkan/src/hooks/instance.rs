@@ -2,6 +2,7 @@
 
 use crate::instance::{self, INSTANCES, Instance, InstanceFunctions, engine_named};
 use crate::loader::{Below, NO_WAY_DOWN, Names, functions};
+use crate::mask::View;
 use crate::surface::SURFACES;
 use ash::{ext, khr, vk};
 use std::sync::Arc;
@@ -43,12 +44,15 @@ pub unsafe extern "system" fn create(
         });
         if result == vk::Result::SUCCESS {
             let application = info.p_application_info.as_ref();
+            let engine = engine_named(application.and_then(|it| it.engine_name_as_c_str()));
+            let version = application.map_or(0, |it| it.engine_version);
             let instance = Instance {
                 handle: *handle,
                 key: crate::loader::dispatch_key(*handle),
                 get_proc_addr,
                 below: InstanceFunctions::load(|name| get_proc_addr(*handle, name.as_ptr())),
-                engine: engine_named(application.and_then(|it| it.engine_name_as_c_str())),
+                engine,
+                view: contain(|| View::of(engine, version, &OPTIONS)).unwrap_or(View::Real),
                 extended: added,
             };
             INSTANCES.insert((instance.key, 0), Arc::new(instance));

@@ -13,6 +13,7 @@ pub mod present_wait;
 pub mod reflex;
 pub mod submit;
 pub mod surface;
+pub mod surface_queries;
 pub mod swapchain;
 #[cfg(test)]
 mod tests;

@@ -1,10 +1,8 @@
 //! Adds the layer's offers to what a physical device says of itself.
 
-use crate::chain::{self, Chain};
+use crate::chain;
 use crate::instance::{Gpu, InstanceFunctions};
 use crate::loader::{NO_WAY_DOWN, hand_out};
-use crate::offers;
-use crate::surface::SurfaceQueries;
 use ash::vk;
 use std::ffi::c_char;
 use vpace_shim_runtime::contain;
@@ -65,33 +63,4 @@ unsafe fn query_features(
         }
     }
     Some(())
-}
-
-/// The layer's Reflex works in every present mode.
-pub unsafe extern "system" fn surface_capabilities(
-    physical: vk::PhysicalDevice,
-    info: *const vk::PhysicalDeviceSurfaceInfo2KHR,
-    capabilities: *mut vk::SurfaceCapabilities2KHR,
-) -> vk::Result {
-    type Modes<'a> = vk::LatencySurfaceCapabilitiesNV<'a>;
-    // SAFETY: the arguments are the game's own, and the hidden nodes are of that one type.
-    let queried = || unsafe {
-        let gpu = Gpu::find(physical)?;
-        let query = gpu.instance.below.surface_capabilities2?;
-        let ours = Chain::new((*capabilities).p_next).find::<Modes>().is_some()
-            && contain(|| gpu.extensions().offers.contains(&offers::REFLEX)) == Some(true);
-        let hidden = &[vk::StructureType::LATENCY_SURFACE_CAPABILITIES_NV][..ours.into()];
-        let (result, nodes) = chain::hiding(capabilities.cast(), hidden, || {
-            query(physical, info, capabilities)
-        });
-        for node in nodes.into_iter().filter(|_| result == vk::Result::SUCCESS) {
-            let (node, modes) = (
-                &mut *node.cast::<Modes>(),
-                SurfaceQueries::new(&gpu, (*info).surface).modes(),
-            );
-            let _ = hand_out(&modes, &mut node.present_mode_count, node.p_present_modes);
-        }
-        Some(result)
-    };
-    queried().unwrap_or(NO_WAY_DOWN)
 }

@@ -4,6 +4,7 @@
 use crate::chain::{Chain, KnownCopies, slice};
 use crate::device;
 use crate::loader::{NO_WAY_DOWN, dispatch_key};
+use crate::mask::Mask;
 use crate::modes::{self, Wish};
 use crate::newer::{PresentId2, PresentTimingInfo, PresentTimingsInfo};
 use crate::questions::Questions;
@@ -185,7 +186,8 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
     }
     let mut mode_info = ModeInfo::default().present_modes(&modes[..count]);
     let mut chain = stripped.unwrap_or(request.chain);
-    if names_modes && stripped.is_some() {
+    // A masked mode that cannot be taken out is overruled: drivers read the first node of a kind.
+    if names_modes && (stripped.is_some() || first.modes.mask != Mask::NONE) {
         chain = chain.with(&mut mode_info);
     }
     let mut declared = *info;
@@ -251,7 +253,7 @@ impl<'a> Part<'a> {
         thread: usize,
     ) -> Self {
         let wish = Wish {
-            chained: request.modes.get(index).copied(),
+            chained: (request.modes.get(index)).map(|&it| swapchain.modes.mask.meant(it)),
             nameable,
             timed: (request.timings.get(index)).is_some_and(|it| it.target_time != 0),
             fifo_forced: gamescope_forces_fifo(),
@@ -269,7 +271,7 @@ impl<'a> Part<'a> {
             thread,
             image: request.images.get(index).copied().unwrap_or(0),
             id: request.id(index),
-            requested: (wish.chained).map(|it| modes::meant_by(it, swapchain.modes.fifo_means)),
+            requested: wish.chained.map(modes::counted_as),
             pinned: swapchain.modes.pinned(wish),
         });
         Self {

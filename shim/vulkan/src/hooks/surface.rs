@@ -27,6 +27,7 @@ macro_rules! creation_hooks {
                     let surface = Surface {
                         window: Window { system: WindowSystem::$system, x11_id: $id },
                         wayland: contain(|| $wayland).flatten(),
+                        conduct: Default::default(),
                     };
                     SURFACES.insert((owner.key, (*handle).as_raw()), Arc::new(surface));
                 }

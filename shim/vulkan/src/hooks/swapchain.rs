@@ -5,6 +5,7 @@ use crate::chain::KnownCopies;
 use crate::commits::{Answerer, Commits};
 use crate::device::{self, Device};
 use crate::loader::NO_WAY_DOWN;
+use crate::mask::Mask;
 use crate::newer::PRESENT_TIMING_FLAG;
 use crate::plan::{Declaration, ModeList, declare};
 use crate::ready::Fences;
@@ -106,10 +107,10 @@ fn open(
         feedback,
         replaces: old.map(|old| &old.runner),
     });
-    let answerer = if modes.fifo_means.is_some() {
-        Answerer::Commit
-    } else if device.provides.contains(&offers::PRESENT_WAIT) {
+    let answerer = if device.provides.contains(&offers::PRESENT_WAIT) {
         Answerer::Feedback
+    } else if modes.mask != Mask::NONE {
+        Answerer::DriverUnderFifo
     } else {
         Answerer::Driver
     };

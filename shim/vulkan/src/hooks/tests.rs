@@ -70,6 +70,7 @@ fn install(key: usize) {
         get_proc_addr: nothing,
         below,
         engine: Engine::Dxvk,
+        view: crate::mask::View::Real,
         extended: false,
     });
     let handle = vk::PhysicalDevice::null();
@@ -90,7 +91,7 @@ fn install(key: usize) {
     let swapchain = Swapchain {
         presenting: Default::default(),
         below: device.below.of_frames(),
-        modes: Modes::new(fifo, fifo, None, None),
+        modes: Modes::new(fifo, fifo, None, crate::mask::Mask::NONE),
         keeps_ids: true,
         question: Question::Nothing,
         runner: Runner::new(Setup {

@@ -9,7 +9,7 @@ use crate::game::Game;
 use crate::launch::handshake::{self, Answer, Launch};
 use crate::launch::layer::{self, preload, stage};
 use crate::launch::process;
-use crate::launch::translators::{self, UserSettings};
+use crate::launch::translators;
 use crate::terminal::say;
 use crate::variable::{self, Switch};
 use crate::{log_file, own_files, xdg};
@@ -22,7 +22,7 @@ use std::process::{Command, ExitCode};
 use vpace_rt_daemon::{Source, sessions};
 use vpace_uapi::client::Prefer;
 use vpace_uapi::os::{Address, AddressError};
-use vpace_uapi::{Cap, CapSetting, PresentMode, env};
+use vpace_uapi::{CapSetting, PresentMode, env};
 
 /// Start a game with the layer enabled and a daemon beside it
 #[derive(clap::Args)]
@@ -51,7 +51,7 @@ pub struct Args {
     /// Measure and change nothing, to give a "before"
     #[arg(long)]
     observe: bool,
-    /// Whether DXVK and vkd3d-proton get the settings that cut latency, under a cap or --prefer latency [default: on]
+    /// Whether DXVK and vkd3d-proton are set up to wait before the game reads input [default: on]
     #[arg(long, value_name = "on|off")]
     translator_settings: Option<Switch>,
     /// The game and its arguments
@@ -109,8 +109,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     // A daemon reports a mistake in the file itself.
     let config = Config::load().map(|config| config.settings(&launch.game));
     let saved = config.as_ref().cloned().unwrap_or_default();
-    let (started, session_capped) = match launch.send(daemon) {
-        Ok(Answer::Ready { pid, capped }) => (Some(pid), capped),
+    let started = match launch.send(daemon) {
+        Ok(Answer::Ready { pid }) => Some(pid),
         Ok(Answer::Refused { why }) => bail!(why),
         Err(failure) => {
             say!("{failure:#}; the game runs without it, so any cap is on the clock");
@@ -120,7 +120,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             asked.cap = asked.cap.or(saved.cap);
             asked.prefer = asked.prefer.or(saved.prefer);
             asked.mode = asked.mode.or(saved.present_mode);
-            (None, None)
+            None
         }
     };
     // These hold wherever the daemon is out of reach.
@@ -141,24 +141,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Some(Err(failure)) => say!("{failure:#}; an OpenGL game will not be paced"),
         None => {}
     }
-    // Without the layer, these settings would only force VSync on the game.
-    let paced = staged.is_ok() && !layer::is_disabled() && !observe;
-    let capped = session_capped.unwrap_or(
-        asked
-            .cap
-            .or(saved.cap)
-            .is_some_and(|cap| cap != Cap::Off.into()),
-    );
     let wanted = (args.translator_settings)
         .or_else(|| variable::parsed(env::TRANSLATOR_SETTINGS))
-        .or(saved.translator_settings);
-    // An empty GPU queue needs the same hold on the game as a cap does.
-    let holds = capped || asked.prefer.or(saved.prefer) == Some(Prefer::Latency);
-    if paced && holds && wanted != Some(Switch::Off) {
-        let inherited = |name: &str| std::env::var_os(name);
-        let users = UserSettings::read(&args.command, Path::new("."), &inherited);
-        game.envs(translators::variables(&users, inherited));
-    }
+        .or(saved.translator_settings)
+        != Some(Switch::Off);
+    pass(&mut game, env::TRANSLATOR_SETTINGS, (!wanted).then_some(0));
+    // Without the layer, the option would only let a late frame tear.
+    let paced = staged.is_ok() && !layer::is_disabled() && !observe;
+    translators::set_up(&mut game, &args.command, wanted && paced);
     match args.log.as_deref().map(start_log) {
         Some(Ok(log)) => drop(game.env(env::FRAME_LOG, log)),
         Some(Err(failure)) => say!("{failure:#}; the game runs without it"),

@@ -67,8 +67,8 @@ impl GameFindings {
             ),
         ];
         Self {
-            translator_settings: translators::added_by(
-                &environment.get(env::FORCED_FIFO).unwrap_or_default(),
+            translator_settings: translators::added_to(
+                &environment.get(env::DXVK_CONFIG).unwrap_or_default(),
             ),
             other_limiter: (limits.into_iter())
                 .filter_map(|(name, loaded, limit)| Some((name, limit.filter(|_| loaded)?)))

@@ -1,80 +1,43 @@
-//! What the user has set for the translators. Where that cannot be known, every key counts as set.
+//! Whether the user has set DXVK's `tearFree`. Where that cannot be known, it counts as set.
 
 use super::dxvk_config::{self, Setting};
 use super::game_files::{GameFiles, unix_path};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
+use vpace_uapi::env;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-#[derive(Clone, Copy, Debug)]
-pub enum Key {
-    /// One of DXVK's options.
-    Dxvk(&'static str),
-    Variable(&'static str),
+/// `options` is the user's own `DXVK_CONFIG`.
+pub fn leave_tearing_open(
+    command: &[OsString],
+    working_folder: &Path,
+    options: Option<&OsStr>,
+) -> bool {
+    let has = |text: &OsStr, part: &str| text.to_string_lossy().contains(part);
+    // As in `vpace run -- env NAME=VALUE game`, which acts after vpace has.
+    let command_sets = |name| (command.iter()).any(|word| has(word, &format!("{name}=")));
+    // The layer cannot tell which section applies, so any mention in the variable counts.
+    !options.is_some_and(|options| has(options, env::DXVK_KEY))
+        && !command_sets(dxvk_config::VARIABLE)
+        && !command_sets(dxvk_config::FILE_VARIABLE)
+        && is_in_a_file(&GameFiles::of(command, working_folder)) == Some(false)
 }
 
-pub struct UserSettings<'a> {
-    command: &'a [OsString],
-    variable: &'a dyn Fn(&str) -> Option<OsString>,
-    /// The options set for this game; `None` if they cannot be known.
-    dxvk_keys: Option<Vec<String>>,
-}
-
-impl<'a> UserSettings<'a> {
-    pub fn read(
-        command: &'a [OsString],
-        working_folder: &Path,
-        variable: &'a dyn Fn(&str) -> Option<OsString>,
-    ) -> Self {
-        let mut settings = Self {
-            command,
-            variable,
-            dxvk_keys: None,
-        };
-        settings.dxvk_keys = settings.read_dxvk_keys(&GameFiles::of(command, working_folder));
-        settings
-    }
-
-    /// Whatever its value is.
-    pub fn has(&self, key: Key) -> bool {
-        match key {
-            Key::Dxvk(name) => {
-                (self.dxvk_keys.as_ref()).is_none_or(|keys| keys.contains(&name.into()))
-            }
-            Key::Variable(name) => (self.variable)(name).is_some() || self.command_sets(name),
-        }
-    }
-
-    /// As in `vpace run -- env NAME=VALUE game`, which acts after vpace has.
-    fn command_sets(&self, variable: &str) -> bool {
-        let assignment = format!("{variable}=");
-        (self.command.iter()).any(|word| word.to_string_lossy().contains(&assignment))
-    }
-
-    fn read_dxvk_keys(&self, game: &GameFiles) -> Option<Vec<String>> {
-        let [options, named_file] =
-            [dxvk_config::VARIABLE, dxvk_config::FILE_VARIABLE].map(|name| {
-                let value = (self.variable)(name).unwrap_or_default();
-                (!self.command_sets(name)).then(|| value.to_string_lossy().into_owned())
-            });
-        let (options, named_file) = (options?, named_file?);
-        let file = match named_file.is_empty() {
-            true => dxvk_config::FILE.into(),
-            false => unix_path(&named_file)?,
-        };
-        let texts = (game.folders.iter())
-            .filter_map(|folder| in_any_case(&folder.join(&file)))
-            .map(|path| read(&path));
-        let texts = texts.collect::<Option<Vec<_>>>()?;
-        let settings = (texts.iter().flat_map(|text| dxvk_config::of_file(text)))
-            .chain(dxvk_config::of_variable(&options));
-        let applies = |setting: &Setting| setting.program.is_none_or(|name| game.may_run(name));
-        Some(Vec::from_iter(
-            settings.filter(applies).map(|setting| setting.key.into()),
-        ))
-    }
+fn is_in_a_file(game: &GameFiles) -> Option<bool> {
+    let file = match std::env::var_os(dxvk_config::FILE_VARIABLE) {
+        Some(named) if !named.is_empty() => unix_path(&named.to_string_lossy())?,
+        _ => dxvk_config::FILE.into(),
+    };
+    let texts = (game.folders.iter())
+        .filter_map(|folder| in_any_case(&folder.join(&file)))
+        .map(|path| read(&path));
+    let sets_it = |setting: Setting| {
+        setting.key == env::DXVK_KEY && setting.program.is_none_or(|name| game.may_run(name))
+    };
+    let texts = texts.collect::<Option<Vec<_>>>()?;
+    Some((texts.iter()).any(|text| dxvk_config::of_file(text).any(sets_it)))
 }
 
 /// The file that Wine would open for `path`.

@@ -1,0 +1,136 @@
+//! A Direct3D game on DXVK runs at the lower of its cap and the rate that it would have alone, however
+//! the two change in play. Each test takes a few steps, and with `VPACE_TEST_WHOLE` all of them.
+
+use crate::Case;
+use vpace_rt_tests::compare::engines::{Cell, Method, Rate, Stack, Vsync, Watch};
+use vpace_rt_tests::harness::{Awake, median};
+use vpace_uapi::{Instant, Span, os::now};
+
+/// None yet; below half the refresh rate; between that and the rate; at it; above it; turned off.
+const CAPS: [&str; 6] = ["", "20", "45", "60", "80", "off"];
+const TOLERANCE: f64 = 0.01;
+const SETTLING: Span = Span::from_ms(800);
+const WINDOW: Span = Span::from_ms(1_800);
+
+fn is_whole() -> bool {
+    std::env::var_os("VPACE_TEST_WHOLE").is_some()
+}
+
+fn start(cell: Cell, method: Method, anchor: Instant, variables: &[(&str, &str)]) -> Case {
+    let mut case = Case(Watch::start_with(cell, method, anchor, variables).unwrap());
+    case.0.await_first_frames().unwrap();
+    case
+}
+
+/// The usual rate over a quarter of a second, which a stall of the machine does not move, and the
+/// mean over the whole window, which no burst escapes.
+fn rates(case: &mut Case) -> (f64, f64) {
+    let from = now() + SETTLING;
+    let inputs = case.0.inputs(from..from + WINDOW).unwrap();
+    let over =
+        |span: &[Instant]| (span[span.len() - 1] - span[0]).as_hz() * (span.len() - 1) as f64;
+    // A cap of 45 repeats its steps every three frames.
+    let frames = (inputs.len() / 8).next_multiple_of(3).max(3);
+    let whole_steps = &inputs[..=(inputs.len() - 1) / 3 * 3];
+    (
+        median(inputs.windows(frames + 1).map(over)),
+        over(whole_steps),
+    )
+}
+
+fn keeps_the_lower_rate(stack: Stack, direct3d: &str, short: &[(&str, u32)]) {
+    let _awake = Awake::keep();
+    let cell = Cell::new(stack, Rate::Thirty, Vsync::Off);
+    let variables = [("GAME_DIRECT3D", direct3d), ("GAME_DEVIATION_NS", "0")];
+    let all = Vec::from_iter(CAPS.iter().flat_map(|&cap| [0, 1, 2].map(|it| (cap, it))));
+    let steps = if is_whole() { &all } else { short };
+    let refresh = Rate::Thirty.hz();
+    let mut rates_alone = [f64::INFINITY, refresh, refresh / 2.0];
+    if is_whole() {
+        // For interval 2 DXVK believes the mode, and Xwayland's is 58 Hz whatever the display does.
+        let mut bare = start(cell, Method::Bare, now(), &variables);
+        for interval in [0, 2] {
+            bare.0.set_sync_interval(interval);
+            rates_alone[interval as usize] = rates(&mut bare).0;
+        }
+    }
+    let mut case = start(cell, Method::CapInPlay, now(), &variables);
+    let mut missed = Vec::new();
+    for &(cap, interval) in steps {
+        let alone = rates_alone[interval as usize];
+        let limit = cap.parse().unwrap_or(f64::INFINITY);
+        // There lavapipe's FIFO never blocks, so VSync has no rate of its own.
+        if stack == Stack::D3d11Xwayland && interval == 1 && limit > alone {
+            continue;
+        }
+        if !cap.is_empty() {
+            case.0.bed().vpace(&format!("cap {cap}"));
+        }
+        case.0.set_sync_interval(interval);
+        let (expected, (usual, mean)) = (alone.min(limit), rates(&mut case));
+        let line = format!(
+            "{stack:?} with Direct3D {direct3d}, cap {cap:?}, interval {interval}: \
+            {usual:.2} fps usually and {mean:.2} in all, for {expected:.2}"
+        );
+        println!("{line}");
+        if (usual / expected - 1.0).abs() > TOLERANCE || mean / expected > 1.0 + TOLERANCE {
+            missed.push(line);
+        }
+    }
+    assert!(missed.is_empty(), "{missed:#?}");
+}
+
+#[test]
+fn direct3d_11_on_wayland() {
+    let short = [("60", 2), ("45", 0), ("80", 1), ("off", 1)];
+    keeps_the_lower_rate(Stack::D3d11, "11", &short);
+}
+
+#[test]
+fn direct3d_9_on_wayland() {
+    keeps_the_lower_rate(Stack::D3d11, "9", &[("80", 1)]);
+}
+
+#[test]
+fn direct3d_11_through_gamescope() {
+    keeps_the_lower_rate(Stack::D3d11Gamescope, "11", &[("80", 1)]);
+}
+
+#[test]
+fn direct3d_9_through_gamescope() {
+    keeps_the_lower_rate(Stack::D3d11Gamescope, "9", &[("45", 1)]);
+}
+
+#[test]
+fn direct3d_11_on_xwayland() {
+    keeps_the_lower_rate(Stack::D3d11Xwayland, "11", &[("45", 1)]);
+}
+
+#[test]
+fn direct3d_9_on_xwayland() {
+    keeps_the_lower_rate(Stack::D3d11Xwayland, "9", &[("45", 0)]);
+}
+
+/// The two games run side by side, half a frame apart. A short window shows only that the second does
+/// not wait after its input, which would cost it 25 ms.
+#[test]
+fn a_cap_given_in_play_is_as_good_as_one_given_at_launch() {
+    let _awake = Awake::keep();
+    let (modes, seconds, most_ms, most_points): (&[_], _, _, _) = match is_whole() {
+        true => (&[Vsync::Off, Vsync::On], 27, 1.0, 0.5),
+        false => (&[Vsync::Off], 2, 10.0, f64::INFINITY),
+    };
+    for &vsync in modes {
+        let (cell, anchor) = (Cell::new(Stack::D3d11, Rate::Thirty, vsync), now());
+        let at_launch = start(cell, Method::Vpace, anchor, &[]);
+        let in_play = start(cell, Method::CapInPlay, anchor + Span::from_ms(8), &[]);
+        in_play.0.bed().vpace("cap 30");
+        let from = now() + Span::from_secs(3);
+        let [at_launch, in_play] = [at_launch, in_play]
+            .each_mut()
+            .map(|case| case.0.score(from..from + Span::from_secs(seconds)).unwrap());
+        println!("{cell}\n  at launch: {at_launch:.2?}\n  in play: {in_play:.2?}");
+        assert!(in_play.latency_ms < at_launch.latency_ms + most_ms);
+        assert!(in_play.off_cadence_percent <= at_launch.off_cadence_percent + most_points);
+    }
+}
