@@ -2,7 +2,9 @@
 //! `VPACE_TEST_ROUNDS` repeats each of those that depend on luck.
 
 mod descriptors;
+mod names;
 mod threads;
+mod windows;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -50,7 +50,12 @@ pub struct InSwap<'a> {
 }
 
 impl Fences {
-    pub fn in_swap<'a>(&'a mut self, gl: &'a Gl, context: Context) -> Option<InSwap<'a>> {
+    pub fn in_swap<'a>(
+        &'a mut self,
+        gl: Option<&'a Gl>,
+        context: Option<Context>,
+    ) -> Option<InSwap<'a>> {
+        let (gl, context) = gl.zip(context)?;
         if self.checked.is_none_or(|(last, _)| last != context) {
             let able = strings::has_fences(&gl.describe(context, Gl::VERSION));
             self.checked = Some((context, able));

@@ -2,6 +2,7 @@
 
 use crate::context::{Context, WindowSystem, text};
 use crate::linker::{self, Pointer, function};
+use crate::offscreen::LAST_SWAPPED;
 use crate::route::{Below, Library};
 use crate::strings::lists;
 use crate::swap::{self, watched};
@@ -11,13 +12,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use vpace_shim_core::ModeSet;
 use vpace_shim_runtime::registry::Key;
-use vpace_shim_runtime::{contain, exposed};
-use vpace_uapi::os::now;
-use vpace_uapi::{Instant, PresentMode, Span};
+use vpace_shim_runtime::{contain, destroyed_x11_windows, exposed};
+use vpace_uapi::PresentMode;
 
 const GLX_SCREEN: c_int = 0x800C;
-/// GLX is not told when an X window goes. One that has not swapped for this long may have.
-const IDLE: Span = Span::from_ms(2000);
 
 /// A drawable's id is the server's, and means the same on each of the game's connections.
 const OWNER: usize = 0;
@@ -30,11 +28,20 @@ fn window(drawable: c_ulong) -> Arc<Window> {
     Window::find_or_add(key(drawable), Native::X11(drawable as u32))
 }
 
-fn stop_each(ended: impl Fn(&Window) -> bool) {
-    WINDOWS
-        .owned_by(OWNER)
-        .filter(|it| ended(it))
-        .for_each(|it| it.stop());
+/// GLX is not told when an X window goes, so the server is asked whenever another comes.
+fn forget_destroyed_windows(new: &Window) {
+    let id = |window: &Window| match window.native {
+        Native::X11(id) => id,
+        _ => 0,
+    };
+    let others = Vec::from_iter(WINDOWS.owned_by(OWNER).filter(|it| it.key != new.key));
+    if !others.is_empty() {
+        let destroyed = destroyed_x11_windows(id(new), others.iter().map(|it| id(it)).collect());
+        for window in others.iter().filter(|it| destroyed.contains(&id(it))) {
+            WINDOWS.remove(window.key);
+            window.stop();
+        }
+    }
 }
 
 struct Glx {
@@ -141,12 +148,11 @@ unsafe fn paced<T: Copy + Default>(
     down: impl Fn() -> (T, bool) + Copy,
 ) -> T {
     let swapping = || {
-        let window = window(drawable);
-        window.swapped_ns.store(now().as_ns(), Relaxed);
-        window
+        LAST_SWAPPED.set(Some(key(drawable)));
+        window(drawable)
     };
     let connect = || {
-        stop_each(|it| now() - Instant::from_ns(it.swapped_ns.load(Relaxed)) > IDLE);
+        forget_destroyed_windows(&window(drawable));
         // SAFETY: the caller's arguments are the game's own.
         Some(Box::new(unsafe { Glx::connect(library, display, drawable) }?) as _)
     };
@@ -216,7 +222,13 @@ pub unsafe fn destroy_context(
     context: Pointer,
 ) {
     Context::one_is_destroyed();
-    contain(|| stop_each(|it| it.context.load(Relaxed) == context.addr()));
+    let drawn_by_it = |it: &Arc<Window>| it.context.load(Relaxed) == context.addr();
+    contain(|| {
+        WINDOWS
+            .owned_by(OWNER)
+            .filter(drawn_by_it)
+            .for_each(|it| it.stop())
+    });
     // SAFETY: the arguments are the game's own, passed on.
     exposed(|| unsafe { (below.call)(display, context) }).unwrap_or_default()
 }

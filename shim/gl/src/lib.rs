@@ -6,6 +6,7 @@
 //! that another window's swap takes. Each hook calls down outside of all that can panic.
 
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
+#![cfg(any(target_arch = "x86_64", target_arch = "x86", target_arch = "aarch64"))]
 // All of it but `interval` and `strings` talks to C.
 #![allow(unsafe_code)]
 
@@ -14,9 +15,13 @@ mod dlsym;
 mod egl;
 mod entry;
 mod fences;
+mod forward;
 mod glx;
+mod hook;
 mod interval;
 mod linker;
+mod objects;
+mod offscreen;
 mod route;
 mod strings;
 mod swap;

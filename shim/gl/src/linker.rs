@@ -1,6 +1,6 @@
 //! What the dynamic linker knows, asked past every wrapper of `dlsym`, this library's included.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::hint::black_box;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
@@ -69,6 +69,27 @@ pub fn is_named(address: Pointer, name: &CStr) -> bool {
     found.is_some_and(|place| unsafe { CStr::from_ptr(place.dli_sname) } == name)
 }
 
+/// Whether a variable of a library's or of the program's is there.
+pub fn is_data(address: Pointer) -> bool {
+    const RTLD_DL_SYMENT: i32 = 1;
+    const STT_OBJECT: u8 = 1;
+    #[cfg(target_pointer_width = "32")]
+    type Symbol = libc::Elf32_Sym;
+    #[cfg(target_pointer_width = "64")]
+    type Symbol = libc::Elf64_Sym;
+    let mut symbol: Pointer = null_mut();
+    // SAFETY: the structure is plain data, and the call gives null or a loaded library's symbol.
+    unsafe {
+        libc::dladdr1(
+            address,
+            &mut std::mem::zeroed(),
+            &mut symbol,
+            RTLD_DL_SYMENT,
+        );
+        (symbol.cast::<Symbol>().as_ref()).is_some_and(|it| it.st_info & 0xf == STT_OBJECT)
+    }
+}
+
 /// Keeps the library that holds `address` loaded for good, and gives a handle on it.
 pub fn pin(address: Pointer) -> Option<Pointer> {
     let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
@@ -76,40 +97,36 @@ pub fn pin(address: Pointer) -> Option<Pointer> {
     Some(unsafe { libc::dlopen(place_of(address)?.dli_fname, flags) }).filter(|it| !it.is_null())
 }
 
-/// What a linked call to `name` would reach without this library. A plug-in's OpenGL library is not
-/// in the global scope, and yet the plug-in's calls come here.
-pub fn below(name: &CStr) -> Option<Pointer> {
+/// The definition in the global scope that this library hides.
+pub fn next_global(name: &CStr) -> Option<Pointer> {
     // SAFETY: that handle is always valid.
-    let global = unsafe { symbol(libc::RTLD_NEXT, name) };
-    (Some(global).filter(|it| !it.is_null())).or_else(|| in_later_library("GL", name))
+    Some(unsafe { symbol(libc::RTLD_NEXT, name) }).filter(|it| !it.is_null())
 }
 
-/// Looks in the libraries that came after this one and have `word` in their file's name.
-pub fn in_later_library(word: &str, name: &CStr) -> Option<Pointer> {
-    unsafe extern "C" fn list(object: *mut libc::dl_phdr_info, _: usize, all: Pointer) -> c_int {
-        // SAFETY: the linker describes a loaded object, and passes on the list below.
-        unsafe {
-            let path = CStr::from_ptr((*object).dlpi_name).to_owned();
-            (*all.cast::<Vec<_>>()).push(((*object).dlpi_addr as usize, path));
-        }
-        0
-    }
-    let mut all = Vec::<(usize, CString)>::new();
-    // SAFETY: `list` takes this list.
-    unsafe { libc::dl_iterate_phdr(Some(list), (&raw mut all).cast()) };
-    let own = own_base()?.addr();
-    let later = all.iter().skip_while(|(base, _)| *base != own).skip(1);
-    let named = |path: &&CString| {
-        (path.to_string_lossy().rsplit('/').next()).is_some_and(|file| file.contains(word))
-    };
+/// Looks in a loaded library, and in all that it links.
+pub fn in_library(path: &CStr, name: &CStr) -> Option<Pointer> {
     // SAFETY: `RTLD_NOLOAD` loads nothing, and the handle is open while it is used.
-    let look = |path: &CString| unsafe {
+    unsafe {
         let handle = libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
         let found = symbol(handle.as_mut()?, name);
         libc::dlclose(handle);
-        Some(found).filter(|it| !it.is_null())
-    };
-    later.map(|(_, path)| path).filter(named).find_map(look)
+        Some(found).filter(|it| !it.is_null() && !is_ours(*it))
+    }
+}
+
+/// The same, for the library that holds `address`.
+pub fn beside(address: Pointer, name: &CStr) -> Option<Pointer> {
+    // SAFETY: the name is the linker's own.
+    in_library(
+        unsafe { CStr::from_ptr(place_of(address)?.dli_fname) },
+        name,
+    )
+}
+
+/// Leaves the error of a search that has not found `name`.
+pub fn set_error(name: &CStr) {
+    // SAFETY: that handle is always valid, and the rest are C strings. No symbol has this version.
+    unsafe { libc::dlvsym(libc::RTLD_NEXT, name.as_ptr(), c"none".as_ptr()) };
 }
 
 /// Forgets the failures of this library's own searches, which the game would take for its own.

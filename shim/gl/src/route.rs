@@ -4,39 +4,46 @@
 //! EGL that the game brings. So each hook comes in several copies, and each copy has its own route.
 
 use crate::linker::{self, Pointer};
+use crate::objects::Objects;
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-/// The first is for linked calls. A function that finds no copy free is left unhooked.
+/// A function that finds no copy free is left unhooked.
 pub const COPIES: usize = 6;
 
-/// One implementation of GLX or EGL, known by the address of a function that no overlay replaces.
+/// One implementation of GLX, EGL or Xlib, known by the address of a function that no overlay replaces.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Library(Pointer);
 
-impl Library {
-    fn landmark(hook: &CStr) -> &'static CStr {
-        match hook.to_bytes().starts_with(b"egl") {
-            true => c"eglGetCurrentContext",
-            false => c"glXGetCurrentContext",
-        }
+fn landmark_of(hook: &CStr) -> &'static CStr {
+    match hook.to_bytes() {
+        [b'e', ..] => c"eglGetCurrentContext",
+        [b'g', ..] => c"glXGetCurrentContext",
+        _ => c"XFlush",
     }
+}
 
-    /// The one that a linked call to `hook` ends in.
-    pub fn linked(hook: &CStr) -> Self {
-        Self(linker::below(Self::landmark(hook)).unwrap_or(null_mut()))
+impl Library {
+    /// The one in which a call of `function` from `caller` ends. An overlay's has none of its own.
+    pub fn of(function: Pointer, hook: &CStr, caller: Pointer) -> Self {
+        let name = landmark_of(hook);
+        let found = linker::beside(function, name)
+            .or_else(|| Objects::list(name).linked_from(caller, name));
+        Self(found.unwrap_or(null_mut()))
     }
 
     /// # Safety
     /// `handle` is one that `dlsym` takes.
-    pub unsafe fn behind(handle: Pointer, hook: &CStr) -> Self {
+    pub unsafe fn behind(handle: Pointer, hook: &CStr) -> Option<Self> {
         // SAFETY: the caller's promise.
-        match unsafe { linker::symbol(handle, Self::landmark(hook)) } {
-            landmark if landmark.is_null() => Self::linked(hook),
-            landmark => Self(landmark),
-        }
+        let found = unsafe { linker::symbol(handle, landmark_of(hook)) };
+        (!found.is_null()).then_some(Self(found))
+    }
+
+    pub fn landmark(self) -> Pointer {
+        self.0
     }
 
     /// A way to its own functions, past every hook. Each is null if it is missing.
@@ -90,12 +97,5 @@ impl Route {
             linker::pin(library.0);
         }
         claimed
-    }
-
-    /// For the copy that the library exports.
-    #[cold]
-    pub fn link(&self, name: &CStr) {
-        linker::below(name).map(|function| self.claim(function, Library::linked(name)));
-        linker::clear_error();
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::context::{Context, Gl, WindowSystem};
 use crate::interval::{interval_for, mode_of};
+use crate::objects::Objects;
 use crate::window::{Native, Paced, State, Window};
 use crate::{linker, strings};
 use std::cell::Cell;
@@ -75,10 +76,14 @@ pub fn swap<T: Copy + Default>(
 
 #[inline]
 fn pace<T>(window: &Window, paced: &mut Paced, down: impl FnOnce() -> (T, bool)) -> T {
+    if let Some((mut call, outcome)) = paced.owed.take() {
+        // No copy has come, so the window is on the screen now.
+        paced.is_copied = false;
+        paced.runner.after(&mut call, outcome, &());
+    }
     let context = paced.system.current().map(Context::new);
     (window.context).store(context.map_or(0, |it| it.address), Relaxed);
-    let fences = (paced.gl.as_ref().zip(context))
-        .and_then(|(gl, context)| contain(|| paced.fences.in_swap(gl, context))?);
+    let fences = contain(|| paced.fences.in_swap(paced.gl.as_ref(), context)).flatten();
     let fences: &dyn ReadyFences = fences.as_ref().map_or(&(), |it| it);
     let (wish, in_force) = (window.wish().unwrap_or(1), window.in_force.load(Relaxed));
     let mut call = Call::present(Present {
@@ -105,13 +110,33 @@ fn pace<T>(window: &Window, paced: &mut Paced, down: impl FnOnce() -> (T, bool))
     } else {
         Outcome::Failed
     };
-    paced.runner.after(&mut call, outcome, fences);
+    if paced.is_copied {
+        paced.runner.returned(&mut call, outcome);
+        paced.owed = Some((call, outcome));
+    } else {
+        paced.runner.after(&mut call, outcome, fences);
+    }
     result
+}
+
+/// The game has copied the frame that it last swapped to the screen. `flush` sends that copy off.
+pub fn copied(window: &Window, flush: impl FnOnce() -> bool) {
+    if let Ok(State::Paced(paced)) = window.state.try_lock().as_deref_mut() {
+        paced.is_copied = true;
+        if let Some((mut call, outcome)) = paced.owed.take().filter(|_| flush()) {
+            let fences = paced
+                .fences
+                .in_swap(paced.gl.as_ref(), paced.system.current().map(Context::new));
+            let fences: &dyn ReadyFences = fences.as_ref().map_or(&(), |it| it);
+            paced.runner.after(&mut call, outcome, fences);
+        }
+    }
 }
 
 /// Whether the Vulkan layer is in this process, and has a swapchain.
 fn layer_presents() -> bool {
-    let found = linker::in_later_library("vpace", c"vpace_layer_has_swapchain");
+    let name = c"vpace_layer_has_swapchain";
+    let found = Objects::list(name).anywhere(name);
     // SAFETY: that is the type of the layer's function, and the layer is never unloaded.
     let ask = found.and_then(|it| unsafe { linker::function::<extern "C" fn() -> bool>(it) });
     ask.is_some_and(|ask| ask())
@@ -187,6 +212,8 @@ fn open(window: &Window, system: Box<dyn WindowSystem>, first: bool) -> Option<S
         system,
         gl,
         fences: Default::default(),
+        is_copied: false,
+        owed: None,
         process: Process::this(),
     })))
 }

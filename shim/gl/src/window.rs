@@ -3,8 +3,9 @@
 use crate::context::{Gl, WindowSystem};
 use crate::fences::Fences;
 use crate::linker::Pointer;
-use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use vpace_shim_core::{Call, Outcome};
 use vpace_shim_runtime::registry::{Key, Registry};
 use vpace_shim_runtime::{Link, Process, Runner};
 
@@ -31,6 +32,7 @@ unsafe impl Send for Native {}
 unsafe impl Sync for Native {}
 
 pub struct Window {
+    pub key: Key,
     pub native: Native,
     /// The game's last swap interval.
     wish: AtomicI32,
@@ -38,8 +40,8 @@ pub struct Window {
     pub in_force: AtomicI32,
     /// The address of the context of its last swap.
     pub context: AtomicUsize,
-    /// The time of its last swap, or 0.
-    pub swapped_ns: AtomicU64,
+    /// The game's XRender picture of it, or 0.
+    pub picture: AtomicU32,
     /// Only ever tried: of two swaps of one window at once, the second goes straight down.
     pub state: Mutex<State>,
 }
@@ -57,6 +59,10 @@ pub struct Paced {
     pub system: Box<dyn WindowSystem>,
     pub gl: Option<Gl>,
     pub fences: Fences,
+    /// Its frames reach the screen by a copy that follows the swap, and which takes the wait.
+    pub is_copied: bool,
+    /// The swap whose end is put off until then.
+    pub owed: Option<(Call, Outcome)>,
     pub process: Process,
 }
 
@@ -67,11 +73,12 @@ impl Window {
             old.abandon();
         }
         let window = Arc::new(Self {
+            key,
             native,
             wish: AtomicI32::new(UNSET),
             in_force: AtomicI32::new(UNSET),
             context: AtomicUsize::new(0),
-            swapped_ns: AtomicU64::new(0),
+            picture: AtomicU32::new(0),
             state: Mutex::new(State::New),
         });
         WINDOWS.insert(key, window.clone());
