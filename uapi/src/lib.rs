@@ -27,6 +27,8 @@ pub mod page;
 mod record;
 mod time;
 pub mod wire;
+#[doc(hidden)]
+pub mod xwayland;
 
 pub use cap::{Cap, CapError, Rate, even_divisor, limiter_divisor};
 pub use cap_setting::{CapSetting, CapSettingError};

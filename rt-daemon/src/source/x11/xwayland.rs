@@ -11,10 +11,9 @@ use super::raw::RawConnection;
 use crate::event::{Event, Fault};
 use crate::fit::{NoGrid, Sample};
 use std::os::fd::{AsFd, BorrowedFd};
+use vpace_uapi::xwayland::TIMER;
 use vpace_uapi::{Instant, Span};
 
-/// The timer counts whole milliseconds, so it can answer after 16.
-const SOONER_THAN_THE_TIMER: Span = Span::from_us(15_500);
 /// After a late answer the next request is put off by this much more. A callback then comes
 /// sooner after the request, and the timer does not.
 const DELAY_STEP: Span = Span::from_ms(6);
@@ -117,7 +116,7 @@ impl Sampler {
             self.ahead = if steps == 2 && at >= asked { 1 } else { 2 };
             return None;
         }
-        if at - asked >= SOONER_THAN_THE_TIMER {
+        if at - asked >= TIMER.start {
             let longer = Some(self.delay + DELAY_STEP).filter(|delay| *delay < self.nominal);
             self.delay = longer.unwrap_or_default();
             self.late_answers = self.late_answers.saturating_add(1);

@@ -2,7 +2,7 @@
 
 mod source;
 mod wayland;
-mod wayland_protocol;
+mod wayland_presented;
 mod wayland_seat;
 mod x11;
 mod x11_frames;

@@ -7,7 +7,7 @@
 #![allow(unsafe_code)]
 
 use super::source::FeedbackSource;
-use super::wayland_protocol::{self as protocol, FEEDBACK, KEYBOARD, PRESENTATION, REGISTRY, SEAT};
+use super::wayland_presented as presented;
 use super::wayland_seat::Seat;
 use crate::link::Link;
 use crate::platform::lock;
@@ -17,11 +17,17 @@ use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex};
 use vpace_shim_core::FrameId;
 use vpace_uapi::{Fate, Instant};
+use wayland_client::Proxy;
+use wayland_client::backend::protocol::Interface;
+use wayland_client::protocol::{wl_display as display, wl_keyboard, wl_registry, wl_seat};
+use wayland_protocols::wp::presentation_time::client::{wp_presentation, wp_presentation_feedback};
 use wayland_sys::client::{self, WaylandClient, wl_display, wl_event_queue, wl_proxy};
-use wayland_sys::common::{wl_argument, wl_interface, wl_message};
+use wayland_sys::common::{wl_argument, wl_message};
 
 /// A compositor that never answers gets no more than this many requests.
 const MAX_PENDING: usize = 32;
+/// The first that can be released.
+const SEAT_VERSION: u32 = wl_seat::REQ_RELEASE_SINCE;
 const NEW_ID: wl_argument = wl_argument { o: null() };
 
 /// A game's `wl_surface`, for as long as it presents there.
@@ -85,8 +91,12 @@ impl WaylandSurface {
                 return None;
             }
             (library.wl_proxy_set_queue)(wrapper, queue);
-            lock(&this.objects).registry =
-                this.construct(wrapper, protocol::GET_REGISTRY, &mut [NEW_ID], &REGISTRY);
+            lock(&this.objects).registry = this.construct::<wl_registry::WlRegistry>(
+                wrapper,
+                display::REQ_GET_REGISTRY_OPCODE,
+                &mut [NEW_ID],
+                1,
+            );
             (library.wl_proxy_wrapper_destroy)(wrapper);
             Some(this)
         }
@@ -108,18 +118,24 @@ impl WaylandSurface {
     ///
     /// # Safety
     /// `parent` is live and on our queue, and `arguments` fit its request number `opcode`.
-    unsafe fn construct(
+    unsafe fn construct<Made: Proxy>(
         &self,
         parent: *mut wl_proxy,
-        opcode: u32,
+        opcode: u16,
         arguments: &mut [wl_argument],
-        interface: &'static wl_interface,
+        version: u32,
     ) -> *mut wl_proxy {
         let marshal = &self.library.wl_proxy_marshal_array_constructor_versioned;
         // SAFETY: the caller's promise. `self` is in an `Arc`, and outlives every proxy.
         unsafe {
-            let version = interface.version as u32;
-            let proxy = marshal(parent, opcode, arguments.as_mut_ptr(), interface, version);
+            let interface = Made::interface().c_ptr.map_or(null(), std::ptr::from_ref);
+            let proxy = marshal(
+                parent,
+                opcode.into(),
+                arguments.as_mut_ptr(),
+                interface,
+                version,
+            );
             if !proxy.is_null() {
                 let this = std::ptr::from_ref(self).cast();
                 (self.library.wl_proxy_add_dispatcher)(proxy, on_event, this, null_mut());
@@ -129,28 +145,30 @@ impl WaylandSurface {
     }
 
     /// # Safety
-    /// The registry is live, and has announced `global` as such an `interface`.
-    unsafe fn bind(
+    /// The registry is live, and has announced `global` as one of these, in at least `version`.
+    unsafe fn bind<Made: Proxy>(
         &self,
         registry: *mut wl_proxy,
         global: u32,
-        interface: &'static wl_interface,
+        version: u32,
     ) -> *mut wl_proxy {
-        let (name, version) = (interface.name, interface.version as u32);
-        let (global, version) = (wl_argument { u: global }, wl_argument { u: version });
-        let arguments = &mut [global, wl_argument { s: name }, version, NEW_ID];
+        let name = Made::interface().c_ptr.map_or(null(), |it| it.name);
+        let [global, wanted] = [global, version].map(|u| wl_argument { u });
+        let arguments = &mut [global, wl_argument { s: name }, wanted, NEW_ID];
         // SAFETY: the caller's promise.
-        unsafe { self.construct(registry, protocol::BIND, arguments, interface) }
+        unsafe {
+            self.construct::<Made>(registry, wl_registry::REQ_BIND_OPCODE, arguments, version)
+        }
     }
 
     /// # Safety
     /// `proxy` is null, or live with a destructor of this number.
-    unsafe fn release(&self, proxy: &mut *mut wl_proxy, opcode: u32) {
+    unsafe fn release(&self, proxy: &mut *mut wl_proxy, opcode: u16) {
         let proxy = std::mem::replace(proxy, null_mut());
         if !proxy.is_null() {
             // SAFETY: the caller's promise.
             unsafe {
-                (self.library.wl_proxy_marshal_array)(proxy, opcode, null_mut());
+                (self.library.wl_proxy_marshal_array)(proxy, opcode.into(), null_mut());
                 (self.library.wl_proxy_destroy)(proxy);
             }
         }
@@ -179,19 +197,25 @@ unsafe extern "C" fn on_event(
     unsafe {
         let this = &*surface.cast::<WaylandSurface>();
         let (objects, proxy) = (&mut *lock(&this.objects), proxy.cast());
+        let (event, is) = (event as u16, |name: &CStr, it: &Interface| {
+            name.to_bytes() == it.name.as_bytes()
+        });
         let number = |at| (*arguments.add(at)).u;
         if proxy == objects.presentation {
             objects.clock = Some(ClockId::from_raw(number(0) as _));
         } else if proxy == objects.registry {
             let seat = &mut objects.seat;
-            match (event == protocol::GLOBAL).then(|| CStr::from_ptr((*arguments.add(1)).s)) {
-                Some(name) if name == protocol::PRESENTATION_NAME => {
+            match (event == wl_registry::EVT_GLOBAL_OPCODE)
+                .then(|| CStr::from_ptr((*arguments.add(1)).s))
+            {
+                Some(name) if is(name, wp_presentation::WpPresentation::interface()) => {
                     if objects.presentation.is_null() {
-                        objects.presentation = this.bind(proxy, number(0), &PRESENTATION);
+                        objects.presentation =
+                            this.bind::<wp_presentation::WpPresentation>(proxy, number(0), 1);
                     }
                 }
-                Some(name) if name == protocol::SEAT_NAME => {
-                    if seat.proxy.is_null() && number(2) >= protocol::SEAT_VERSION {
+                Some(name) if is(name, wl_seat::WlSeat::interface()) => {
+                    if seat.proxy.is_null() && number(2) >= SEAT_VERSION {
                         seat.global.get_or_insert(number(0));
                     }
                 }
@@ -200,21 +224,28 @@ unsafe extern "C" fn on_event(
             }
         } else if proxy == objects.seat.proxy {
             let seat = &mut objects.seat;
-            match (event == protocol::CAPABILITIES).then(|| number(0) & protocol::HAS_KEYBOARD) {
+            // To ask a seat for a keyboard that it never had ends the connection.
+            let keyboard = || number(0) & wl_seat::Capability::Keyboard.bits();
+            match (event == wl_seat::EVT_CAPABILITIES_OPCODE).then(keyboard) {
                 Some(0) if !seat.keyboard.is_null() => {
-                    this.release(&mut seat.keyboard, protocol::RELEASE_KEYBOARD);
+                    this.release(&mut seat.keyboard, wl_keyboard::REQ_RELEASE_OPCODE);
                     seat.set_focus(None);
                 }
                 Some(1..) if seat.keyboard.is_null() => {
-                    let opcode = protocol::GET_KEYBOARD;
-                    seat.keyboard = this.construct(proxy, opcode, &mut [NEW_ID], &KEYBOARD);
+                    let opcode = wl_seat::REQ_GET_KEYBOARD_OPCODE;
+                    seat.keyboard = this.construct::<wl_keyboard::WlKeyboard>(
+                        proxy,
+                        opcode,
+                        &mut [NEW_ID],
+                        SEAT_VERSION,
+                    );
                 }
                 _ => {}
             }
         } else if proxy == objects.seat.keyboard {
             match event {
-                protocol::KEYMAP => close_keymap((*arguments.add(1)).h, number(2)),
-                protocol::ENTER => {
+                wl_keyboard::EVT_KEYMAP_OPCODE => close_keymap((*arguments.add(1)).h, number(2)),
+                wl_keyboard::EVT_ENTER_OPCODE => {
                     let down = &*(*arguments.add(2)).a;
                     objects.seat.enter(match down.size / size_of::<u32>() {
                         // An empty array's data is null.
@@ -225,13 +256,13 @@ unsafe extern "C" fn on_event(
                 _ => objects.seat.keyboard_event(event, number),
             }
         } else if let Some(pending) = objects.pending.iter_mut().find(|it| it.proxy == proxy) {
-            let shown = |lead| protocol::shown(std::array::from_fn(number), lead);
+            let shown = |lead| presented::fate(std::array::from_fn(number), lead);
             pending.fate = match event {
-                protocol::PRESENTED => Some(
-                    (objects.clock.and_then(protocol::lead_over_monotonic))
+                wp_presentation_feedback::EVT_PRESENTED_OPCODE => Some(
+                    (objects.clock.and_then(presented::lead_over_monotonic))
                         .map_or(Fate::Unknown, shown),
                 ),
-                protocol::DISCARDED => Some(Fate::Discarded),
+                wp_presentation_feedback::EVT_DISCARDED_OPCODE => Some(Fate::Discarded),
                 _ => None,
             };
         }
@@ -260,9 +291,12 @@ impl Drop for WaylandSurface {
         }
         // SAFETY: each object is live or null, and the queue goes after its proxies.
         unsafe {
-            self.release(&mut objects.seat.keyboard, protocol::RELEASE_KEYBOARD);
-            self.release(&mut objects.seat.proxy, protocol::RELEASE_SEAT);
-            self.release(&mut objects.presentation, protocol::DESTROY);
+            self.release(&mut objects.seat.keyboard, wl_keyboard::REQ_RELEASE_OPCODE);
+            self.release(&mut objects.seat.proxy, wl_seat::REQ_RELEASE_OPCODE);
+            self.release(
+                &mut objects.presentation,
+                wp_presentation::REQ_DESTROY_OPCODE,
+            );
             if !objects.registry.is_null() {
                 (library.wl_proxy_destroy)(objects.registry);
             }
@@ -298,9 +332,16 @@ impl FeedbackSource for Feedback {
         let surface = wl_argument {
             o: this.surface.cast(),
         };
-        let (opcode, arguments) = (protocol::GET_FEEDBACK, &mut [surface, NEW_ID]);
+        let (opcode, arguments) = (wp_presentation::REQ_FEEDBACK_OPCODE, &mut [surface, NEW_ID]);
         // SAFETY: both objects are live, and the arguments are those of the request.
-        let proxy = unsafe { this.construct(objects.presentation, opcode, arguments, &FEEDBACK) };
+        let proxy = unsafe {
+            this.construct::<wp_presentation_feedback::WpPresentationFeedback>(
+                objects.presentation,
+                opcode,
+                arguments,
+                1,
+            )
+        };
         let pending = Pending {
             proxy,
             swapchain: self.swapchain,
@@ -315,7 +356,10 @@ impl FeedbackSource for Feedback {
         let mut objects = lock(&self.surface.objects);
         if let Some(global) = objects.seat.take_global() {
             // SAFETY: the registry has announced it, and has not taken it back.
-            objects.seat.proxy = unsafe { self.surface.bind(objects.registry, global, &SEAT) };
+            objects.seat.proxy = unsafe {
+                self.surface
+                    .bind::<wl_seat::WlSeat>(objects.registry, global, SEAT_VERSION)
+            };
         }
         drop(objects);
         let settled = |it: &Pending| it.swapchain == self.swapchain && it.fate.is_some();

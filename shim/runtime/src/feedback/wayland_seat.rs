@@ -1,10 +1,10 @@
 //! Focus and keys on Wayland, from a second `wl_keyboard` on the game's own connection. A
 //! compositor tells each of a client's keyboards the same, so the game misses nothing.
 
-use super::wayland_protocol as protocol;
 use crate::keyboard::Keyboard;
 use std::ptr::null_mut;
 use vpace_shim_core::HeldKeys;
+use wayland_client::protocol::wl_keyboard;
 use wayland_sys::client::wl_proxy;
 
 pub struct Seat {
@@ -43,13 +43,13 @@ impl Seat {
         }
     }
 
-    pub fn keyboard_event(&mut self, event: u32, number: impl Fn(usize) -> u32) {
+    pub fn keyboard_event(&mut self, event: u16, number: impl Fn(usize) -> u32) {
         let Some(listener) = self.listener else {
             return;
         };
         match event {
-            protocol::LEAVE => self.set_focus(Some(false)),
-            protocol::KEY => {
+            wl_keyboard::EVT_LEAVE_OPCODE => self.set_focus(Some(false)),
+            wl_keyboard::EVT_KEY_OPCODE => {
                 let (serial, code, down) = (number(0), number(2), number(3) != 0);
                 if let Some(action) = self.held.change(&listener.bindings(), code, down) {
                     listener.press_once(action, serial);

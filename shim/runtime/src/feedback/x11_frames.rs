@@ -6,14 +6,11 @@
 //! frame callback, or else by a timer.
 
 use heapless::Deque;
-use std::ops::Range;
 use vpace_shim_core::FrameId;
-use vpace_uapi::{Fate, Instant, Shown, Span};
+use vpace_uapi::xwayland::{HIDDEN_TIMER, TIMER};
+use vpace_uapi::{Fate, Instant, Shown};
 
-/// Xwayland's timers: for a window that has not drawn, and for one that the compositor has hidden.
-const SHORT_TIMER: Range<Span> = Span::from_us(15_500)..Span::from_us(18_500);
-const LONG_TIMER: Span = Span::from_ms(500);
-/// After this many answers in a row that the short timer could have given, it is taken that it did.
+/// After this many answers in a row that Xwayland's timer could have given, it is taken that it did.
 const DOUBTS: u8 = 8;
 
 #[derive(Clone, Copy)]
@@ -127,7 +124,7 @@ impl Frames {
 
     fn is_its_callback(&mut self, answer: Completion, sent: Instant) -> bool {
         let delay = answer.at - sent;
-        self.doubts = if SHORT_TIMER.contains(&delay) {
+        self.doubts = if TIMER.contains(&delay) {
             self.doubts.saturating_add(1)
         } else {
             0
@@ -136,7 +133,7 @@ impl Frames {
         let last = std::mem::replace(&mut self.last_callback, answer.at);
         let has_arrived =
             (self.arrived).is_none_or(|it| it.wrapping_sub(answer.serial) as i32 >= 0);
-        has_arrived && last < sent && delay < LONG_TIMER && self.doubts <= DOUBTS
+        has_arrived && last < sent && delay < HIDDEN_TIMER && self.doubts <= DOUBTS
     }
 }
 
