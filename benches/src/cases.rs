@@ -107,7 +107,7 @@ pub fn log_call() -> impl FnMut() {
     let (mut logger, mut reader) = logger(Some(Level::Info), &mut Locks::default());
     move || {
         logger.log(black_box(Message::Locked {
-            source: SourceKind::Drm,
+            kind: SourceKind::Drm,
             period: PERIOD,
         }));
         black_box(reader.drain().next());

@@ -66,18 +66,14 @@ async def vpace(*arguments: str) -> Output:
 
 
 def game_of(status: dict[str, Any]) -> Game | None:
-    if not status["games"]:
+    # The one that vpace's commands mean.
+    game = next((it for it in status["games"] if it["pid"] == status["game"]), None)
+    if game is None:
         return None
-    # The one that vpace's commands mean: the focused game, else the newest.
-    game = max(reversed(status["games"]), key=lambda game: bool(game["focused"]))
-    rate = status["cap"]
-    if rate is None and status["cap_from"] == "cap":
-        # The session has no cap, but the game may have a VPACE_CAP.
-        rate = max((it["cap"] for it in status["clients"] if it["pid"] == game["pid"]), default=0)
     return {
         "session": status["daemon"]["address"].rpartition("/")[2],
         "name": game["name"],
-        "cap": "auto" if status["auto_cap"] else rate or "off",
+        "cap": "auto" if status["auto_cap"] else status["cap"] or "off",
         "cap_from": status["cap_from"] or "cap",
         "even_caps": status["even_caps"],
         "prefer": status["prefer"] or "balanced",

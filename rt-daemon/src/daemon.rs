@@ -1,12 +1,17 @@
 //! Starts a daemon: its socket, its pipeline, and the control thread that owns them.
 
 use crate::checks::check_cap;
-use crate::control::{Control, Listener};
+use crate::config::{Config, ConfigWatch};
+use crate::control::{Control, Listener, page_settings};
 use crate::log::{Level, Sink};
-use crate::pipeline::{Threads, build, ending};
-use crate::publish::{Settings, TimingHook};
+use crate::pipeline::{Threads, build};
+use crate::player::Player;
+use crate::policy::{Choice, Origin, Policy, Program};
+use crate::process::launched_with;
+use crate::publish::TimingHook;
 use crate::rt::{Grant, Worker};
 use crate::{DaemonStatus, Error, Options};
+use vpace_uapi::control::Request;
 
 #[cfg(not(target_os = "android"))]
 const HOW_TO_GRANT: &str = "grant it with `sudo setcap cap_sys_nice=ep` on vpace-daemon, \
@@ -24,15 +29,11 @@ impl Daemon {
     pub fn start(options: &Options, hook: Option<TimingHook>) -> Result<Self, Error> {
         check_cap(options.cap)?;
         let listener = Listener::bind(&options.address)?;
-        let settings = Settings {
-            cap: options.cap_setting().map(|setting| setting.ceiling()),
-            auto_cap: options.auto_cap,
-            container_mode: options.container_mode,
-            ..Settings::default()
-        };
-        let pipeline = build(options, settings, hook)?;
-        let about = describe(options, &pipeline.threads);
         let mut log = Sink::new(options.log_level);
+        let watch = options.player_settings.then(ConfigWatch::new);
+        let policy = first_policy(options, &mut log);
+        let pipeline = build(options, page_settings(&policy), hook)?;
+        let about = describe(options, &pipeline.threads);
         Options::complaints().for_each(|line| log.say(Level::Warn, line));
         if !about.realtime {
             let lack = "real-time priority (SCHED_FIFO) is not permitted";
@@ -43,12 +44,33 @@ impl Daemon {
             let line = format!("{lack}, so the daemon runs at nice {nice}: {HOW_TO_GRANT}");
             log.say(Level::Warn, line);
         }
-        let (ending, end) = ending(&pipeline.control_wakeup);
-        let control = Control::new(options, listener, pipeline, settings, about, log);
-        let control = Worker::spawn("vpace-control", move || control.run(&ending), end)
+        let end = pipeline.control_wakeup.ender();
+        let start = |watch| Player::start(options.clone(), watch, pipeline.control_wakeup.clone());
+        let player = (watch.map(start).transpose()).map_err(Error::system("start a thread"))?;
+        let control = Control::new(listener, pipeline, policy, player, about, log);
+        let control = Worker::spawn("vpace-control", move || control.run(), end)
             .map_err(Error::system("start a thread"))?;
         Ok(Self { _control: control })
     }
+}
+
+fn first_policy(options: &Options, log: &mut Sink) -> Policy {
+    let mut policy = Policy::default();
+    if options.player_settings {
+        let say = |it| log.say(Level::Warn, format!("{it:#}; going on without this file"));
+        let config = Config::load().map_err(say).unwrap_or_default();
+        policy = Policy::new(Some(config), Program::new(None, launched_with));
+    }
+    let (cap, mode) = (options.cap, options.container_mode);
+    let cap = if options.auto_cap {
+        Request::SetAutoCap
+    } else {
+        Request::SetCap { cap }
+    };
+    for request in [cap, Request::SetContainerMode { mode }] {
+        policy.choose(Choice::new(request, Origin::Daemon, Default::default()));
+    }
+    policy
 }
 
 fn describe(options: &Options, threads: &Threads) -> DaemonStatus {

@@ -16,10 +16,14 @@
 //! ```
 
 mod checks;
+#[doc(hidden)]
+pub mod config;
 mod control;
 mod daemon;
 mod error;
 mod event;
+#[doc(hidden)]
+pub mod files;
 #[doc(hidden)]
 pub mod fit;
 mod host;
@@ -28,6 +32,12 @@ pub mod lead;
 mod log;
 mod options;
 mod pipeline;
+#[doc(hidden)]
+pub mod player;
+#[doc(hidden)]
+pub mod policy;
+#[doc(hidden)]
+pub mod process;
 mod publish;
 mod rt;
 mod sessions;
@@ -35,10 +45,12 @@ mod source;
 mod status;
 mod vblank;
 
+pub use config::{Section, Settings};
 pub use error::{Error, FeedError};
 pub use host::{Host, Notes, Watch};
 pub use log::Level;
 pub use options::Options;
+pub use policy::{Decided, Origin};
 pub use sessions::sessions;
 pub use source::{Source, SourceError};
 pub use status::{Client, DaemonStatus, Drops, Game, GridStatus, Status};
@@ -53,8 +65,7 @@ pub use vpace_uapi::{
 #[doc(hidden)]
 pub mod internals {
     pub use crate::event::{Activity, Event, Run, SourceKind};
-    pub use crate::host::Presses;
-    pub use crate::log::{LogReader, Logger, Message, logger};
+    pub use crate::log::{Logger, Message, logger};
     pub use crate::publish::{Composer, Settings, Timing};
     pub use crate::rt::{
         Grant, Locks, Placement, Receiver, RtThread, Sender, Wakeup, ring, wait_readable,

@@ -1,7 +1,9 @@
 //! How a daemon is started.
 
+use crate::files::xdg;
+use crate::player::power;
 use crate::{Error, Level, Source};
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, path::Path};
 use vpace_uapi::os::Address;
 use vpace_uapi::{Cap, CapSetting, PresentMode, Span};
 
@@ -12,7 +14,7 @@ pub struct Options {
     /// Where to listen; see [`Address::of_session`].
     pub address: Address,
     pub source: Source,
-    /// `None` leaves each game's `VPACE_CAP` in charge.
+    /// For every game. `None` leaves each game's own settings in charge.
     pub cap: Option<Cap>,
     /// The cap is `auto`, whatever `cap` says.
     pub auto_cap: bool,
@@ -29,6 +31,10 @@ pub struct Options {
     pub log_level: Option<Level>,
     /// The X display of the `x11` source; `None` takes `DISPLAY`.
     pub x11_display: Option<String>,
+    /// Follow the player's `config.toml`, with its keys and its background and battery caps.
+    pub player_settings: bool,
+    /// Is given a line for the player that says what a key did, on a thread of the daemon's.
+    pub notify: Option<fn(&str)>,
 }
 
 impl Options {
@@ -51,6 +57,8 @@ impl Options {
             stamp_lead: None,
             log_level: Level::named_in(&words),
             x11_display: None,
+            player_settings: false,
+            notify: None,
         }
     }
 
@@ -80,7 +88,15 @@ impl Options {
         let allowed = "use census, off, error, warn, info or debug";
         let log =
             Level::unknown_in(&words).map(|it| format!("ignoring {it:?} in VPACE_LOG: {allowed}"));
-        lead_variable().and_then(Result::err).into_iter().chain(log)
+        let supplies = variable(power::VARIABLE).filter(|it| power::folder() != Path::new(it));
+        let supplies = supplies.map(|it| {
+            format!(
+                "ignoring {}={it:?}: there is no such folder",
+                power::VARIABLE
+            )
+        });
+        let lead = lead_variable().and_then(Result::err);
+        lead.into_iter().chain(log).chain(supplies)
     }
 }
 
@@ -88,8 +104,7 @@ const LEADS: RangeInclusive<Span> = Span::ZERO..=Span::from_ms(100);
 const ALLOWED_LEADS: &str = "use 0 to 100000 microseconds";
 
 fn variable(name: &str) -> Option<String> {
-    let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
-    Some(value.display().to_string())
+    Some(xdg::variable(name)?.display().to_string())
 }
 
 fn lead_variable() -> Option<Result<Span, String>> {

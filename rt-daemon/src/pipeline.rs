@@ -1,6 +1,6 @@
 //! From a source to the page: the select, vblank and publish threads, and the rings between them.
 
-use crate::log::{LogReader, logger};
+use crate::log::{Message, logger};
 use crate::publish::{
     Command, Composer, PageFiles, Pages, PublishThread, Report, Settings, TimingHook,
 };
@@ -8,8 +8,7 @@ use crate::rt::{DropCount, Locks, Placement, Receiver, RtThread, Sender, Wakeup,
 use crate::source::{EventQueue, SelectThread};
 use crate::vblank::VblankThread;
 use crate::{Error, Options};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, atomic::AtomicU32};
 use vpace_uapi::os::{Mapping, now};
 
 /// A quarter of a second at 1000 Hz.
@@ -25,7 +24,8 @@ pub struct Pipeline {
     pub commands: Sender<Command>,
     pub reports: Receiver<Report>,
     pub queue: EventQueue,
-    pub logs: [LogReader; 2],
+    pub logs: [Receiver<Message>; 2],
+    pub dropped_lines: [DropCount; 2],
     pub dropped_samples: [DropCount; 3],
     pub page: Mapping,
     pub page_files: PageFiles,
@@ -37,15 +37,6 @@ pub struct Threads {
     pub vblank: RtThread,
     pub publish: RtThread,
     pub locks: Locks,
-}
-
-/// A flag, and a function that sets it and wakes the thread that reads it.
-pub fn ending(wakeup: &Wakeup) -> (Arc<AtomicBool>, impl Fn() + Send + Sync + use<>) {
-    let (flag, wakeup) = (Arc::new(AtomicBool::new(false)), wakeup.clone());
-    (flag.clone(), move || {
-        flag.store(true, Relaxed);
-        wakeup.wake();
-    })
 }
 
 pub fn build(
@@ -74,16 +65,16 @@ pub fn build(
     let (report_sender, reports) = ring(REPORTS, &mut locks);
     let (vblank_logger, vblank_log) = logger(options.log_level, &mut locks);
     let (publish_logger, publish_log) = logger(options.log_level, &mut locks);
+    let dropped_lines = [&vblank_logger, &publish_logger].map(|it| it.sender.dropped());
     let dropped_samples = [
         fed_sender.dropped(),
         reading_sender.dropped(),
         command_sender.dropped(),
     ];
 
-    let (vblank_ending, end_vblank) = ending(&vblank_wakeup);
+    let end_vblank = vblank_wakeup.ender();
     let mut vblank = VblankThread {
         wakeup: vblank_wakeup.clone(),
-        ending: vblank_ending,
         switches,
         fed,
         stride: stride.clone(),
@@ -95,10 +86,9 @@ pub fn build(
     let vblank = RtThread::spawn("vpace-vblank", placement, move || vblank.run(), end_vblank)
         .map_err(Error::system("start a thread"))?;
 
-    let (publish_ending, end_publish) = ending(&publish_wakeup);
+    let end_publish = publish_wakeup.ender();
     let mut publish = PublishThread {
         wakeup: publish_wakeup.clone(),
-        ending: publish_ending,
         readings,
         commands,
         reports: report_sender,
@@ -131,6 +121,7 @@ pub fn build(
         reports,
         queue,
         logs: [vblank_log, publish_log],
+        dropped_lines,
         dropped_samples,
         page,
         page_files,

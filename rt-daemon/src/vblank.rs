@@ -10,12 +10,11 @@ use crate::rt::{Receiver, Sender, Wakeup, wait_readable};
 use crate::source::{Reader, Switch};
 use std::os::fd::AsFd;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use vpace_uapi::{Instant, Span, os::now};
 
 pub struct VblankThread {
     pub wakeup: Wakeup,
-    pub ending: Arc<AtomicBool>,
     pub switches: Receiver<Switch<Reader>>,
     pub fed: Receiver<(Run, Event)>,
     /// From the publish thread: how many vblanks apart the samples may be.
@@ -31,8 +30,7 @@ impl VblankThread {
         let (mut run, mut reader) = (Run::FIRST, None::<Reader>);
         let mut guard = FloodGuard::default();
         let mut has_overflowed = false;
-        // Relaxed: the wake-up that follows the store orders it.
-        while !self.ending.load(Relaxed) {
+        while !self.wakeup.is_ending() {
             let fds = [
                 Some(self.wakeup.as_fd()),
                 reader.as_ref().map(Reader::as_fd),
@@ -51,8 +49,8 @@ impl VblankThread {
                     Ok(event) => event.into_iter().for_each(|event| push(run, event)),
                     Err(fault) => {
                         reader = None;
-                        if let Activity::Following(source) = run.activity {
-                            self.logger.log(Message::Failed { source, fault });
+                        if let Activity::Following(kind) = run.activity {
+                            self.logger.log(Message::Failed { kind, fault });
                         }
                         push(run, Event::Failed(fault));
                     }

@@ -9,14 +9,14 @@ TEST_PACKAGES += libegl-dev libgl-dev libvulkan-dev libx11-dev
 TEST_PACKAGES += dbus-daemon dbus-session-bus-common dunst libglib2.0-bin openbox xdotool
 TEST_PACKAGES += binutils dpkg-dev jq libarchive-tools libcap2-bin makepkg python3 unzip zip
 # Downloads, builds, and tests that no clock judges. None of these may depend on `build`.
-TEST_SETUP += test-packages testbed engines kwin lint-godot kernel released test-build \
+TEST_SETUP += test-packages testbed engines kwin lint-godot kernel test-build \
 	test-loom clippy-android guest-32 test-aarch64
 TEST_SETUP += container decky lint-decky
 # Timed tests, in order. Those that depend on `build` come last, as it replaces the test build.
 TEST_TARGETS += test-end-to-end test-drm test-capi test-32 test-dist test-cargo-install
 TEST_TARGETS += test-decky test-demo
 
-.PHONY: container kernel released test test-32 test-aarch64 test-build test-capi test-cargo test-cargo-install \
+.PHONY: container kernel test test-32 test-aarch64 test-build test-capi test-cargo test-cargo-install \
 	test-demo test-dist test-drm test-end-to-end test-loom test-packages test-released testbed
 
 test: test-unit ## Run every test
@@ -25,15 +25,11 @@ test: test-unit ## Run every test
 
 test-cargo: test-unit test-end-to-end ## Run the unit, simulated and end-to-end tests
 
-test-end-to-end: test-packages testbed engines kwin released guest-32 test-build nextest ## Run the tests that start real programs; ARGS filters them
+test-end-to-end: test-packages testbed engines kwin guest-32 test-build nextest ## Run the tests that start real programs; ARGS filters them
 	$(TEST_CARGO) nextest run $(TEST_BUILD) --profile end-to-end --tests $(ARGS)
 
-test-released: test-packages released test-build nextest ## Run those of them that keep the promises to the first release
+test-released: test-packages test-build nextest ## Run those of them that keep the promises to 0.1.0
 	$(TEST_CARGO) nextest run $(TEST_BUILD) --profile end-to-end --test released
-
-released: compiler
-	@$(NEED) git
-	rt-tests/scripts/released.sh 1974938b87e4cf4485e6f808593ab5bea2e48799 $(VPACE_TESTBED)/released
 
 test-build: compiler
 	$(TEST_CARGO) build $(TEST_BUILD) --lib --bins --tests

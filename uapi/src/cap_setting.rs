@@ -1,6 +1,7 @@
 //! What a user may give for a cap.
 
 use crate::Cap;
+use crate::wire::field_as;
 use core::{fmt, str::FromStr};
 
 /// A cap, or `auto`.
@@ -31,7 +32,31 @@ impl CapSetting {
             Self::Auto => Cap::RefreshOver(1),
         }
     }
+
+    /// As [`Cap::to_words`], with a kind of its own for `auto`.
+    pub fn to_words(self) -> [u32; 2] {
+        match self {
+            Self::Fixed(cap) => cap.to_words(),
+            Self::Auto => AUTO_WORDS,
+        }
+    }
+
+    pub fn from_words(words: [u32; 2]) -> Option<Self> {
+        match words {
+            AUTO_WORDS => Some(Self::Auto),
+            _ => Cap::from_words(words).map(Self::Fixed),
+        }
+    }
 }
+
+const AUTO_WORDS: [u32; 2] = [5, 0];
+
+field_as!(
+    CapSetting,
+    [u32; 2],
+    CapSetting::to_words,
+    CapSetting::from_words
+);
 
 impl From<Cap> for CapSetting {
     fn from(cap: Cap) -> Self {

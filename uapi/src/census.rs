@@ -1,6 +1,6 @@
 //! What the layer decided for a swapchain, and what it counted there.
 
-use crate::wire::{named_codes, struct_field};
+use crate::wire::{named_codes, parsed_by_name, struct_field};
 use crate::{Generation, PresentMode, Rate, Span};
 
 named_codes! {
@@ -29,6 +29,8 @@ named_codes! {
         Vsync = 3 => "vsync",
     }
 }
+
+parsed_by_name!(GateKind, ModeSource, Route);
 
 /// The fields of the census line, and the reasons behind them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

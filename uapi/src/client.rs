@@ -3,7 +3,7 @@
 //! Every type here may grow.
 
 use crate::Span;
-use crate::wire::{named_codes, tagged_fields};
+use crate::wire::{named_codes, parsed_by_name, tagged_fields};
 use core::str::FromStr;
 
 named_codes! {
@@ -63,9 +63,7 @@ impl FromStr for Prefer {
     type Err = PreferError;
 
     fn from_str(text: &str) -> Result<Self, PreferError> {
-        (Self::ALL.iter().copied())
-            .find(|prefer| text.trim().eq_ignore_ascii_case(prefer.name()))
-            .ok_or(PreferError)
+        Self::from_name(text).ok_or(PreferError)
     }
 }
 
@@ -82,6 +80,8 @@ named_codes! {
         Variable = 2 => "variable",
     }
 }
+
+parsed_by_name!(Api, Display, Engine, GatePoint);
 
 /// How one swapchain is paced. A value that the reader does not know is `None`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -4,7 +4,7 @@
 
 use crate::client::Prefer;
 use crate::controls::{Controls, KeyAction};
-use crate::wire::{messages, named_codes, struct_field};
+use crate::wire::{messages, named_codes, struct_field, tagged_fields};
 use crate::{Cap, FrameTimes, Generation, Instant, PresentMode, Span};
 
 /// The longest status packet, which alone may exceed [`crate::wire::MAX_MESSAGE_BYTES`].
@@ -56,6 +56,15 @@ pub struct ClientCounts {
 }
 struct_field!(ClientCounts: games, games_seen, hosts, paused);
 
+/// Whom a setting or a status is about. It may follow the request's own fields.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Target {
+    /// The player means the game with this pid, or with 0 the session. `None` is a host's word.
+    pub game: Option<u32>,
+    pub by_key: Option<bool>,
+}
+tagged_fields!(Target: game = 1, by_key = 2);
+
 named_codes! {
     /// Why the daemon did not do as asked.
     pub enum Refusal {
@@ -97,7 +106,7 @@ messages! {
         ScopeSettings = 49,
         /// Lets each game pick its cap, until the next [`Self::SetCap`].
         SetAutoCap = 50,
-        /// These three are passed on to the game with this pid, if there is one.
+        /// These three are for the game with this pid, if there is one.
         SetControls { pid: u32, controls: Controls } = 51,
         /// Carries the file.
         StartLog { pid: u32 } = 52,

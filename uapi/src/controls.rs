@@ -1,8 +1,9 @@
-//! What a player has set up for one game, beyond the session's settings: keys, and caps that apply
-//! only at times. For vpace's own programs: `docs/protocol.md` has the bytes, which alone are stable.
+//! What the daemon tells one game alone: its settings and its keys. For vpace's own programs:
+//! `docs/protocol.md` has the bytes, which alone are stable.
 
-use crate::wire::{named_codes, struct_field, tagged_fields};
-use crate::{Cap, Span};
+use crate::client::Prefer;
+use crate::wire::{DecodeError, Field, Packet, named_codes, tagged_fields};
+use crate::{Cap, CapSetting, Generation, PresentMode};
 
 named_codes! {
     /// What a key does.
@@ -11,6 +12,7 @@ named_codes! {
         Next = 2 => "next",
         Toggle = 3 => "toggle",
         Log = 4 => "log",
+        Save = 5 => "save",
     }
 }
 
@@ -21,70 +23,51 @@ pub struct Chord {
     /// In ascending order.
     pub held: [u8; 3],
 }
-struct_field!(Chord: pressed, held);
+
+/// The list of actions may grow, so an action past the end of a message's list has no keys.
+impl Field for Chord {
+    fn put(&self, packet: &mut Packet) {
+        self.pressed.put(packet);
+        self.held.put(packet);
+    }
+
+    fn take(bytes: &mut &[u8]) -> Result<Self, DecodeError> {
+        let [pressed, held @ ..] = <[u8; 4]>::take(bytes).unwrap_or_default();
+        Ok(Self { pressed, held })
+    }
+}
 
 /// In the order of [`KeyAction::ALL`].
-pub type Bindings = [Chord; 4];
+pub type Bindings = [Chord; KeyAction::ALL.len()];
+
+/// They take the place of the session's default, which is on the page.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GameSettings {
+    pub cap: Option<CapSetting>,
+    pub container_mode: Option<PresentMode>,
+    pub prefer: Option<Prefer>,
+    pub generation: Option<Generation>,
+    /// It is no game, and stays out of the game's frame log.
+    pub launcher: Option<bool>,
+}
+tagged_fields!(GameSettings: cap = 1, container_mode = 2, prefer = 3, generation = 4, launcher = 5);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Controls {
+    /// Until there are any, a shim leaves the keyboard alone.
     pub keys: Option<Bindings>,
+    /// Only from a host. The daemon makes it the ceiling while it applies.
     pub background_cap: Option<Cap>,
-    /// Only while the machine runs on its battery.
-    pub battery_cap: Option<Cap>,
+    /// The game runs no faster than this, for as long as the daemon is there.
+    pub ceiling: Option<Cap>,
+    pub settings: Option<GameSettings>,
 }
-tagged_fields!(Controls: keys = 1, background_cap = 2, battery_cap = 3);
-
-impl Controls {
-    /// A game whose focus is not known is not in the background.
-    pub fn ceilings(&self, focused: Option<bool>) -> Ceilings {
-        Ceilings {
-            background: self.background_cap.filter(|_| focused == Some(false)),
-            battery: self.battery_cap,
-        }
-    }
-}
-
-/// The caps that apply to a game for now, beside the player's usual one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Ceilings {
-    pub background: Option<Cap>,
-    pub battery: Option<Cap>,
-}
-
-impl Ceilings {
-    /// The lowest, and its name, if it is lower than `usual`.
-    pub fn below(&self, usual: Cap, period: Option<Span>) -> Option<(&'static str, Cap)> {
-        [("background", self.background), ("battery", self.battery)]
-            .into_iter()
-            .filter_map(|(name, cap)| Some((name, cap?)))
-            .filter(|(_, cap)| cap.interval(period) > usual.interval(period))
-            .max_by_key(|(_, cap)| cap.interval(period))
-    }
-}
+tagged_fields!(Controls: keys = 1, background_cap = 2, ceiling = 3, settings = 4);
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::message::ToGame;
-
-    #[test]
-    fn the_lowest_cap_that_applies_binds() {
-        let controls = Controls {
-            keys: None,
-            background_cap: "refresh/8".parse().ok(),
-            battery_cap: "30".parse().ok(),
-        };
-        let binds = |focused, usual: &str, hz| {
-            let ceilings = controls.ceilings(focused);
-            Some((ceilings.below(usual.parse().unwrap(), Some(Span::from_hz(hz)))?).0)
-        };
-        assert_eq!(binds(Some(false), "off", 120.0), Some("background"));
-        assert_eq!(binds(Some(false), "off", 360.0), Some("battery"));
-        assert_eq!(binds(None, "60", 120.0), Some("battery"));
-        assert_eq!(binds(Some(true), "30", 120.0), None);
-        assert_eq!(binds(Some(false), "10", 120.0), None);
-    }
 
     #[test]
     fn the_layout_is_fixed() {
@@ -93,15 +76,28 @@ mod tests {
         let controls = Controls {
             keys: Some(keys),
             background_cap: None,
-            battery_cap: "refresh/2".parse().ok(),
+            ceiling: "refresh/2".parse().ok(),
+            settings: Some(GameSettings {
+                cap: Some(CapSetting::Auto),
+                prefer: Some(Prefer::Smooth),
+                ..GameSettings::default()
+            }),
         };
-        let parts: [&[u8]; 3] = [
-            &[17, 0, 1, 16, 64, 0, 0, 54],
-            &[0; 12],
-            &[3, 8, 3, 0, 0, 0, 2, 0, 0, 0, 0],
+        let parts: [&[u8]; 4] = [
+            &[17, 0, 1, 20, 64, 0, 0, 54],
+            &[0; 16],
+            &[3, 8, 3, 0, 0, 0, 2, 0, 0, 0],
+            &[4, 14, 1, 8, 5, 0, 0, 0, 0, 0, 0, 0, 3, 1, 3, 0, 0],
         ];
         let message = ToGame::Controls { controls };
         assert_eq!(message.encode()[..], parts.concat());
         assert_eq!(ToGame::decode(&parts.concat()), Ok(message));
+
+        let page = ToGame::Page.encode_with(&controls);
+        assert_eq!(ToGame::decode(&page), Ok(ToGame::Page));
+        assert_eq!(ToGame::Page.tail(&page), Some(controls));
+
+        let one_key = Controls::take(&mut &[1, 4, 64, 0, 0, 54, 0][..]);
+        assert_eq!(one_key.unwrap().keys, Some(keys));
     }
 }

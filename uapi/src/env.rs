@@ -6,6 +6,8 @@ pub const ENABLE: &str = "VPACE";
 pub const DISABLE: &str = "VPACE_DISABLE";
 pub const CAP: &str = "VPACE_CAP";
 pub const PREFER: &str = "VPACE_PREFER";
+/// The flags of the `vpace run` that a process descends from, and what that was asked to start.
+pub const LAUNCH: &str = "VPACE_LAUNCH";
 pub const SESSION: &str = "VPACE_SESSION";
 pub const SOCKET: &str = "VPACE_SOCKET";
 /// The container mode, where Mesa cannot see it.

@@ -35,7 +35,7 @@ messages! {
         Frame { swapchain: u32, times: FrameTimes } = 5,
         /// Sent after [`Self::Opened`], and whenever they change.
         Details { swapchain: u32, details: Details } = 6,
-        /// Sent, once [`ToGame::Controls`] has come, whenever it changes. `None` is unknown.
+        /// Sent, once [`Controls`] with keys have come, whenever it changes. `None` is unknown.
         Focus { focused: Option<bool> } = 7,
         Pressed { action: KeyAction } = 8,
         /// Sent as [`Self::Focus`] is. Only X11 tells a game so.
@@ -46,7 +46,7 @@ messages! {
 messages! {
     /// To the layer.
     pub enum ToGame {
-        /// Carries the page's descriptor.
+        /// Carries the page's descriptor. The first [`Controls`] may follow, in the same packet.
         Page = 16,
         /// They stand until the next.
         Controls { controls: Controls } = 17,

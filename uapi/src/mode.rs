@@ -21,9 +21,7 @@ impl FromStr for PresentMode {
     type Err = PresentModeError;
 
     fn from_str(text: &str) -> Result<Self, PresentModeError> {
-        (Self::ALL.iter().copied())
-            .find(|mode| text.trim().eq_ignore_ascii_case(mode.name()))
-            .ok_or(PresentModeError)
+        Self::from_name(text).ok_or(PresentModeError)
     }
 }
 

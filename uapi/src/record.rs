@@ -15,6 +15,16 @@ pub enum Limiter {
     },
 }
 
+impl Limiter {
+    /// `None` unless it is engaged.
+    pub fn target_fps(self) -> Option<u32> {
+        match self {
+            Self::Engaged { target_fps } => Some(target_fps),
+            Self::Absent | Self::Idle => None,
+        }
+    }
+}
+
 /// The page's one record. The default is what a game with no daemon goes by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Record {
@@ -96,9 +106,7 @@ impl Record {
             | flag(self.grid_expected, GRID_EXPECTED)
             | flag(self.limiter != Limiter::Absent, LIMITER)
             | flag(self.hold, HOLD);
-        if let Limiter::Engaged { target_fps } = self.limiter {
-            words[14] = target_fps;
-        }
+        words[14] = self.limiter.target_fps().unwrap_or(0);
         let prefer = self.prefer.map_or(0, Prefer::code);
         let auto = if self.auto_cap { AUTO_CAP } else { 0 };
         words[15] = u32::from_le_bytes([prefer, self.display.code(), auto, 0]);

@@ -191,6 +191,10 @@ macro_rules! named_codes {
                 }
             }
 
+            pub fn from_name(name: &str) -> Option<Self> {
+                (Self::ALL.iter().copied()).find(|value| name.trim().eq_ignore_ascii_case(value.name()))
+            }
+
             pub fn code(self) -> u8 {
                 self as u8
             }
@@ -210,6 +214,20 @@ macro_rules! named_codes {
     };
 }
 pub(crate) use named_codes;
+
+/// Implements `FromStr` for enums of [`named_codes`] that no user types, and so need no advice.
+macro_rules! parsed_by_name {
+    ($($type:ty),*) => {$(
+        impl core::str::FromStr for $type {
+            type Err = $crate::wire::DecodeError;
+
+            fn from_str(name: &str) -> Result<Self, Self::Err> {
+                Self::from_name(name).ok_or($crate::wire::DecodeError::Value)
+            }
+        }
+    )*};
+}
+pub(crate) use parsed_by_name;
 
 /// Declares a set of messages. Each travels as its `u16` kind, then its fields in order. Bytes
 /// after the last field are ignored, so a later release can append some.
@@ -235,6 +253,18 @@ macro_rules! messages {
                     })*
                 }
                 packet
+            }
+
+            /// With a last field that a sender may leave out.
+            pub fn encode_with(&self, tail: &impl $crate::wire::Field) -> $crate::wire::Packet {
+                let mut packet = self.encode();
+                tail.put(&mut packet);
+                packet
+            }
+
+            /// That field, in the packet from which this was decoded.
+            pub fn tail<T: $crate::wire::Field>(&self, packet: &[u8]) -> Option<T> {
+                T::take(&mut packet.get(self.encode().len()..)?).ok()
             }
 
             pub fn decode(mut bytes: &[u8]) -> Result<Self, $crate::wire::DecodeError> {

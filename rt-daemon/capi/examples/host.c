@@ -1,12 +1,16 @@
 // A compositor in miniature: it starts the daemon, feeds it one second of vblanks, sets a cap, and
-// runs a client that commits at every vblank through the latch.
+// runs a client that commits at every vblank through the latch. Given a game, it runs that
+// instead, with the cap that the player's config.toml and keys give it.
 //
 //     cc host.c $(pkg-config --cflags --libs vpace)
+//     ./a.out [GAME...]
 
 #define _POSIX_C_SOURCE 200809L
 #include <inttypes.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 #include <vpace.h>
@@ -32,14 +36,39 @@ static int64_t wait_for_vblank(void) {
     return vblank;
 }
 
-int main(void) {
-    // Games would be started with VPACE=1 and VPACE_SESSION set to this.
+// The game needs the layer that `vpace install` puts in place, and VPACE and VPACE_SESSION.
+static int play(vpace_host *host, char **game) {
+    extern char **environ;
+    pid_t pid;
+    int status = 0;
+    if (posix_spawnp(&pid, game[0], NULL, NULL, game, environ) != 0) {
+        fprintf(stderr, "host: cannot start %s\n", game[0]);
+        return 127;
+    }
+    while (waitpid(pid, &status, WNOHANG) == 0) {
+        int64_t vblank = wait_for_vblank();
+        must(vpace_feed_vblank(host, vblank, vblank / PERIOD_NS, PERIOD_NS));
+    }
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
+}
+
+int main(int argc, char **argv) {
     char session[32];
     snprintf(session, sizeof session, "host-%d", (int)getpid());
-    vpace_options options = {
-        .size = sizeof options, .session = session, .source = "host", .priority = 20};
+    setenv("VPACE", "1", 1);
+    setenv("VPACE_SESSION", session, 1);
+    vpace_options options = {.size = sizeof options,
+                             .session = session,
+                             .source = "host",
+                             .priority = 20,
+                             .player_settings = 1};
     vpace_host *host;
     must(vpace_start(&options, &host));
+    if (argc > 1) {
+        int status = play(host, argv + 1);
+        vpace_free(host);
+        return status;
+    }
 
     vpace_hold hold;
     vpace_latch *latch;

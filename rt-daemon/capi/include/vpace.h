@@ -82,6 +82,8 @@ typedef struct vpace_options {
   bool pin;
   // Fail without real-time priority, rather than carry on at the best nice level.
   bool require_realtime;
+  // 1 follows the player's config.toml, with its keys and its background and battery caps.
+  uint32_t player_settings;
 } vpace_options;
 
 typedef struct vpace_hold {
@@ -157,7 +159,7 @@ enum vpace_result vpace_stop(const struct vpace_host *host);
 void vpace_free(struct vpace_host *host);
 
 // `cap` is "off", "auto", a rate such as "59.94", "refresh", "refresh/N" or "refresh-N". NULL
-// leaves each game's VPACE_CAP in charge.
+// leaves each game's own settings in charge.
 enum vpace_result vpace_set_cap(const struct vpace_host *host, const char *cap);
 
 // `mode` is one of VPACE_MODE_*.
@@ -169,7 +171,7 @@ enum vpace_result vpace_set_generation(const struct vpace_host *host, uint32_t m
 // How long before the latch the host's frame generator commits, from 0 to 100 ms.
 enum vpace_result vpace_set_generation_lead(const struct vpace_host *host, int64_t lead_ns);
 
-// `prefer` is "latency", "balanced" or "smooth". NULL leaves the choice to each game's environment.
+// `prefer` is "latency", "balanced" or "smooth". NULL leaves the choice to each game's own settings.
 enum vpace_result vpace_set_prefer(const struct vpace_host *host, const char *prefer);
 
 // Says whether the compositor has a divisor limiter, and the mailbox hold. It stands until the

@@ -3,7 +3,7 @@
 use crate::arguments::{invalid, parse, present_mode, required};
 use crate::result::{Code, Failure, fail, guard};
 use std::ffi::c_char;
-use std::mem::MaybeUninit;
+use std::mem::{MaybeUninit, offset_of};
 use std::sync::{PoisonError, RwLock};
 use vpace_rt_daemon::{Error, Host, Options};
 use vpace_uapi::control::Vblank;
@@ -34,6 +34,8 @@ pub struct StartOptions {
     pub pin: bool,
     /// Fail without real-time priority, rather than carry on at the best nice level.
     pub require_realtime: bool,
+    /// 1 follows the player's config.toml, with its keys and its background and battery caps.
+    pub player_settings: u32,
 }
 
 /// # Safety
@@ -54,12 +56,14 @@ unsafe fn address(session: *const c_char, socket: *const c_char) -> Result<Addre
 unsafe fn read_options(options: *const StartOptions) -> Result<Options, Failure> {
     // SAFETY: `size` comes first in every version of the struct.
     let size = *required("options", unsafe { options.cast::<usize>().as_ref() })?;
-    if size < size_of::<StartOptions>() {
+    if size < offset_of!(StartOptions, player_settings) {
         return Err(invalid("options.size", size, "set it to sizeof options"));
     }
-    // SAFETY: it is large enough, and the caller vouches for its text.
+    // SAFETY: only `size` bytes are read, zero is valid for the rest, and the caller vouches for its text.
     unsafe {
-        let given = &*options;
+        let mut given: StartOptions = std::mem::zeroed();
+        let known = size.min(size_of_val(&given));
+        (options.cast::<u8>()).copy_to((&raw mut given).cast(), known);
         let mut options = Options::new(address(given.session, given.socket)?);
         options.source = parse("source", given.source)?.unwrap_or_default();
         options.set_cap_setting(parse("cap", given.cap)?);
@@ -69,6 +73,7 @@ unsafe fn read_options(options: *const StartOptions) -> Result<Options, Failure>
         }
         options.cpu = given.pin.then_some(given.cpu as usize);
         options.require_realtime = given.require_realtime;
+        options.player_settings = given.player_settings != 0;
         Ok(options)
     }
 }
@@ -159,7 +164,7 @@ pub extern "C" fn vpace_free(host: Option<Box<Handle>>) {
 }
 
 /// `cap` is "off", "auto", a rate such as "59.94", "refresh", "refresh/N" or "refresh-N". NULL
-/// leaves each game's VPACE_CAP in charge.
+/// leaves each game's own settings in charge.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn vpace_set_cap(host: Option<&Handle>, cap: *const c_char) -> Code {
     guard(|| {
@@ -195,7 +200,7 @@ pub extern "C" fn vpace_set_generation_lead(host: Option<&Handle>, lead_ns: i64)
     guard(|| with_host(host, |host| host.set_generation_lead(lead)))
 }
 
-/// `prefer` is "latency", "balanced" or "smooth". NULL leaves the choice to each game's environment.
+/// `prefer` is "latency", "balanced" or "smooth". NULL leaves the choice to each game's own settings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn vpace_set_prefer(host: Option<&Handle>, prefer: *const c_char) -> Code {
     guard(|| {

@@ -1,14 +1,13 @@
 //! Every file that vpace makes goes through here, so that it never replaces one of someone else's
 //! making. A file is known by its content, as a name proves nothing. An empty one has nothing to lose.
 
-use crate::whole_file::Turn;
-use anyhow::{Context, bail, ensure};
-use std::collections::BTreeMap;
+use anyhow::{Context, ensure};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use vpace_report::PLOT_ADVICE;
+use vpace_rt_daemon::files::whole_file::Turn;
 use vpace_uapi::env::{LAYER_NAME_32, LAYER_NAME_64};
 
 /// The first words of every plot that any vpace has drawn.
@@ -22,8 +21,6 @@ pub enum Kind {
     Library,
     /// The list of folders that `vpace install` made.
     Receipt,
-    /// What `vpace cap toggle` turned off.
-    ToggledCaps,
 }
 
 impl Kind {
@@ -34,7 +31,6 @@ impl Kind {
             Self::Manifest => "manifest",
             Self::Library => "library",
             Self::Receipt => "list of folders",
-            Self::ToggledCaps => "list of caps",
         }
     }
 
@@ -49,7 +45,6 @@ impl Kind {
             }),
             Self::Library => bytes.starts_with(b"\x7fELF") && has("VPACE_"),
             Self::Receipt => serde_json::from_slice::<Vec<PathBuf>>(bytes).is_ok(),
-            Self::ToggledCaps => serde_json::from_slice::<BTreeMap<u32, String>>(bytes).is_ok(),
         }
     }
 
@@ -89,40 +84,27 @@ fn is_free_or_own(path: &Path, kind: Kind) -> io::Result<bool> {
     }
 }
 
-/// A file of vpace's, at a place that vpace chose.
-pub struct OwnFile<'a> {
-    pub path: &'a Path,
-    pub kind: Kind,
-    pub bytes: &'a [u8],
-}
-
-impl OwnFile<'_> {
-    /// Whether it needs writing. Something else in its place is an error.
-    fn is_due(&self) -> anyhow::Result<bool> {
-        if self.path.is_file() && fs::read(self.path).is_ok_and(|old| old == self.bytes) {
-            return Ok(false);
-        }
-        if !is_free_or_own(self.path, self.kind)? {
-            bail!("{}; move it away", self.kind.refusal());
-        }
-        Ok(true)
-    }
-
-    fn replace(&self) -> io::Result<()> {
-        Turn::take(self.path)?.replace(self.bytes, fs::Permissions::from_mode(0o644))
-    }
-}
-
-/// Writes the files in order, or none if any of them would replace someone else's.
-pub fn put(files: &[OwnFile]) -> anyhow::Result<()> {
-    let failure = |file: &OwnFile| format!("cannot write {}", file.path.display());
+/// Writes files at places that vpace chose: all in order, or none if any would replace someone else's.
+pub fn put(files: &[(PathBuf, Kind, Vec<u8>)]) -> anyhow::Result<()> {
+    let failure = |path: &Path| format!("cannot write {}", path.display());
     let mut due = Vec::new();
-    for file in files {
-        if file.is_due().with_context(|| failure(file))? {
-            due.push(file);
+    for (path, kind, bytes) in files {
+        if !path.is_file() || !fs::read(path).is_ok_and(|old| old == *bytes) {
+            let is_own = is_free_or_own(path, *kind).with_context(|| failure(path))?;
+            ensure!(
+                is_own,
+                "{}: {}; move it away",
+                failure(path),
+                kind.refusal()
+            );
+            due.push((path, bytes));
         }
     }
-    (due.into_iter()).try_for_each(|file| file.replace().with_context(|| failure(file)))
+    let readable = || fs::Permissions::from_mode(0o644);
+    due.into_iter().try_for_each(|(path, bytes)| {
+        (Turn::take(path).and_then(|it| it.replace(bytes, readable())))
+            .with_context(|| failure(path))
+    })
 }
 
 #[derive(Debug, PartialEq, Eq)]

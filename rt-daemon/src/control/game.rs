@@ -1,5 +1,6 @@
 //! What is known of one attached game. It reads no clock.
 
+use crate::policy::Program;
 use crate::source::Surface;
 use crate::{Client, Game};
 use std::collections::VecDeque;
@@ -15,7 +16,7 @@ const FEEDBACK_WITHIN: Span = Span::from_secs(2);
 
 pub struct GameState {
     pub identity: Game,
-    controls: Controls,
+    pub told: Option<Controls>,
     /// How far its clock is ahead of the daemon's.
     clock_offset: Span,
     swapchains: Vec<Swapchain>,
@@ -34,19 +35,16 @@ struct Swapchain {
 }
 
 impl GameState {
-    pub fn new(pid: u32, name: &str, clock_offset: Span) -> Self {
-        let name = name.replace(char::is_control, "?");
+    pub fn new(program: &Program, clock_offset: Span, now: Instant) -> Self {
         Self {
             identity: Game {
-                pid,
-                name,
-                focused: None,
-                minimised: false,
-                background_cap: None,
-                battery_cap: None,
-                frame_log: None,
+                pid: program.pid,
+                name: program.name.clone(),
+                steam_id: program.steam_id,
+                attached_ns: now.as_ns(),
+                ..Game::default()
             },
-            controls: Controls::default(),
+            told: None,
             clock_offset,
             swapchains: Vec::new(),
             surface: None,
@@ -62,15 +60,11 @@ impl GameState {
         })
     }
 
-    pub fn set_controls(&mut self, controls: Controls) {
-        self.controls = controls;
-        self.set_focus(self.identity.focused);
-    }
-
-    pub fn set_focus(&mut self, focused: Option<bool>) {
-        let (game, ceilings) = (&mut self.identity, self.controls.ceilings(focused));
-        game.focused = focused;
-        (game.background_cap, game.battery_cap) = (ceilings.background, ceilings.battery);
+    pub fn set_focus(&mut self, focused: Option<bool>, now: Instant) {
+        if focused == Some(true) {
+            self.identity.focused_ns = now.as_ns();
+        }
+        self.identity.focused = focused;
     }
 
     pub fn opened(&mut self, number: u32, surface: Surface) {
@@ -213,7 +207,7 @@ mod tests {
 
     #[test]
     fn the_surface_is_the_newest_open_one_else_the_last() {
-        let mut game = GameState::new(1, "a\nb", Span::ZERO);
+        let mut game = GameState::new(&Program::new(Some("a\nb"), |_| None), Span::ZERO, ms(0));
         assert_eq!(game.identity.name, "a?b");
         game.opened(1, window(10));
         game.opened(2, window(20));
@@ -225,7 +219,7 @@ mod tests {
 
     #[test]
     fn feedback_that_never_comes_is_given_up_until_it_does() {
-        let mut game = GameState::new(1, "game", Span::ZERO);
+        let mut game = GameState::new(&Program::default(), Span::ZERO, ms(0));
         game.opened(1, window(10));
         let mut feedback_after = |at, fate| {
             let times = FrameTimes {

@@ -9,34 +9,45 @@ use std::path::{Path, PathBuf};
 use vpace_uapi::os::{Address, Socket};
 
 /// The address that was asked for, then a session's files.
-pub struct Listener(Vec<Bound>);
-
-struct Bound {
-    socket: Socket,
-    /// Its absolute path, since a host may change its directory, and its inode.
-    file: Option<(PathBuf, u64)>,
+#[derive(Default)]
+pub struct Listener {
+    sockets: Vec<Socket>,
+    /// Each by its absolute path, since a host may change its directory, and its inode.
+    files: Vec<(PathBuf, u64)>,
 }
 
 impl Listener {
     pub fn bind(address: &Address) -> Result<Self, Error> {
-        let mut all = vec![Bound::new(address)?];
+        let mut listener = Self::default();
+        listener.add(address)?;
         for file in address.session_files() {
             // Only a game in another network namespace needs these, so a failure costs only that.
-            match (file.path().and_then(Path::parent).is_some_and(prepare))
-                .then(|| Bound::new(&file))
+            if file.path().and_then(Path::parent).is_some_and(prepare)
+                && let Err(Error::AlreadyRunning(_)) = listener.add(&file)
             {
-                Some(Ok(bound)) => all.push(bound),
-                Some(Err(Error::AlreadyRunning(_))) => {
-                    return Err(Error::AlreadyRunning((*address).into()));
-                }
-                _ => {}
+                return Err(Error::AlreadyRunning((*address).into()));
             }
         }
-        Ok(Self(all))
+        Ok(listener)
     }
 
-    pub fn sockets(&self) -> impl Iterator<Item = &Socket> {
-        self.0.iter().map(|bound| &bound.socket)
+    pub fn sockets(&self) -> &[Socket] {
+        &self.sockets
+    }
+
+    fn add(&mut self, address: &Address) -> Result<(), Error> {
+        let failure = format!("listen at {address}");
+        let socket = match Socket::listen(address) {
+            Err(cause) if cause.kind() == ErrorKind::AddrInUse => {
+                clear_leftover(address, &failure)?;
+                Socket::listen(address)
+            }
+            result => result,
+        };
+        self.sockets.push(socket.map_err(Error::system(&failure))?);
+        let file = |path| Some((std::path::absolute(path).ok()?, inode(path)?));
+        self.files.extend(address.path().and_then(file));
+        Ok(())
     }
 }
 
@@ -55,55 +66,31 @@ fn prepare(folder: &Path) -> bool {
     is_ours
 }
 
-impl Bound {
-    fn new(address: &Address) -> Result<Self, Error> {
-        let socket = match Socket::listen(address) {
-            Err(cause) if cause.kind() == ErrorKind::AddrInUse => {
-                clear_leftover(address)?;
-                Socket::listen(address)
-            }
-            result => result,
-        };
-        let file = |path| Some((std::path::absolute(path).ok()?, inode(path)?));
-        Ok(Self {
-            socket: socket.map_err(Error::system(&format!("listen at {address}")))?,
-            file: address.path().and_then(file),
-        })
-    }
-}
-
 fn inode(path: &Path) -> Option<u64> {
     Some(fs::symlink_metadata(path).ok()?.ino())
 }
 
 /// Removes the socket file of a daemon that was killed, and nothing else.
-fn clear_leftover(address: &Address) -> Result<(), Error> {
-    let is_socket =
-        |path: &&Path| fs::symlink_metadata(path).is_ok_and(|file| file.file_type().is_socket());
-    let action = format!("listen at {address}");
+fn clear_leftover(address: &Address, action: &str) -> Result<(), Error> {
+    let is_socket = |path| fs::symlink_metadata(path).is_ok_and(|it| it.file_type().is_socket());
     match (Socket::connect(address), address.path()) {
         (Err(cause), _) if cause.kind() == ErrorKind::PermissionDenied => {
-            Err(Error::system(&action)(cause))
+            Err(Error::system(action)(cause))
         }
         (Err(cause), Some(path)) if cause.kind() == ErrorKind::ConnectionRefused => {
-            match is_socket(&path) {
-                true => fs::remove_file(path).map_err(Error::system(&action)),
-                false => Err(Error::Invalid(format!(
-                    "cannot {action}: a file that is no socket is there; use another path"
-                ))),
+            let other = "a file that is no socket is there; use another path";
+            match is_socket(path) {
+                true => fs::remove_file(path).map_err(Error::system(action)),
+                false => Err(Error::Invalid(format!("cannot {action}: {other}"))),
             }
         }
         _ => Err(Error::AlreadyRunning((*address).into())),
     }
 }
 
-impl Drop for Bound {
+impl Drop for Listener {
     fn drop(&mut self) {
-        if let Some((file, _)) = self
-            .file
-            .take_if(|(file, bound)| inode(file) == Some(*bound))
-        {
-            let _ = fs::remove_file(file);
-        }
+        let own = (self.files.iter()).filter(|(file, bound)| inode(file) == Some(*bound));
+        own.for_each(|(file, _)| drop(fs::remove_file(file)));
     }
 }

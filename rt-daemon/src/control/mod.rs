@@ -1,8 +1,7 @@
 //! The control thread: serves the socket, formats the log, and tells the other threads what is
 //! wanted. It never waits for any one client.
 
-mod choices;
-mod clock;
+mod apply;
 mod game;
 mod incoming;
 mod listener;
@@ -11,24 +10,26 @@ mod relay;
 mod requests;
 mod status;
 
+pub use apply::page_settings;
 pub use listener::Listener;
 
-use crate::log::{Level, LogReader, Sink};
+use crate::DaemonStatus;
+use crate::log::{Level, Sink};
 use crate::pipeline::Pipeline;
+use crate::player::Player;
+use crate::policy::Policy;
 use crate::publish::{Command, Report, Settings};
+use crate::rt::Receiver;
 use crate::source::Demand;
-use crate::{DaemonStatus, Options, Source};
-use choices::{Choice, Choices};
 use incoming::Incoming;
 use nix::poll::{PollFd, PollFlags, ppoll};
-use peer::{CloseReason, Peer, Pending, Role};
+use peer::{CloseReason, Peer, Pending, Role, broadcast};
 use std::io::ErrorKind;
 use std::os::fd::AsFd;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use vpace_uapi::control::{ClientCounts, Reply};
 use vpace_uapi::controls::KeyAction;
 use vpace_uapi::os::now;
-use vpace_uapi::{Instant, Span};
+use vpace_uapi::{Cap, Instant, Span};
 
 const MAX_CONNECTIONS: usize = 256;
 /// How long the source stays awake after it was last wanted.
@@ -46,8 +47,10 @@ pub struct Control {
     pipeline: Pipeline,
     log: Sink,
     about: DaemonStatus,
-    takes_vblanks: bool,
-    choices: Choices,
+    policy: Policy,
+    player: Option<Player>,
+    /// The last cap that was said to be uneven.
+    advised: Option<Cap>,
     settings: Settings,
     /// Counts changes of `settings`; `sent_serial` is the last that the publish thread was given.
     serial: u64,
@@ -62,60 +65,50 @@ pub struct Control {
     accept_after: Instant,
     connections_seen: u64,
     dropped_connections: u64,
-    /// The processes that have been named as too new to understand.
-    too_new: Vec<i32>,
     /// When the lack of a grid will have lasted long enough to be logged.
     explain_at: Option<Instant>,
-    reasons_logged: Vec<String>,
     /// The connection that it came by, the action, and when.
     last_press: Option<(u64, KeyAction, Instant)>,
-    stopping: bool,
 }
 
 impl Control {
     pub fn new(
-        options: &Options,
         listener: Listener,
         pipeline: Pipeline,
-        settings: Settings,
+        policy: Policy,
+        player: Option<Player>,
         about: DaemonStatus,
         log: Sink,
     ) -> Self {
-        let mut choices = Choices::default();
-        choices.set(None, Choice::Cap(options.cap_setting()));
-        choices.set(None, Choice::ContainerMode(settings.container_mode));
         Self {
-            choices,
+            settings: page_settings(&policy),
+            policy,
+            player,
+            advised: None,
             listener,
             peers: Vec::new(),
             incoming: Incoming::new(pipeline.queue.clone()),
             pipeline,
             log,
             about,
-            takes_vblanks: matches!(options.source, Source::Auto | Source::Host),
-            settings,
             serial: 0,
             sent_serial: 0,
             report: Report::FIRST,
             demand: Demand::default(),
             counts: ClientCounts::default(),
             games_seen: 0,
-            started: vpace_uapi::os::now(),
+            started: now(),
             wanted_at: now(),
             accept_after: Instant::default(),
             connections_seen: 0,
             dropped_connections: 0,
-            too_new: Vec::new(),
             explain_at: None,
-            reasons_logged: Vec::new(),
             last_press: None,
-            stopping: false,
         }
     }
 
-    pub fn run(mut self, ending: &AtomicBool) {
-        // Relaxed: the wake-up that follows the store orders it.
-        while !self.stopping && !ending.load(Relaxed) {
+    pub fn run(mut self) {
+        while !self.pipeline.control_wakeup.is_ending() {
             let ready = self.wait();
             let now = now();
             if self.is_wanted() {
@@ -125,7 +118,8 @@ impl Control {
                 self.pipeline.control_wakeup.clear();
                 self.hear_threads();
             }
-            let (listeners, peers) = ready[1..].split_at(self.listener.sockets().count());
+            self.follow_player(ready[1], now);
+            let (listeners, peers) = ready[2..].split_at(self.listener.sockets().len());
             for index in (0..peers.len()).filter(|index| peers[*index]) {
                 self.serve(index, now);
             }
@@ -141,23 +135,18 @@ impl Control {
         }
     }
 
-    /// Whether the wake-up, each listening socket and each peer are ready, in that order.
+    /// Whether the wake-up, the config, each listening socket and each peer are ready, in that order.
     fn wait(&self) -> Vec<bool> {
-        let now = now();
+        let (now, wakeup) = (now(), self.pipeline.control_wakeup.as_fd());
         let polled = |fd, wanted: bool| match wanted {
             true => PollFd::new(fd, PollFlags::POLLIN),
             false => PollFd::new(fd, PollFlags::empty()),
         };
-        let mut fds = vec![polled(self.pipeline.control_wakeup.as_fd(), true)];
-        let accepting = now >= self.accept_after;
-        fds.extend(
-            self.listener
-                .sockets()
-                .map(|it| polled(it.as_fd(), accepting)),
-        );
-        fds.extend(
-            (self.peers.iter()).map(|peer| polled(peer.socket.as_fd(), peer.pending.is_none())),
-        );
+        let config = self.player.as_ref().and_then(|it| it.config.fd());
+        let mut fds = vec![polled(wakeup, true), polled(config.unwrap_or(wakeup), true)];
+        let listeners = self.listener.sockets().iter();
+        fds.extend(listeners.map(|it| polled(it.as_fd(), now >= self.accept_after)));
+        fds.extend((self.peers.iter()).map(|it| polled(it.socket.as_fd(), it.pending.is_none())));
         let timeout = self.deadline(now).map(|at| (at - now).to_duration().into());
         // After a failure nothing is ready, and the loop comes round again.
         let _ = ppoll(&mut fds, timeout, None);
@@ -167,11 +156,13 @@ impl Control {
     fn deadline(&self, now: Instant) -> Option<Instant> {
         let for_peers = self.peers.iter().filter_map(|peer| match peer.pending {
             _ if peer.closing.is_some() => Some(now),
-            Some(Pending::Status { at_latest }) => Some(at_latest),
+            Some(Pending::Status(at_latest, ..)) => Some(at_latest),
             _ => None,
         });
         let awake = !self.demand.paused && !self.demand.resting;
+        let config = self.player.as_ref().and_then(|it| it.config.timeout());
         let own = [
+            config.map(|wait| now + Span::from_ms(wait.as_millis() as i64)),
             self.explain_at.filter(|at| *at != Instant::NEVER),
             Some(self.accept_after).filter(|at| *at > now),
             (self.serial != self.sent_serial).then(|| now + RETRY_AFTER),
@@ -182,7 +173,7 @@ impl Control {
     }
 
     fn hear_threads(&mut self) {
-        for message in self.pipeline.logs.iter_mut().flat_map(LogReader::drain) {
+        for message in self.pipeline.logs.iter_mut().flat_map(Receiver::drain) {
             self.log.say(message.level(), message);
         }
         for report in self.pipeline.reports.drain() {
@@ -190,9 +181,7 @@ impl Control {
                 self.pipeline.threads.select.health(report.health);
             }
             if let Some(note) = report.note.filter(|_| report.note != self.report.note) {
-                (self.peers.iter_mut())
-                    .filter(|peer| matches!(peer.role, Role::Notes))
-                    .for_each(|peer| peer.send(&note.to_bytes()));
+                broadcast(&mut self.peers, &Role::Notes, &note.to_bytes());
             }
             self.report = report;
         }
@@ -200,10 +189,7 @@ impl Control {
 
     /// One a round, so that a storm of connections cannot starve those who have one.
     fn accept(&mut self, listener: usize, now: Instant) {
-        let Some(accepted) = self.listener.sockets().nth(listener).map(|it| it.accept()) else {
-            return;
-        };
-        let socket = match accepted {
+        let socket = match self.listener.sockets()[listener].accept() {
             Ok(socket) => socket,
             Err(cause) if cause.kind() == ErrorKind::PermissionDenied => {
                 return self.count_drop(format_args!("refused a connection: {cause}"));
@@ -237,15 +223,14 @@ impl Control {
                     self.count_drop(format_args!("dropped a client in process {pid}: {why}"));
                 }
             }
-            self.choices.end_scope(peer.id);
-            self.gather_settings();
+            self.policy.leave(peer.id);
+            self.apply_policy();
         }
         let attendance = self.count_clients();
         if attendance != self.counts {
             self.counts = attendance;
-            (self.peers.iter_mut())
-                .filter(|peer| matches!(peer.role, Role::Watch))
-                .for_each(|peer| peer.send(&Reply::Attendance { attendance }.encode()));
+            let packet = Reply::Attendance { attendance }.encode();
+            broadcast(&mut self.peers, &Role::Watch, &packet);
         }
     }
 
@@ -269,12 +254,9 @@ impl Control {
 
     /// Once for each process, as a layer tries again four times a second.
     fn name_too_new(&mut self, pid: i32, outcome: &str) {
-        if self.too_new.len() < DROPS_WORTH_A_WARNING as usize && !self.too_new.contains(&pid) {
-            self.too_new.push(pid);
-            let (why, version) = (CloseReason::TooNew, &self.about.version);
-            let line = format!("process {pid} {why} ({version}), so {outcome}: update the daemon");
-            self.log.say(Level::Warn, line);
-        }
+        let (why, version) = (CloseReason::TooNew, &self.about.version);
+        let line = format!("process {pid} {why} ({version}), so {outcome}: update the daemon");
+        self.log.say_once(Level::Warn, line);
     }
 
     fn send_settings(&mut self) {
@@ -291,12 +273,12 @@ impl Control {
         self.demand.host_feeding || self.peers.iter().any(wants_grid)
     }
 
-    /// The newest game that has a swapchain, else the newest that has had one.
+    /// The game among those that have a swapchain, else among those that have had one.
     fn leading_peer(&self) -> Option<usize> {
         (0..self.peers.len())
             .filter_map(|index| Some((index, self.peers[index].game()?)))
             .filter(|(_, game)| game.surface().is_some())
-            .max_by_key(|(_, game)| game.has_swapchain())
+            .max_by_key(|(_, game)| (game.has_swapchain(), game.identity.rank()))
             .map(|(index, _)| index)
     }
 

@@ -2,6 +2,7 @@
 
 use super::game::GameState;
 use std::io::{self, ErrorKind};
+use std::mem::discriminant;
 use vpace_uapi::os::Socket;
 use vpace_uapi::wire::DecodeError;
 use vpace_uapi::{Instant, Span};
@@ -44,9 +45,18 @@ pub struct HostState {
 #[derive(Clone, Copy, Debug)]
 pub enum Pending {
     /// Until the settings with this serial are on the page.
-    Done { serial: u64 },
-    /// Until the source has locked or failed.
-    Status { at_latest: Instant },
+    Done(u64),
+    /// Until `config.toml` is still, and the source has locked or failed if it was woken. It has when
+    /// to answer at the latest, whether it was woken, and the game that was named.
+    Status(Instant, bool, Option<u32>),
+}
+
+/// An error ends the connection.
+pub type Served = Result<(), CloseReason>;
+
+pub fn broadcast(peers: &mut [Peer], role: &Role, packet: &[u8]) {
+    let listens = |peer: &&mut Peer| discriminant(&peer.role) == discriminant(role);
+    (peers.iter_mut().filter(listens)).for_each(|peer| peer.send(packet));
 }
 
 /// Why a connection ends.
@@ -120,7 +130,7 @@ pub struct RateLimit {
 }
 
 impl RateLimit {
-    pub fn spend(&mut self, now: Instant) -> Result<(), CloseReason> {
+    pub fn spend(&mut self, now: Instant) -> Served {
         if now - self.renewed_at >= Span::from_secs(1) {
             (self.renewed_at, self.spent) = (now, 0);
         }

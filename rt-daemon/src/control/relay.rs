@@ -1,9 +1,9 @@
-//! What only passes through the daemon, between one game and whoever acts for the player.
+//! Logs and key presses, on their way between one game and whoever acts for the player.
 
 use super::Control;
-use super::peer::{CloseReason, Role};
+use super::peer::{CloseReason, Role, Served, broadcast};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use vpace_uapi::control::{Reply, Request};
+use vpace_uapi::control::Reply;
 use vpace_uapi::controls::KeyAction;
 use vpace_uapi::message::ToGame;
 use vpace_uapi::{Instant, Span};
@@ -12,36 +12,22 @@ use vpace_uapi::{Instant, Span};
 const ECHO: Span = Span::from_ms(100);
 
 impl Control {
-    /// A game that has just left is no mistake of the host's.
-    pub(super) fn relay_to_game(
-        &mut self,
-        host: usize,
-        pid: u32,
-        request: &Request,
-        file: Option<OwnedFd>,
-    ) -> Result<(), CloseReason> {
+    /// With no file the log stops. A game that has just left is no mistake of the host's.
+    pub(super) fn relay_log(&mut self, host: usize, pid: u32, file: Option<OwnedFd>) -> Served {
+        let path = file.as_ref().map(|file| {
+            let path = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd()));
+            path.unwrap_or_default().display().to_string()
+        });
         for peer in &mut self.peers {
-            let game = match &mut peer.role {
-                Role::Game(game) if game.identity.pid == pid => game,
+            match &mut peer.role {
+                Role::Game(it) if it.identity.pid == pid => it.identity.frame_log = path.clone(),
                 _ => continue,
-            };
-            match (request, &file) {
-                (&Request::SetControls { controls, .. }, _) => {
-                    game.set_controls(controls);
-                    peer.send(&ToGame::Controls { controls }.encode());
-                }
-                (Request::StartLog { .. }, Some(file)) => {
-                    let path = std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd()));
-                    game.identity.frame_log = Some(path.unwrap_or_default().display().to_string());
-                    let sent = (peer.socket).send_with_fd(&ToGame::StartLog.encode(), file.as_fd());
-                    peer.closing = peer.closing.or(sent.err().map(CloseReason::of_send));
-                }
-                (Request::StopLog { .. }, _) => {
-                    game.identity.frame_log = None;
-                    peer.send(&ToGame::StopLog.encode());
-                }
-                _ => return Err(CloseReason::OutOfTurn),
             }
+            let sent = match &file {
+                Some(file) => (peer.socket).send_with_fd(&ToGame::StartLog.encode(), file.as_fd()),
+                None => peer.socket.send(&ToGame::StopLog.encode()),
+            };
+            peer.closing = peer.closing.or(sent.err().map(CloseReason::of_send));
         }
         self.peers[host].send(&Reply::Done.encode());
         Ok(())
@@ -54,8 +40,8 @@ impl Control {
             return;
         }
         self.last_press = Some((peer, action, now));
-        (self.peers.iter_mut())
-            .filter(|peer| matches!(peer.role, Role::Keys))
-            .for_each(|peer| peer.send(&Reply::Pressed { pid, action }.encode()));
+        self.player.iter().for_each(|it| it.press(pid, action));
+        let packet = Reply::Pressed { pid, action }.encode();
+        broadcast(&mut self.peers, &Role::Keys, &packet);
     }
 }

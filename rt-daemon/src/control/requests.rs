@@ -1,20 +1,20 @@
 //! Reading a peer's messages, and doing what they ask.
 
 use super::Control;
-use super::choices::Choice;
-use super::clock::clock_offset;
 use super::game::GameState;
-use super::peer::{CloseReason, HostState, Peer, Pending, Role};
+use super::peer::{CloseReason, HostState, Pending, Role, Served};
 use crate::checks::{check_generation_lead, check_margin};
 use crate::log::Level;
-use crate::publish::{Command, Settings, read_page};
-use crate::source::Surface;
+use crate::policy::{Choice, Origin};
+use crate::process::{clock_offset, inspect};
+use crate::publish::{Command, read_page};
+use crate::source::{Source, Surface};
 use std::io::ErrorKind;
 use std::os::fd::{AsFd, OwnedFd};
-use vpace_uapi::control::{Frame, MAX_FRAMES_PER_ANSWER, Refusal, Reply, Request};
+use vpace_uapi::control::{Frame, MAX_FRAMES_PER_ANSWER, Refusal, Reply, Request, Target};
 use vpace_uapi::message::{FromGame, ToGame, WindowSystem};
 use vpace_uapi::wire::{DecodeError, MAX_MESSAGE_BYTES};
-use vpace_uapi::{CapSetting, Grid, Instant, Span, VsyncNote};
+use vpace_uapi::{Grid, Instant, Span, VsyncNote};
 
 const MAX_GAMES: u32 = 64;
 /// How many messages one peer gets read before the others have their turn.
@@ -52,10 +52,10 @@ impl Control {
         packet: &[u8],
         file: Option<OwnedFd>,
         now: Instant,
-    ) -> Result<(), CloseReason> {
+    ) -> Served {
         let peer = &mut self.peers[index];
         match (&peer.role, FromGame::decode(packet)) {
-            (Role::Unknown, Ok(FromGame::Hello { name })) => self.greet(index, &name),
+            (Role::Unknown, Ok(FromGame::Hello { name })) => self.greet(index, &name, now),
             (Role::Game(_), Ok(message)) => self.hear_game(index, message, now),
             // A later layer may have more to say.
             (Role::Game(_), Err(DecodeError::Kind(1..32))) => peer.rate_limit.spend(now),
@@ -69,15 +69,11 @@ impl Control {
             (Role::Game(_), Err(garbage)) => Err(garbage.into()),
             (Role::Notes | Role::Watch | Role::Keys, _) | (_, Ok(_)) => Err(CloseReason::OutOfTurn),
             (role, Err(_)) => match (role, Request::decode(packet)) {
-                (
-                    Role::Host(_),
-                    Ok(
-                        request @ (Request::SetControls { pid, .. }
-                        | Request::StartLog { pid }
-                        | Request::StopLog { pid }),
-                    ),
-                ) => self.relay_to_game(index, pid, &request, file),
-                (_, Ok(request)) => self.hear_request(index, request, now),
+                (Role::Host(_), Ok(Request::StartLog { pid })) if file.is_some() => {
+                    self.relay_log(index, pid, file)
+                }
+                (Role::Host(_), Ok(Request::StopLog { pid })) => self.relay_log(index, pid, None),
+                (_, Ok(request)) => self.hear_request(index, request, packet, now),
                 (Role::Host(_) | Role::Unknown, Err(DecodeError::Kind(32..64)))
                 | (Role::Host(_), Err(DecodeError::Value)) => {
                     let why = Refusal::Unknown;
@@ -90,37 +86,32 @@ impl Control {
         }
     }
 
-    fn greet(&mut self, index: usize, name: &str) -> Result<(), CloseReason> {
+    fn greet(&mut self, index: usize, name: &str, now: Instant) -> Served {
         if self.count_clients().games >= MAX_GAMES {
             return Err(CloseReason::NoRoom);
         }
         let peer = &mut self.peers[index];
         let pid = peer.socket.peer_pid().unwrap_or_default() as u32;
-        let game = GameState::new(pid, name, clock_offset(pid));
+        let program = inspect(pid, name);
+        self.policy.programs.insert(peer.id, program.clone());
+        let game = GameState::new(&program, clock_offset(pid), now);
+        let controls = (self.policy).controls(&program, &self.policy.decide(&program), None);
         let page = match game.clock_complaint() {
             Some(why) => {
-                self.log.say(
-                    Level::Warn,
-                    format_args!("{why}; its cap runs on the clock"),
-                );
+                let line = format!("{why}; its cap runs on the clock");
+                self.log.say(Level::Warn, line);
                 &self.pipeline.page_files.gridless
             }
             None => &self.pipeline.page_files.full,
         };
         peer.role = Role::Game(Box::new(game));
         self.games_seen += 1;
-        (peer
-            .socket
-            .send_with_fd(&ToGame::Page.encode(), page.as_fd()))
-        .map_err(CloseReason::of_send)
+        let sent = (peer.socket).send_with_fd(&ToGame::Page.encode_with(&controls), page.as_fd());
+        self.apply_policy();
+        sent.map_err(CloseReason::of_send)
     }
 
-    fn hear_game(
-        &mut self,
-        index: usize,
-        message: FromGame,
-        now: Instant,
-    ) -> Result<(), CloseReason> {
+    fn hear_game(&mut self, index: usize, message: FromGame, now: Instant) -> Served {
         let leads = self.leading_peer() == Some(index);
         let peer = &mut self.peers[index];
         peer.rate_limit.spend(now)?;
@@ -148,7 +139,11 @@ impl Control {
             }
             FromGame::Census { swapchain, census } => game.census(swapchain, census),
             FromGame::Details { swapchain, details } => game.details(swapchain, details),
-            FromGame::Focus { focused } => game.set_focus(focused),
+            FromGame::Focus { focused } => {
+                game.set_focus(focused, now);
+                (self.policy.programs.entry(peer.id)).and_modify(|it| it.focused = focused);
+                self.apply_policy();
+            }
             FromGame::Minimised { minimised } => game.identity.minimised = minimised,
             FromGame::Pressed { action } => self.relay_press(index, pid, action, now),
             FromGame::Frame { swapchain, times } => {
@@ -168,8 +163,9 @@ impl Control {
         &mut self,
         index: usize,
         request: Request,
+        packet: &[u8],
         now: Instant,
-    ) -> Result<(), CloseReason> {
+    ) -> Served {
         let peer = &mut self.peers[index];
         match (&peer.role, request) {
             (Role::Unknown, Request::Feed) => peer.role = Role::Feed,
@@ -187,15 +183,14 @@ impl Control {
             }
             (Role::Feed, Request::Vblank { vblank }) => {
                 peer.rate_limit.spend(now)?;
-                let page = read_page(&self.pipeline.page);
-                self.incoming.host_vblank(vblank, &page, now);
+                self.incoming.host_vblank(vblank, &self.record(), now);
             }
             (Role::Feed, Request::Margin { margin }) => {
                 peer.rate_limit.spend(now)?;
                 self.wanted_at = now;
                 self.take_margin(margin);
             }
-            (Role::Unknown | Role::Host(_), request) => return self.answer(index, request, now),
+            (Role::Unknown | Role::Host(_), it) => return self.answer(index, it, packet, now),
             _ => return Err(CloseReason::OutOfTurn),
         }
         Ok(())
@@ -210,115 +205,94 @@ impl Control {
         }
     }
 
-    fn answer(&mut self, index: usize, request: Request, now: Instant) -> Result<(), CloseReason> {
+    fn answer(&mut self, index: usize, request: Request, packet: &[u8], now: Instant) -> Served {
         let peer = &mut self.peers[index];
-        let mut host = peer.host().unwrap_or_default();
-        peer.role = Role::Host(host);
+        let Role::Host(host) = &mut peer.role else {
+            peer.role = Role::Host(HostState::default());
+            return self.answer(index, request, packet, now);
+        };
+        let target: Target = request.tail(packet).unwrap_or_default();
         match request {
             Request::Join => {
                 host.joined = true;
-                peer.role = Role::Host(host);
-                let takes_vblanks = self.takes_vblanks;
-                let (packet, page) = (
-                    Reply::Joined { takes_vblanks },
-                    &self.pipeline.page_files.full,
-                );
+                let takes_vblanks =
+                    matches!(self.about.source.parse(), Ok(Source::Auto | Source::Host));
+                let packet = Reply::Joined { takes_vblanks };
+                let page = &self.pipeline.page_files.full;
                 (peer.socket.send_with_fd(&packet.encode(), page.as_fd()))
                     .map_err(CloseReason::of_send)?;
             }
             Request::Status { wake } => {
-                let at_latest = if wake { now + STATUS_WAITS_FOR } else { now };
-                peer.pending = Some(Pending::Status { at_latest });
+                peer.pending = Some(Pending::Status(now + STATUS_WAITS_FOR, wake, target.game));
                 if wake {
                     self.wanted_at = now;
                 }
             }
             Request::Frames { after } => {
-                for &(serial, frame) in self
-                    .incoming
-                    .frames_after(after)
-                    .take(MAX_FRAMES_PER_ANSWER)
-                {
+                let frames = self.incoming.frames_after(after);
+                for &(serial, frame) in frames.take(MAX_FRAMES_PER_ANSWER) {
                     peer.send(&Reply::Frame { serial, frame }.encode());
                 }
                 peer.send(&Reply::Done.encode());
             }
-            Request::Stop => self.stopping = true,
-            Request::SetCap { cap } => self.choose(index, Choice::Cap(cap.map(Into::into))),
-            Request::SetAutoCap => self.choose(index, Choice::Cap(Some(CapSetting::Auto))),
-            Request::SetContainerMode { mode } => self.choose(index, Choice::ContainerMode(mode)),
-            Request::SetGeneration { generation } => {
-                self.choose(index, Choice::Generation(generation));
-            }
-            Request::SetGenerationLead { lead } => {
-                check_generation_lead(lead).map_err(|_| DecodeError::Value)?;
-                self.choose(index, Choice::GenerationLead(lead));
-            }
-            Request::SetPrefer { prefer } => self.choose(index, Choice::Prefer(prefer)),
-            Request::Pause => self.choose(index, Choice::Paused(true)),
-            Request::Resume => {
-                self.wanted_at = now;
-                self.choose(index, Choice::Paused(false));
-            }
+            Request::Stop => self.pipeline.control_wakeup.ender()(),
             Request::ScopeSettings => {
                 host.scoped = true;
-                peer.role = Role::Host(host);
                 peer.send(&Reply::Done.encode());
             }
             Request::Announce { limiter, hold } => {
-                peer.role = Role::Host(HostState {
-                    limiter,
-                    hold,
-                    ..host
-                });
+                (host.limiter, host.hold) = (limiter, hold);
                 self.answer_once_published(index);
             }
-            _ => return Err(CloseReason::OutOfTurn),
+            Request::SetControls { pid, controls } => {
+                let programs = self.policy.programs.values_mut();
+                (programs.filter(|it| it.pid == pid)).for_each(|it| it.controls = Some(controls));
+                self.answer_once_published(index);
+            }
+            request => {
+                match request {
+                    Request::Resume => self.wanted_at = now,
+                    Request::SetGenerationLead { lead } => {
+                        check_generation_lead(lead).map_err(|_| DecodeError::Value)?;
+                    }
+                    _ => {}
+                }
+                let origin = match (target.game, target.by_key) {
+                    (None, _) => Origin::Host,
+                    (_, Some(true)) => Origin::Key,
+                    _ => Origin::Command,
+                };
+                let mut choice = Choice::new(request, origin, now);
+                choice.entry().ok_or(CloseReason::OutOfTurn)?;
+                choice.game = target.game.filter(|pid| *pid != 0);
+                choice.scope = host.scoped.then_some(peer.id);
+                self.policy.choose(choice);
+                self.answer_once_published(index);
+            }
         }
         Ok(())
     }
 
-    fn choose(&mut self, index: usize, choice: Choice) {
-        let peer = &self.peers[index];
-        let scope = peer
-            .host()
-            .is_some_and(|host| host.scoped)
-            .then_some(peer.id);
-        self.choices.set(scope, choice);
-        self.answer_once_published(index);
-    }
-
     fn answer_once_published(&mut self, index: usize) {
-        self.gather_settings();
+        self.apply_policy();
         self.serial += 1;
-        let serial = self.serial;
-        self.peers[index].pending = Some(Pending::Done { serial });
-    }
-
-    pub(super) fn gather_settings(&mut self) {
-        let hosts = || self.peers.iter().filter_map(Peer::host);
-        let settings = Settings {
-            limiter: hosts().any(|host| host.limiter),
-            hold: hosts().any(|host| host.hold),
-            ..self.choices.settings()
-        };
-        self.serial += u64::from(settings != self.settings);
-        self.settings = settings;
+        self.peers[index].pending = Some(Pending::Done(self.serial));
     }
 
     /// Sends the answers that were put off and are now due.
     pub(super) fn send_pending_answers(&mut self, now: Instant) {
+        let is_saving = self.player.iter().any(|it| it.config.is_settling());
         for index in 0..self.peers.len() {
             let packet = match self.peers[index].pending {
-                Some(Pending::Done { serial }) if self.report.applied >= serial => {
+                Some(Pending::Done(serial)) if self.report.applied >= serial => {
                     Reply::Done.encode().to_vec()
                 }
-                Some(Pending::Status { at_latest })
-                    if now >= at_latest || !self.grid_is_near(now) =>
+                Some(Pending::Status(at_latest, wake, game))
+                    if now >= at_latest || !(is_saving || wake && self.grid_is_near(now)) =>
                 {
                     let mut packet = Reply::Status.encode().to_vec();
-                    // It has no map and writes to memory, so it cannot fail.
-                    let _ = serde_json::to_writer(&mut packet, &self.status(now));
+                    // Its keys are all text and it writes to memory, so it cannot fail.
+                    let _ = serde_json::to_writer(&mut packet, &self.status(now, game));
                     packet
                 }
                 _ => continue,

@@ -4,18 +4,18 @@ use super::Control;
 use super::peer::{Peer, Role};
 use crate::event::{Absence, Activity, SourceKind};
 use crate::fit::NoGrid;
-use crate::log::{Level, LogReader};
+use crate::log::Level;
 use crate::publish::read_page;
 use crate::rt::DropCount;
+use crate::status::the_game;
 use crate::{DaemonStatus, Drops, GridStatus, Status};
-use vpace_uapi::{Instant, Limiter, Rate, Record, Span};
+use vpace_uapi::{CapSetting, Instant, Rate, Record, Span};
 
 /// With the limit on games, this keeps the status within one packet.
 const MAX_CLIENTS_LISTED: usize = 64;
-const MAX_REASONS_LOGGED: usize = 16;
 
 impl Control {
-    pub(super) fn status(&self, now: Instant) -> Status {
+    pub(super) fn status(&self, now: Instant, named: Option<u32>) -> Status {
         let record = self.record();
         let ns = |span: Span| span.as_ns() as u64;
         let games = || self.peers.iter().filter_map(Peer::game);
@@ -34,6 +34,10 @@ impl Control {
         };
         let fps = |interval| Rate::nearest(interval).hz();
         let subscribers = (self.peers.iter()).filter(|peer| matches!(peer.role, Role::Notes));
+        let game = the_game(games().map(|it| &it.identity), named);
+        let decided = game.map_or_else(|| self.policy.session_default(), |it| it.decided.clone());
+        let own = &decided.settings;
+        let cap = own.cap.map(CapSetting::ceiling);
         Status {
             daemon: DaemonStatus {
                 paused: self.settings.paused,
@@ -43,19 +47,17 @@ impl Control {
             no_grid: other_clock.or_else(|| grid.is_none().then(|| self.why_no_grid())),
             grid,
             nominal_period_ns: record.nominal_period.map(ns),
-            cap: (self.settings.cap).map(|cap| record.interval_of(cap).map_or(0.0, fps)),
-            cap_setting: self.settings.cap,
-            auto_cap: self.settings.auto_cap,
-            container_mode: self.settings.container_mode,
-            generation: self.settings.generation.code(),
+            game: game.map(|it| it.pid),
+            cap: cap.map(|cap| record.interval_of(cap).map_or(0.0, fps)),
+            cap_setting: cap,
+            auto_cap: own.cap == Some(CapSetting::Auto),
+            container_mode: own.present_mode,
+            generation: own.generation.unwrap_or_default().code(),
             generation_lead_ns: ns(self.settings.generation_lead),
-            prefer: self.settings.prefer,
+            prefer: own.prefer,
             display: Some(record.display),
             limiter: self.settings.limiter,
-            limiter_target_fps: match record.limiter {
-                Limiter::Engaged { target_fps } => Some(target_fps),
-                Limiter::Absent | Limiter::Idle => None,
-            },
+            limiter_target_fps: record.limiter.target_fps(),
             hold: self.settings.hold,
             games: games().map(|game| game.identity.clone()).collect(),
             games_seen: self.games_seen,
@@ -65,19 +67,20 @@ impl Control {
             hosts: self.counts.hosts,
             subscribers: subscribers.count() as u32,
             drops: self.drops(),
+            decided,
         }
     }
 
-    fn record(&self) -> Record {
+    pub(super) fn record(&self) -> Record {
         read_page(&self.pipeline.page)
     }
 
     fn drops(&self) -> Drops {
-        let in_rings: u64 = self.pipeline.logs.iter().map(LogReader::dropped).sum();
+        let total = |rings: &[DropCount]| rings.iter().map(DropCount::get).sum::<u64>();
         Drops {
-            samples: (self.pipeline.dropped_samples.iter().map(DropCount::get)).sum(),
+            samples: total(&self.pipeline.dropped_samples),
             bad_samples: self.incoming.bad_samples,
-            log_lines: in_rings + self.log.dropped(),
+            log_lines: total(&self.pipeline.dropped_lines) + self.log.dropped,
             connections: self.dropped_connections,
         }
     }
@@ -126,13 +129,8 @@ impl Control {
             self.explain_at = None;
         } else if now >= *self.explain_at.get_or_insert(now + Span::from_secs(1)) {
             self.explain_at = Some(Instant::NEVER);
-            let why = self.why_no_grid();
-            if self.reasons_logged.len() < MAX_REASONS_LOGGED && !self.reasons_logged.contains(&why)
-            {
-                let line = format!("no grid, so caps run on the clock ({why})");
-                self.log.say(Level::Info, line);
-                self.reasons_logged.push(why);
-            }
+            let line = format!("no grid, so caps run on the clock ({})", self.why_no_grid());
+            self.log.say_once(Level::Info, line);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Vblanks and margins from a compositor: checked, then sent without blocking or allocating.
 
-use super::link::{connect, send_request};
+use super::link::{connect, send_packet};
 use crate::checks::{check_margin, check_vblank};
 use crate::{Error, FeedError};
 use nix::sys::socket::{MsgFlags, recv};
@@ -25,7 +25,7 @@ impl Feed {
             takes_vblanks,
             last_vblank_ns: AtomicU64::new(0),
         };
-        send_request(&feed.socket, &Request::Feed)?;
+        send_packet(&feed.socket, &Request::Feed.encode())?;
         Ok(feed)
     }
 
@@ -58,13 +58,8 @@ impl Feed {
 
     /// The daemon sends nothing else on this connection.
     fn was_turned_away(&self) -> bool {
-        let peek = || {
-            recv(
-                self.socket.as_fd().as_raw_fd(),
-                &mut [0],
-                MsgFlags::MSG_PEEK,
-            )
-        };
+        let socket = self.socket.as_fd().as_raw_fd();
+        let peek = || recv(socket, &mut [0], MsgFlags::MSG_PEEK);
         // The first call may only report that the connection was reset.
         peek().or_else(|_| peek()) == Ok(1)
     }

@@ -4,9 +4,9 @@ use crate::rt::wait_readable;
 use crate::{Error, Status};
 use std::io::ErrorKind;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use vpace_uapi::control::{Frame, MAX_FRAMES_PER_ANSWER, MAX_STATUS_BYTES, Reply, Request};
+use vpace_uapi::control::{Frame, MAX_FRAMES_PER_ANSWER, MAX_STATUS_BYTES, Reply, Request, Target};
 use vpace_uapi::os::{Address, Mapping, Socket, now};
-use vpace_uapi::wire::{DecodeError, MAX_MESSAGE_BYTES};
+use vpace_uapi::wire::DecodeError;
 use vpace_uapi::{Instant, Span};
 
 const PATIENCE: Span = Span::from_secs(3);
@@ -20,8 +20,8 @@ pub fn connect(address: &Address) -> Result<Socket, Error> {
 }
 
 /// A closed connection is left for the next read to find, as the daemon may have said why.
-pub fn send_request(socket: &Socket, request: &Request) -> Result<(), Error> {
-    match socket.send(&request.encode()).map_err(Error::of_socket) {
+pub fn send_packet(socket: &Socket, packet: &[u8]) -> Result<(), Error> {
+    match socket.send(packet).map_err(Error::of_socket) {
         Err(Error::Stopped) => Ok(()),
         result => result,
     }
@@ -33,6 +33,7 @@ pub struct Link {
     /// Requests whose answers have not been read. All but the last were given up on.
     unanswered: u32,
     last_frame: u64,
+    pub target: Target,
 }
 
 /// The packet that ends an answer, and the frames that came before it.
@@ -50,6 +51,7 @@ impl Link {
             socket: connect(address)?,
             unanswered: 0,
             last_frame: 0,
+            target: Target::default(),
         };
         let answer = link.ask(&Request::Join)?;
         let (Reply::Joined { takes_vblanks }, Some(fd)) = (answer.reply, answer.fd) else {
@@ -65,14 +67,7 @@ impl Link {
 
     pub fn order_with(&mut self, request: &Request, file: BorrowedFd) -> Result<(), Error> {
         (self.socket.send_with_fd(&request.encode(), file)).map_err(Error::of_socket)?;
-        self.answer_to(request).map(drop)
-    }
-
-    pub fn stop(&mut self) -> Result<(), Error> {
-        match self.order(&Request::Stop) {
-            Err(Error::Stopped) => Ok(()),
-            result => result,
-        }
+        self.answer().map(drop)
     }
 
     pub fn status(&mut self, wake: bool) -> Result<Status, Error> {
@@ -96,19 +91,14 @@ impl Link {
     }
 
     fn ask(&mut self, request: &Request) -> Result<Answer, Error> {
-        send_request(&self.socket, request)?;
-        self.answer_to(request)
+        send_packet(&self.socket, &request.encode_with(&self.target))?;
+        self.answer()
     }
 
-    fn answer_to(&mut self, request: &Request) -> Result<Answer, Error> {
+    fn answer(&mut self) -> Result<Answer, Error> {
         let deadline = now() + PATIENCE;
         self.unanswered += 1;
-        let may_be_status = matches!(request, Request::Status { .. }) || self.unanswered > 1;
-        let room = match may_be_status {
-            true => MAX_STATUS_BYTES,
-            false => MAX_MESSAGE_BYTES,
-        };
-        let mut buffer = vec![0; room];
+        let mut buffer = vec![0; MAX_STATUS_BYTES];
         loop {
             let answer = self.read_answer(&mut buffer, deadline)?;
             self.unanswered -= 1;

@@ -4,7 +4,7 @@ mod feed;
 mod link;
 mod streams;
 
-pub use streams::{Notes, Presses, Watch};
+pub use streams::{Notes, Watch};
 
 use crate::checks::{check_cap, check_generation_lead};
 use crate::daemon::Daemon;
@@ -12,13 +12,11 @@ use crate::publish::{Timing, TimingHook, read_page};
 use crate::{Error, Options, Status};
 use feed::Feed;
 use link::Link;
-use std::os::fd::BorrowedFd;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use vpace_uapi::client::Prefer;
 use vpace_uapi::control::{Frame, Request, Vblank};
-use vpace_uapi::controls::Controls;
 use vpace_uapi::os::{Address, Mapping};
-use vpace_uapi::{Cap, CapSetting, Generation, Limiter, PresentMode, Record, Span};
+use vpace_uapi::{Cap, CapSetting, Generation, PresentMode, Record, Span};
 
 /// A running daemon. Every call may be made from any thread.
 ///
@@ -86,20 +84,23 @@ impl Host {
 
     /// Ends the daemon, even one that was joined. On return its address is free.
     pub fn stop(self) -> Result<(), Error> {
-        match self.daemon {
-            Some(_) => Ok(()),
-            None => self.link().stop(),
+        match self
+            .daemon
+            .is_none()
+            .then(|| self.link().order(&Request::Stop))
+        {
+            None | Some(Err(Error::Stopped)) => Ok(()),
+            Some(result) => result,
         }
     }
 
-    /// `None` leaves each game's `VPACE_CAP` in charge.
+    /// `None` leaves each game's own settings in charge.
     pub fn set_cap(&self, cap: Option<Cap>) -> Result<(), Error> {
         check_cap(cap)?;
         self.link().order(&Request::SetCap { cap })
     }
 
-    /// Like [`Self::set_cap`], but it takes `auto` too, which any other cap then ends. A daemon of
-    /// the first release refuses `auto`, with [`Error::Protocol`].
+    /// Like [`Self::set_cap`], but it takes `auto` too, which any other cap then ends.
     pub fn set_cap_setting(&self, setting: Option<CapSetting>) -> Result<(), Error> {
         match setting {
             Some(CapSetting::Auto) => self.link().order(&Request::SetAutoCap),
@@ -122,9 +123,15 @@ impl Host {
         self.link().order(&Request::SetGenerationLead { lead })
     }
 
-    /// `None` leaves the choice to each game's environment.
+    /// `None` leaves the choice to each game's own settings.
     pub fn set_prefer(&self, prefer: Option<Prefer>) -> Result<(), Error> {
         self.link().order(&Request::SetPrefer { prefer })
+    }
+
+    /// From here on this handle speaks for the player. What it sets, and its status, are for the
+    /// game with this pid rather than for every game; with none, for the session's default.
+    pub fn select(&self, game: Option<u32>) {
+        self.link().target.game = game.or(Some(0));
     }
 
     /// What this handle sets from here on lasts only until it, or its process, is gone. The
@@ -165,37 +172,14 @@ impl Host {
         Watch::connect(&self.address)
     }
 
-    /// This and the next two are for vpace's own programs.
-    #[doc(hidden)]
-    pub fn set_controls(&self, pid: u32, controls: Controls) -> Result<(), Error> {
-        self.link().order(&Request::SetControls { pid, controls })
-    }
-
-    /// Starts a game's frame log in a file, which the game empties, or with none, stops it.
-    #[doc(hidden)]
-    pub fn set_frame_log(&self, pid: u32, file: Option<BorrowedFd>) -> Result<(), Error> {
-        match file {
-            Some(file) => self.link().order_with(&Request::StartLog { pid }, file),
-            None => self.link().order(&Request::StopLog { pid }),
-        }
-    }
-
-    #[doc(hidden)]
-    pub fn presses(&self) -> Result<Presses, Error> {
-        Presses::connect(&self.address)
-    }
-
-    /// What games see: the note, the cap and the rest. It is a read of shared memory.
+    /// The page: the note, and the session's default settings. It is a read of shared memory.
     pub fn record(&self) -> Record {
         read_page(&self.page)
     }
 
     /// The rate to which an announced limiter should hold FIFO commits; `None` while it is idle.
     pub fn limiter_target(&self) -> Option<u32> {
-        match self.record().limiter {
-            Limiter::Engaged { target_fps } => Some(target_fps),
-            Limiter::Absent | Limiter::Idle => None,
-        }
+        self.record().limiter.target_fps()
     }
 
     /// For the `host` source, which `auto` prefers while vblanks come. One `send` that never blocks.
@@ -209,7 +193,7 @@ impl Host {
         self.feed.margin(margin)
     }
 
-    fn link(&self) -> MutexGuard<'_, Link> {
+    pub(crate) fn link(&self) -> MutexGuard<'_, Link> {
         self.link.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

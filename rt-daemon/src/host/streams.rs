@@ -2,14 +2,13 @@
 //!
 //! Each has a descriptor that polls readable when there is news, or when the daemon has gone.
 
-use super::link::{connect, send_request};
+use super::link::{connect, send_packet};
 use crate::Error;
 use crate::rt::wait_readable;
 use std::io::ErrorKind;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 use vpace_uapi::control::{ClientCounts, Reply, Request};
-use vpace_uapi::controls::KeyAction;
 use vpace_uapi::os::{Address, Socket, now};
 use vpace_uapi::wire::MAX_MESSAGE_BYTES;
 use vpace_uapi::{Span, VsyncNote};
@@ -20,7 +19,7 @@ struct Stream(Socket);
 impl Stream {
     fn connect(address: &Address, request: &Request) -> Result<Self, Error> {
         let socket = connect(address)?;
-        send_request(&socket, request)?;
+        send_packet(&socket, &request.encode())?;
         Ok(Self(socket))
     }
 
@@ -87,30 +86,6 @@ impl Watch {
 }
 
 impl AsFd for Watch {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.0.0.as_fd()
-    }
-}
-
-/// The bound keys that are pressed in any game, each with that game's pid.
-#[derive(Debug)]
-pub struct Presses(Stream);
-
-impl Presses {
-    pub(super) fn connect(address: &Address) -> Result<Self, Error> {
-        Stream::connect(address, &Request::SubscribeKeys).map(Self)
-    }
-
-    /// Never waits.
-    pub fn next(&self) -> Result<Option<(u32, KeyAction)>, Error> {
-        (self.0).next(Duration::ZERO, |packet| match Reply::decode(packet) {
-            Ok(Reply::Pressed { pid, action }) => Some((pid, action)),
-            _ => None,
-        })
-    }
-}
-
-impl AsFd for Presses {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.0.0.as_fd()
     }

@@ -11,24 +11,23 @@ pub use level::Level;
 pub use message::Message;
 pub use sink::Sink;
 
-use crate::rt::{DropCount, Locks, Receiver, Sender, ring};
+use crate::rt::{Locks, Receiver, Sender, ring};
 
 const CAPACITY: usize = 64;
 
 /// The two ends of one thread's log, which keeps messages down to the level `least`.
-pub fn logger(least: Option<Level>, locks: &mut Locks) -> (Logger, LogReader) {
+pub fn logger(least: Option<Level>, locks: &mut Locks) -> (Logger, Receiver<Message>) {
     let (sender, receiver) = ring(CAPACITY, locks);
-    let dropped = sender.dropped();
     let logger = Logger {
         sender,
         least,
         unread: false,
     };
-    (logger, LogReader { receiver, dropped })
+    (logger, receiver)
 }
 
 pub struct Logger {
-    sender: Sender<Message>,
+    pub sender: Sender<Message>,
     least: Option<Level>,
     unread: bool,
 }
@@ -48,21 +47,6 @@ impl Logger {
     }
 }
 
-pub struct LogReader {
-    receiver: Receiver<Message>,
-    dropped: DropCount,
-}
-
-impl LogReader {
-    pub fn drain(&mut self) -> impl Iterator<Item = Message> {
-        self.receiver.drain()
-    }
-
-    pub fn dropped(&self) -> u64 {
-        self.dropped.get()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -70,7 +54,7 @@ mod tests {
     use vpace_uapi::Span;
 
     const LOCKED: Message = Message::Locked {
-        source: SourceKind::X11,
+        kind: SourceKind::X11,
         period: Span::from_hz(72.0),
     };
 
@@ -91,6 +75,9 @@ mod tests {
     fn drops_are_counted() {
         let (mut logger, mut reader) = logger(Some(Level::Debug), &mut Locks::default());
         (0..CAPACITY + 3).for_each(|_| logger.log(LOCKED));
-        assert_eq!((reader.drain().count(), reader.dropped()), (CAPACITY, 3));
+        assert_eq!(
+            (reader.drain().count(), logger.sender.dropped().get()),
+            (CAPACITY, 3)
+        );
     }
 }

@@ -3,15 +3,21 @@
 use super::Level;
 use std::fmt::Display;
 
-#[derive(Debug)]
+const MOST_SAID_ONCE: usize = 32;
+
+#[derive(Debug, Default)]
 pub struct Sink {
     least: Option<Level>,
-    dropped: u64,
+    pub dropped: u64,
+    said: Vec<String>,
 }
 
 impl Sink {
     pub fn new(least: Option<Level>) -> Self {
-        Self { least, dropped: 0 }
+        Self {
+            least,
+            ..Self::default()
+        }
     }
 
     pub fn say(&mut self, level: Level, text: impl Display) {
@@ -20,8 +26,11 @@ impl Sink {
         }
     }
 
-    pub fn dropped(&self) -> u64 {
-        self.dropped
+    pub fn say_once(&mut self, level: Level, line: String) {
+        if self.said.len() < MOST_SAID_ONCE && !self.said.contains(&line) {
+            self.say(level, &line);
+            self.said.push(line);
+        }
     }
 }
 

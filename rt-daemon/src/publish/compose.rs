@@ -21,6 +21,8 @@ pub struct Settings {
     pub cap: Option<Cap>,
     /// Games pick their own caps, up to `cap`.
     pub auto_cap: bool,
+    /// The highest of the games' own caps, which a compositor's one limiter must let through.
+    pub games_cap: Option<Cap>,
     pub container_mode: Option<PresentMode>,
     pub generation: Generation,
     pub generation_lead: Span,
@@ -200,7 +202,8 @@ impl Composer {
         if !self.settings.limiter {
             return Limiter::Absent;
         }
-        let cap = (self.settings.cap).filter(|_| self.settings.generation == Generation::OFF);
+        let default = (self.settings.cap).filter(|_| self.settings.generation == Generation::OFF);
+        let cap = self.settings.games_cap.or(default);
         let Some(interval) = cap.and_then(|cap| record.interval_of(cap)) else {
             return Limiter::Idle;
         };

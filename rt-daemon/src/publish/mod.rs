@@ -17,7 +17,7 @@ use crate::fit::NoGrid;
 use crate::log::{Logger, Message};
 use crate::rt::{Receiver, Sender, Wakeup};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use vpace_uapi::os::now;
 use vpace_uapi::{Instant, Record, Span, VsyncNote};
 
@@ -68,7 +68,6 @@ pub type TimingHook = Box<dyn FnMut(Timing) + Send>;
 
 pub struct PublishThread {
     pub wakeup: Wakeup,
-    pub ending: Arc<AtomicBool>,
     pub readings: Receiver<Reading>,
     pub commands: Receiver<Command>,
     pub reports: Sender<Report>,
@@ -86,8 +85,7 @@ impl PublishThread {
         let (mut report, mut sent) = (Report::FIRST, Report::FIRST);
         let mut last_named = None;
         let mut deadline = None;
-        // Relaxed: the wake-up that follows the store orders it.
-        while !self.ending.load(Relaxed) {
+        while !self.wakeup.is_ending() {
             self.wakeup.wait(deadline);
             let now = now();
             let (record, applied) = self.publish(now);
@@ -168,7 +166,10 @@ impl PublishThread {
                     .is_some_and(|(kind, last)| kind == source && compose::same_rate(last, period));
                 self.logger.log(match known {
                     true => Message::Relocked { period },
-                    false => Message::Locked { source, period },
+                    false => Message::Locked {
+                        kind: source,
+                        period,
+                    },
                 });
             }
             (_, _, Some(Absence::Unfit(why))) if was.absence.is_none() => {

@@ -4,6 +4,7 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::sys::eventfd::{EfdFlags, EventFd};
 use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{io, sync::Arc};
 use vpace_uapi::os::{now, sleep_until};
 use vpace_uapi::{Instant, Span};
@@ -13,22 +14,36 @@ const PAUSE_AFTER_FAILURE: Span = Span::from_ms(10);
 
 /// An eventfd. A waiter clears it before it looks for work, so that no wake-up is missed.
 #[derive(Clone, Debug)]
-pub struct Wakeup(Arc<EventFd>);
+pub struct Wakeup(Arc<(EventFd, AtomicBool)>);
 
 impl Wakeup {
     pub fn new() -> io::Result<Self> {
         let flags = EfdFlags::EFD_CLOEXEC | EfdFlags::EFD_NONBLOCK;
-        Ok(Self(Arc::new(EventFd::from_flags(flags)?)))
+        Ok(Self(Arc::new((EventFd::from_flags(flags)?, false.into()))))
     }
 
     pub fn wake(&self) {
         // It fails only when the counter is full, and then it is set already.
-        let _ = self.0.write(1);
+        let _ = self.0.0.write(1);
+    }
+
+    /// A function that tells the waiter to end.
+    pub fn ender(&self) -> impl Fn() + Send + Sync + use<> {
+        let wakeup = self.clone();
+        move || {
+            wakeup.0.1.store(true, Relaxed);
+            wakeup.wake();
+        }
+    }
+
+    /// Relaxed: the wake-up that follows the store orders it.
+    pub fn is_ending(&self) -> bool {
+        self.0.1.load(Relaxed)
     }
 
     pub fn clear(&self) {
         // It fails only when it was not set.
-        let _ = self.0.read();
+        let _ = self.0.0.read();
     }
 
     pub fn wait(&self, deadline: Option<Instant>) {
@@ -40,7 +55,7 @@ impl Wakeup {
 
 impl AsFd for Wakeup {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.0.as_fd()
+        self.0.0.as_fd()
     }
 }
 

@@ -40,10 +40,10 @@ impl Reader {
 impl AsFd for Reader {
     fn as_fd(&self) -> BorrowedFd<'_> {
         match self {
-            Self::Drm(reader) => reader.as_fd(),
-            Self::X11(reader) => reader.as_fd(),
-            Self::Xwayland(reader) => reader.as_fd(),
-            Self::Timer(reader) => reader.as_fd(),
+            Self::Drm(reader) => reader.card.as_fd(),
+            Self::X11(reader) => reader.connection.as_fd(),
+            Self::Xwayland(reader) => reader.connection.as_fd(),
+            Self::Timer(reader) => reader.timer.as_fd(),
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::rt::{Sender, Wakeup, Worker};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
-use vpace_uapi::os::now;
+use vpace_uapi::{Span, os::now};
 
 enum Input {
     Demand(Demand),
@@ -91,20 +91,18 @@ impl SelectThread {
     }
 
     pub fn selection(&self) -> Selection {
-        (self
-            .selection
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner))
-        .clone()
+        let selection = self.selection.lock();
+        selection.unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
 
 /// Returns when it is time for another look; false when it is time to end.
 fn wait_for_news(selector: &mut Selector<System>, inbox: &mpsc::Receiver<Input>) -> bool {
-    let first = match selector.next_wait() {
-        Some(wait) => inbox.recv_timeout(wait.to_duration()),
-        None => inbox.recv().map_err(RecvTimeoutError::from),
-    };
+    let first = inbox.recv_timeout(
+        selector
+            .next_wait()
+            .map_or(Duration::MAX, Span::to_duration),
+    );
     if matches!(first, Err(RecvTimeoutError::Disconnected)) {
         return false;
     }

@@ -4,13 +4,12 @@ use crate::event::Fault;
 use crate::fit::Sample;
 use nix::errno::Errno;
 use nix::sys::timerfd::{ClockId, Expiration, TimerFd, TimerFlags, TimerSetTimeFlags};
-use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 use vpace_uapi::{Grid, Instant, Span, os::now};
 
 #[derive(Debug)]
 pub struct TimerReader {
-    timer: TimerFd,
+    pub timer: TimerFd,
     grid: Grid,
     stride: u32,
 }
@@ -52,11 +51,5 @@ impl TimerReader {
             sequence: Some(at.as_ns() / period.as_ns() as u64),
             nominal: Some(period),
         }))
-    }
-}
-
-impl AsFd for TimerReader {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.timer.as_fd()
     }
 }

@@ -239,3 +239,30 @@ fn stalled_subscribers_are_dropped_and_the_rest_miss_no_note() {
     }
     assert_serving_after_drops(&host, 90);
 }
+
+#[test]
+fn thirty_games_that_come_and_go_leave_nothing_behind() {
+    alone(|| {
+        let host = start("host");
+        let open = || {
+            ["fd", "task"].map(|it| {
+                std::fs::read_dir(format!("/proc/self/{it}"))
+                    .unwrap()
+                    .count()
+            })
+        };
+        let before = open();
+        for number in 0..30 {
+            let game = Layer::attach(host.address(), &format!("game {number}"));
+            let status = host.peek().unwrap();
+            assert_eq!((status.games.len(), status.cap), (1, None));
+            host.select(status.game);
+            host.set_cap("30".parse().ok()).unwrap();
+            assert_eq!(host.peek().unwrap().cap, Some(30.0));
+            drop(game);
+            let status = status_when(&host, |it| it.games.is_empty());
+            assert_eq!((status.cap, status.game), (None, None));
+        }
+        assert_eq!(open(), before);
+    });
+}

@@ -128,7 +128,7 @@ impl Layer {
         let socket = Socket::connect(address).unwrap();
         let name = name.try_into().unwrap();
         assert!(send(&socket, &FromGame::Hello { name }.encode()));
-        let fd = eventually(|| socket.receive_with_fd(&mut [0; 16]).map(|(_, fd)| fd));
+        let fd = eventually(|| socket.receive_with_fd(&mut [0; 256]).map(|(_, fd)| fd));
         let page = Mapping::open(fd.unwrap()).unwrap();
         Self {
             socket,

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use vpace_cli::config::Config;
+use vpace_rt_daemon::config::Config;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Err(mistake) = Config::parse(bytes) {

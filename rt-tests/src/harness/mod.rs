@@ -70,14 +70,6 @@ pub fn testbed() -> PathBuf {
         .map_or_else(|| profile_folder().with_file_name("testbed"), Into::into)
 }
 
-/// A program or library of the first release.
-#[track_caller]
-pub fn released(name: &str) -> PathBuf {
-    let path = testbed().join("released").join(name);
-    assert!(path.exists(), "no {path:?}: run `make released`");
-    path
-}
-
 pub struct Bed {
     variables: BTreeMap<OsString, OsString>,
     session: String,

@@ -4,6 +4,7 @@ mod battery;
 mod commands;
 mod desktop;
 mod focus;
+mod games;
 mod grabs;
 mod keys;
 mod minimised;

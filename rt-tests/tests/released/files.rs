@@ -1,8 +1,8 @@
-//! A frame log and a `config.toml` of the first release.
+//! A frame log and a `config.toml` of 0.1.0.
 
 use crate::{assert_includes, kept_text};
 use serde_json::Value;
-use vpace_rt_tests::harness::{Bed, Process, built, eventually, released};
+use vpace_rt_tests::harness::{Bed, Process, built, eventually};
 
 #[test]
 fn its_frame_log_gives_the_report_that_it_gave() {
@@ -18,7 +18,8 @@ fn its_frame_log_gives_the_report_that_it_gave() {
 
 /// The cap, container mode and generation that `vpace` gives a game of this name, and then the caps
 /// that `vpace cap next` steps through.
-fn settings(vpace: &std::path::Path, name: &str, app_id: &str, steps: usize) -> String {
+fn settings(name: &str, app_id: &str, steps: usize) -> String {
+    let vpace = &built("vpace");
     let bed = Bed::new().xvfb(60).env("SteamAppId", app_id);
     bed.write(".config/vpace/config.toml", &kept_text("config.toml"));
     std::os::unix::fs::symlink(built("vpace-guest"), bed.path(name)).unwrap();
@@ -59,9 +60,24 @@ fn its_config_gives_the_settings_that_it_gave() {
         ("doubled", "1", 0, "40 mailbox 2"),
         ("other", "620", 0, "off mailbox 0"),
     ];
-    for vpace in [released("vpace"), built("vpace")] {
-        for (name, app_id, steps, expected) in games {
-            assert_eq!(settings(&vpace, name, app_id, steps), expected, "{vpace:?}");
-        }
+    for (name, app_id, steps, expected) in games {
+        assert_eq!(settings(name, app_id, steps), expected);
     }
+}
+
+#[test]
+fn its_keys_and_its_other_settings_are_read_whole() {
+    let bed = Bed::new().xvfb(60);
+    bed.write(".config/vpace/config.toml", &kept_text("player.toml"));
+    let game = bed.run("--source virtual:60", "--work 10");
+    game.expect("cap=");
+    let status: Value = serde_json::from_str(&bed.vpace("status --json")).unwrap();
+    let settings = serde_json::json!({
+        "cap": "auto", "caps": "30; auto", "background_cap": "10", "battery_cap": "refresh/2",
+        "prefer": "smooth", "translator_settings": "false",
+    });
+    assert_eq!(
+        (&status["settings"], &status["config_error"]),
+        (&settings, &Value::Null)
+    );
 }

@@ -1,4 +1,4 @@
-//! A C host and a Rust host of the first release, on today's libraries.
+//! A C host and a Rust host of 0.1.0, on today's libraries.
 
 #[path = "kept/host.rs"]
 mod host;

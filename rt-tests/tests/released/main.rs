@@ -1,10 +1,10 @@
-//! The two promises: what was written against the first release keeps working, and what it stored
-//! keeps opening. Nothing in `kept` may be edited.
+//! The two promises: what was written against 0.1.0 keeps working, and what it stored keeps
+//! opening. A file in `kept` changes only by an upgrade step of the changelog.
 
+mod commands;
 mod files;
 mod hosts;
 mod messages;
-mod peers;
 
 use serde_json::Value;
 use std::path::{Path, PathBuf};

@@ -8,8 +8,7 @@ use crate::plan::{Abilities, Plan};
 use crate::settings::Settings;
 use vpace_uapi::census::Census;
 use vpace_uapi::client::{Details, GatePoint};
-use vpace_uapi::controls::Ceilings;
-use vpace_uapi::{Fate, Instant, PresentMode, Record, Span};
+use vpace_uapi::{Cap, Fate, Instant, PresentMode, Record, Span};
 
 /// A long wait rereads the page this often, so that with a late wake-up a new cap still ends it
 /// within 50 ms.
@@ -251,10 +250,10 @@ impl FrameLoop {
         }
     }
 
-    /// What the daemon has told this game alone: the caps that apply for now, and whether a frame
+    /// What the daemon has told this game alone: a cap that it may not pass, and whether a frame
     /// log has been started.
-    pub fn set_controls(&mut self, ceilings: Ceilings, logged: bool) {
-        (self.pacer.ceilings, self.pacer.logged) = (ceilings, logged);
+    pub fn set_controls(&mut self, ceiling: Option<Cap>, logged: bool) {
+        (self.pacer.ceiling, self.pacer.logged) = (ceiling, logged);
         self.batch.unpaced = None;
     }
 

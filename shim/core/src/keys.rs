@@ -4,7 +4,7 @@ use vpace_uapi::controls::{Bindings, Chord, KeyAction};
 
 /// The bound keys that are down.
 #[derive(Clone, Debug, Default)]
-pub struct HeldKeys(heapless::Vec<u8, 16>);
+pub struct HeldKeys(heapless::Vec<u8, { 4 * KeyAction::ALL.len() }>);
 
 impl HeldKeys {
     /// For when the keyboard comes to the game with these keys already down. Only modifiers are
@@ -54,6 +54,7 @@ mod tests {
             chord(F6, SHIFT),
             chord(F7, SHIFT),
             chord(F7, 0),
+            chord(0, 0),
             chord(0, 0),
         ];
         let mut held = HeldKeys::default();

@@ -368,7 +368,7 @@ impl State {
     #[cold]
     fn take_orders(&mut self) {
         self.orders = self.page.orders();
-        (self.frames).set_controls(self.orders.ceilings(), self.orders.logged());
+        (self.frames).set_controls(self.orders.ceiling(), self.orders.logged());
     }
 
     /// Not when the swapchain is made, since a game may destroy the old one only after that.

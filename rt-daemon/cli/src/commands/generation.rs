@@ -1,8 +1,8 @@
 //! `vpace generation`.
 
-use crate::commands::session::Session;
+use super::session::Which;
 use std::io::{self, Write};
-use vpace_uapi::Generation;
+use vpace_rt_daemon::Generation;
 
 /// Say that a frame generator is at work, so that the cap counts the game's own frames
 #[derive(clap::Args)]
@@ -12,10 +12,11 @@ pub struct Args {
     #[arg(value_name = "off|2|3|4", allow_negative_numbers = true)]
     multiplier: Generation,
     #[command(flatten)]
-    session: Session,
+    which: Which,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    args.session.join()?.set_generation(args.multiplier)?;
+    let (host, _) = args.which.find(true)?;
+    host.set_generation(args.multiplier)?;
     Ok(writeln!(io::stdout(), "generation {}", args.multiplier)?)
 }

@@ -1,19 +1,19 @@
 //! The `vpace` program's command line, and a module for each command.
 
-pub(crate) mod cap;
+mod cap;
 mod doctor;
-pub(crate) mod frame_log;
+mod frame_log;
 mod generation;
 pub(crate) mod help;
-mod keep;
 mod prefer;
 mod report;
 mod run;
+mod saved;
 pub(crate) mod session;
 mod status;
 
+use crate::desktop::terminal;
 use crate::launch::layer::install;
-use crate::terminal;
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -40,6 +40,17 @@ enum Command {
     Generation(generation::Args),
     Log(frame_log::Args),
     Status(status::Args),
+    /// List the games that are running, and those that have saved settings
+    #[command(after_help = "Example:\n  vpace games")]
+    Games,
+    /// Take a game's saved settings out of config.toml
+    #[command(after_help = "Examples:\n  vpace forget\n  vpace forget 620")]
+    Forget {
+        /// Its name, its Steam id or its section's heading, whether it is running or not
+        name: Option<String>,
+        #[command(flatten)]
+        which: session::Which,
+    },
     /// Give figures and plots for frame logs
     #[command(after_help = "Examples:
   vpace report game.csv
@@ -65,6 +76,8 @@ pub fn main() -> ExitCode {
             Command::Prefer(args) => prefer::run(args),
             Command::Log(args) => frame_log::run(args),
             Command::Status(args) => status::run(args),
+            Command::Games => saved::games(),
+            Command::Forget { name, which } => saved::forget(name, which),
             Command::Install => install::install(),
             Command::Uninstall => install::uninstall(),
         }

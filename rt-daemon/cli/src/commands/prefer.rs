@@ -1,14 +1,9 @@
 //! `vpace prefer`.
 
-use crate::commands::keep;
-use crate::commands::session::{self, Session};
-use crate::config::Saved;
-use crate::game::Environment;
-use crate::terminal::printable;
-use anyhow::ensure;
+use super::saved::keep;
+use super::session::Which;
 use std::io::{self, Write};
-use vpace_uapi::client::Prefer;
-use vpace_uapi::env;
+use vpace_rt_daemon::client::Prefer;
 
 /// Show or change which frames a running game's pacing allows time for
 #[derive(clap::Args)]
@@ -21,24 +16,17 @@ pub struct Args {
     #[arg(long)]
     save: bool,
     #[command(flatten)]
-    session: Session,
+    which: Which,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let host = args.session.join()?;
-    let status = host.peek()?;
-    ensure!(
-        status.display.is_some(),
-        "this session's daemon is too old to have a preference"
-    );
-    let game = session::game(&status);
-    let games_own = || Environment::of(game?.pid).get(env::PREFER)?.parse().ok();
-    let prefer = (args.prefer.or(status.prefer).or_else(games_own)).unwrap_or_default();
+    let (host, status) = args.which.find(args.prefer.is_some())?;
+    let prefer = args.prefer.or(status.prefer).unwrap_or_default();
     // First, so that a failure changes nothing.
-    let saved = (args.save.then(|| keep::keep(game, Saved::Prefer(prefer)))).transpose()?;
+    let saved = args.save.then(|| keep(&status, "prefer", prefer));
+    let saved = saved.transpose()?.unwrap_or_default();
     if args.prefer.is_some() {
-        host.set_prefer(Some(prefer))?;
+        host.set_prefer(args.prefer)?;
     }
-    let saved = printable(saved.unwrap_or_default());
     Ok(writeln!(io::stdout(), "prefer {prefer}{saved}")?)
 }

@@ -1,7 +1,7 @@
 //! `vpace report`: figures and plots from frame logs.
 
+use crate::desktop::terminal::say;
 use crate::own_files;
-use crate::terminal::say;
 use anyhow::{Context, Result};
 use std::fs;
 use std::io::{self, Write};

@@ -1,16 +1,20 @@
-//! Which daemon a command means.
+//! Which game, and so which daemon, a command means.
 
-use crate::terminal::say;
+use crate::desktop::terminal::say;
 use anyhow::{Context, bail};
+use std::io::{IsTerminal, stderr};
+use vpace_rt_daemon::config::fold;
 use vpace_rt_daemon::{Error, Game, Host, Status, sessions};
-use vpace_uapi::CapSetting;
 use vpace_uapi::os::{Address, AddressError};
 
 #[derive(clap::Args)]
-pub struct Session {
-    /// The daemon to talk to; by default the one with the focused game, else the newest
-    #[arg(long = "session", value_name = "NAME", value_parser = name)]
-    name: Option<String>,
+pub struct Which {
+    /// The game's name, pid or Steam id; by default the one that last had the focus, else the newest
+    #[arg(long, value_name = "GAME")]
+    pub game: Option<String>,
+    /// The daemon to talk to; by default that game's
+    #[arg(long, value_name = "NAME", value_parser = name)]
+    session: Option<String>,
 }
 
 /// For a flag's value.
@@ -31,78 +35,78 @@ pub fn label(address: &str) -> &str {
     (address.strip_prefix(&Address::session_prefix())).unwrap_or(address)
 }
 
-impl Session {
-    pub fn join(&self) -> anyhow::Result<Host> {
-        let address = match named(self.name.as_deref())? {
-            Some(address) => address,
-            None => likeliest()?,
-        };
-        match Host::join(&address) {
-            Err(Error::NotRunning(_)) => {
-                let running = sessions().unwrap_or_default().join(", ");
-                let running = if running.is_empty() { "none" } else { &running };
-                let address = address.to_string();
-                bail!(
-                    "session {} is not running (running: {running})",
-                    label(&address)
-                )
+pub fn listed(names: impl IntoIterator<Item = String>) -> String {
+    let all = Vec::from_iter(names).join(", ");
+    if all.is_empty() { "none".into() } else { all }
+}
+
+fn is_called(game: &Game, name: &str) -> bool {
+    let (own, id) = (fold(&game.name), game.steam_id.map(|id| id.to_string()));
+    let stem = own.strip_suffix(".exe").map(String::from);
+    [Some(own), stem, Some(game.pid.to_string()), id].contains(&Some(fold(name)))
+}
+
+/// The session that is named, else all that answer.
+pub fn running(flag: Option<&str>) -> anyhow::Result<Vec<(Host, Status)>> {
+    let join = |address| Host::join(&address).and_then(|host| host.peek().map(|it| (host, it)));
+    let Some(address) = named(flag)? else {
+        let addresses = (sessions()?.into_iter()).flat_map(|it| Address::of_session(&it));
+        let (joined, failed): (Vec<_>, Vec<_>) = addresses.map(join).partition(Result::is_ok);
+        let all = if joined.is_empty() { failed } else { joined };
+        return Ok(Result::from_iter(all)?);
+    };
+    match join(address) {
+        Err(Error::NotRunning(_)) => {
+            let (address, others) = (address.to_string(), listed(sessions().unwrap_or_default()));
+            let session = label(&address);
+            bail!("session {session} is not running (running: {others})")
+        }
+        joined => Ok(vec![joined?]),
+    }
+}
+
+impl Which {
+    /// A handle that is for the game, and its status. A person is told of even the only game, if the
+    /// command `changes` it.
+    pub fn find(&self, changes: bool) -> anyhow::Result<(Host, Status)> {
+        let mut all = running(self.session.as_deref())?;
+        let games = || all.iter().flat_map(|(_, status)| &status.games);
+        let meant = Vec::from_iter(games().filter(|game| match &self.game {
+            Some(name) => is_called(game, name),
+            None => !game.decided.launcher,
+        }));
+        let game = meant.iter().copied().max_by_key(|game| game.rank());
+        let has_it = |it: &(_, Status)| game.is_some_and(|game| it.1.games.contains(game));
+        let at = all.iter().position(has_it).unwrap_or(0);
+        let mut names = all.iter().map(|it| label(&it.1.daemon.address).to_owned());
+        match (game, &self.game) {
+            (Some(game @ Game { name, pid, .. }), _) => {
+                let why = match game.focused_ns {
+                    _ if meant.iter().all(|it| it.pid == *pid) => "is the only game",
+                    0 => "is the newest game",
+                    _ => "last had the focus",
+                };
+                if meant.iter().any(|it| it.pid != *pid) || changes && stderr().is_terminal() {
+                    let session = names.nth(at).unwrap_or_default();
+                    say!("going by session {session}, as {name} (pid {pid}) {why}");
+                }
             }
-            joined => Ok(joined?),
+            (None, Some(name)) => {
+                let known = listed(games().map(|it| format!("{} (pid {})", it.name, it.pid)));
+                bail!("no game {name:?} is running (running: {known})")
+            }
+            _ if all.len() == 1 => {}
+            _ if all.is_empty() => {
+                bail!("no session is running: start one with `vpace run -- GAME` or `vpace-daemon`")
+            }
+            _ => bail!(
+                "several sessions are running; choose one with --session: {}",
+                listed(names)
+            ),
         }
-    }
-}
-
-fn likeliest() -> anyhow::Result<Address> {
-    match &sessions()?[..] {
-        [] => bail!("no session is running: start one with `vpace run -- GAME` or `vpace-daemon`"),
-        [name] => Ok(Address::of_session(name)?),
-        names => {
-            let foremost = (names.iter())
-                .filter_map(|name| Some((rank(name)?, name)))
-                .max();
-            let Some((((focused, ..), game), name)) = foremost else {
-                bail!(
-                    "several sessions are running; choose one with --session: {}",
-                    names.join(", ")
-                );
-            };
-            let why = if focused {
-                "has the focus"
-            } else {
-                "is the newest game"
-            };
-            say!("going by session {name}, as {game} {why}; --session chooses another");
-            Ok(Address::of_session(name)?)
-        }
-    }
-}
-
-/// The game that a command means: the focused one, else the newest.
-pub fn game(status: &Status) -> Option<&Game> {
-    (status.games.iter()).max_by_key(|game| game.focused == Some(true))
-}
-
-/// Whether the session's game has the focus, and when it started; and its name.
-fn rank(session: &str) -> Option<((bool, u64, u32), String)> {
-    /// Of the fields after the process's name.
-    const START_TIME: usize = 19;
-    let status = Host::join(&Address::of_session(session).ok()?).and_then(|host| host.peek());
-    let game = game(status.as_ref().ok()?)?;
-    let stat = std::fs::read(format!("/proc/{}/stat", game.pid)).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    let ticks = (stat.rsplit_once(')')?.1.split_whitespace()).nth(START_TIME)?;
-    let rank = (game.focused == Some(true), ticks.parse().ok()?, game.pid);
-    Some((rank, game.name.clone()))
-}
-
-/// A daemon of the first release does not know `auto`, and gets the cap that `auto` starts from.
-pub fn set_cap(host: &Host, setting: CapSetting) -> Result<(), Error> {
-    match host.set_cap_setting(Some(setting)) {
-        Err(Error::Protocol(_)) if setting == CapSetting::Auto => {
-            let instead = setting.ceiling();
-            say!("this session's daemon is too old for a cap of auto; using {instead} instead");
-            host.set_cap(Some(instead))
-        }
-        done => done,
+        all[at].0.select(game.map(|it| it.pid));
+        let (host, _) = all.swap_remove(at);
+        let status = host.status()?;
+        Ok((host, status))
     }
 }

@@ -1,13 +1,13 @@
 //! Watches the game that `vpace run` became.
 
-use crate::game::Environment;
+use crate::desktop::terminal::say;
 use crate::launch::process::PidFd;
-use crate::terminal::say;
 use nix::sys::stat::{SFlag, fstat};
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
+use vpace_rt_daemon::process::Environment;
 use vpace_uapi::env;
 
 pub struct GameProcess {

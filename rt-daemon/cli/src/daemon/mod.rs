@@ -1,30 +1,27 @@
-//! The `vpace-daemon` program. The library's threads do the pacing; this one follows the config,
-//! the player's keys and, for `vpace run`, the game.
+//! The `vpace-daemon` program: a host of the library's, which for `vpace run` ends after the game.
 
-mod config_sync;
-mod config_watch;
 mod game_process;
-mod player;
 mod serve;
 
 use crate::commands::help::{CAP_HELP, SOURCE_HELP};
 use crate::commands::session;
-use crate::launch::handshake::{self, Answer, Launch, Outcome};
+use crate::desktop::notify::Notifier;
+use crate::desktop::terminal::{self, say};
+use crate::launch::handshake::Answer;
 use crate::launch::process;
-use crate::terminal::{self, say};
 use anyhow::Context;
 use clap::Parser;
-use config_sync::ConfigSync;
 use game_process::GameProcess;
 use serve::Server;
-use std::io::{self, Write};
-use std::os::fd::{AsFd, RawFd};
-use std::os::unix::net::UnixStream;
+use std::io::Write;
+use std::os::fd::RawFd;
 use std::process::ExitCode;
+use std::sync::LazyLock;
 use vpace_rt_daemon::{Error, Host, Options, Source};
-use vpace_uapi::client::Prefer;
 use vpace_uapi::os::Address;
-use vpace_uapi::{CapSetting, PresentMode};
+use vpace_uapi::{Cap, CapSetting};
+
+static NOTIFIER: LazyLock<Notifier> = LazyLock::new(Notifier::start);
 
 /// Follow the display's vblanks at real-time priority, and publish them to games
 #[derive(Parser)]
@@ -56,17 +53,17 @@ pub struct Args {
     /// Write a line to this descriptor, and close it, once games can attach
     #[arg(long, value_name = "FD")]
     ready_fd: Option<RawFd>,
+    /// The process that is about to become the game, and what to say if no layer ever attaches
     #[arg(long, hide = true)]
-    for_run: bool,
+    for_run: Option<u32>,
+    #[arg(long, hide = true, default_value_t)]
+    no_layer: String,
 }
 
 fn priority(text: &str) -> Result<u32, String> {
     let (lowest, highest) = Options::PRIORITIES.into_inner();
-    (text
-        .parse()
-        .ok()
-        .filter(|n| Options::PRIORITIES.contains(n)))
-    .ok_or_else(|| format!("a priority is a whole number from {lowest} to {highest}"))
+    let priority = text.parse().ok().filter(|n| (lowest..=highest).contains(n));
+    priority.ok_or_else(|| format!("a priority is a whole number from {lowest} to {highest}"))
 }
 
 fn cpu(text: &str) -> Result<usize, &'static str> {
@@ -82,6 +79,8 @@ impl Args {
         options.priority = self.priority;
         options.cpu = self.cpu;
         options.require_realtime = self.require_rt;
+        options.player_settings = true;
+        options.notify = Some(|line| NOTIFIER.show(line.into()));
         Ok(options)
     }
 }
@@ -89,8 +88,8 @@ impl Args {
 pub fn main() -> ExitCode {
     terminal::main(|args: Args| {
         match args.for_run {
-            true => for_run(&args),
-            false => alone(&args),
+            Some(pid) => for_run(&args, pid),
+            None => alone(&args),
         }
         .map(|()| ExitCode::SUCCESS)
     })
@@ -102,9 +101,7 @@ fn alone(args: &Args) -> anyhow::Result<()> {
             .with_context(|| format!("--ready-fd {fd} must be a descriptor open for writing"))
     };
     let ready = args.ready_fd.map(inherit).transpose()?;
-    let options = args.options()?;
-    let config_sync = ConfigSync::new(&options, false, Default::default());
-    let server = Server::new(Host::start(options)?, Some(config_sync), None)?;
+    let server = Server::new(Host::start(args.options()?)?, None, None)?;
     if let Some(mut ready) = ready {
         // Whoever asked may have stopped listening, which is no reason to stop serving.
         ready.write_all(b"ready\n").ok();
@@ -112,64 +109,41 @@ fn alone(args: &Args) -> anyhow::Result<()> {
     server.serve()
 }
 
-fn for_run(args: &Args) -> anyhow::Result<()> {
-    let run = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let server = start_or_join(args, handshake::read(&run)?);
-    let outcome: Outcome = match &server {
-        Ok(_) => Ok(Answer::Ready {
-            pid: std::process::id(),
-        }),
+fn for_run(args: &Args, pid: u32) -> anyhow::Result<()> {
+    let server = start_or_join(args, pid);
+    let answer = match &server {
+        Ok(_) => Answer::Ready(std::process::id()),
         Err(error) => match error.downcast_ref() {
-            Some(Error::Source { .. }) => Ok(Answer::Refused {
-                why: error.to_string(),
-            }),
-            _ => Err(format!("{error:#}")),
+            Some(Error::Source { .. }) => Answer::Refused(error.to_string()),
+            _ => Answer::Failed(format!("{error:#}")),
         },
     };
-    handshake::write(&run, &outcome)?;
+    writeln!(process::inherit(0)?, "{}", serde_json::to_string(&answer)?)?;
     server.map_or(Ok(()), Server::serve)
 }
 
-fn start_or_join(args: &Args, launch: Launch) -> anyhow::Result<Server> {
-    let mut options = args.options()?;
-    options.container_mode = launch.present_mode.and_then(PresentMode::from_code);
-    let prefer = launch.prefer.and_then(Prefer::from_code);
+fn start_or_join(args: &Args, pid: u32) -> anyhow::Result<Server> {
+    let options = args.options()?;
     let game_process =
-        GameProcess::new(launch.pid, launch.no_layer).context("cannot watch the game")?;
+        GameProcess::new(pid, args.no_layer.clone()).context("cannot watch the game")?;
     let host = match Host::join(&options.address) {
         Err(Error::NotRunning(_)) => match Host::start(options.clone()) {
             // Another `vpace run` came first.
             Err(Error::AlreadyRunning(_)) => Host::join(&options.address)?,
-            started => {
-                let config_sync = ConfigSync::new(&options, prefer.is_some(), launch.game);
-                let host = started?;
-                host.set_prefer(prefer)?;
-                return Server::new(host, Some(config_sync), Some(game_process));
-            }
+            started => started?,
         },
         joined => joined?,
     };
-    // A daemon of the first release knows neither, and must still be told the cap.
-    let known = |done: Result<(), Error>| match done {
-        Err(Error::Protocol(_)) => Ok(false),
-        done => done.map(|()| true),
+    let record = host.record();
+    // Waking lets the source lock, so that any advice comes before the game's own output.
+    let status = match record.grid_expected && matches!(record.cap, Some(Cap::Rate(_))) {
+        true => host.status()?,
+        false => host.peek()?,
     };
-    // The flags are for this game, and go when it does.
-    known(host.scope_settings())?;
-    if prefer.is_some() && !known(host.set_prefer(prefer))? {
-        say!("this session's daemon is too old for --prefer; only this game goes by it");
+    let (asked, theirs) = (options.source.to_string(), &status.daemon.source);
+    if options.source != Source::Auto && asked != *theirs {
+        say!("ignoring --source {asked}: this session is already running on {theirs}");
     }
-    if let Some(cap) = args.cap {
-        session::set_cap(&host, cap)?;
-    }
-    if options.container_mode.is_some() {
-        host.set_container_mode(options.container_mode)?;
-    }
-    if options.source != Source::Auto {
-        let (asked, theirs) = (options.source.to_string(), host.status()?.daemon.source);
-        if asked != theirs {
-            say!("ignoring --source {asked}: this session is already running on {theirs}");
-        }
-    }
-    Server::new(host, None, Some(game_process))
+    let joined_after = (status.daemon.pid != std::process::id()).then_some(status.games_seen);
+    Server::new(host, Some(game_process), joined_after)
 }

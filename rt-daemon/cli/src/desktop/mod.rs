@@ -1,4 +1,4 @@
-//! The desktop around the game.
+//! How both programs speak to people.
 
 pub mod notify;
-pub mod power;
+pub mod terminal;

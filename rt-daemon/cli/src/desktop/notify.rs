@@ -1,6 +1,6 @@
 //! Desktop notifications. A bus that hangs holds up no key, and a command only for a moment.
 
-use crate::terminal::printable;
+use crate::desktop::terminal::printable;
 use anyhow::Context;
 use dbus::arg::{AppendAll, PropMap, ReadAll, Variant};
 use dbus::blocking::Proxy;
@@ -15,7 +15,8 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 fn call<Answer: ReadAll>(method: &str, arguments: impl AppendAll) -> anyhow::Result<Answer> {
     // Left to find the address, the library would start a bus.
-    let address = crate::xdg::variable(ADDRESS).with_context(|| format!("{ADDRESS} is not set"))?;
+    let address = vpace_rt_daemon::files::xdg::variable(ADDRESS)
+        .with_context(|| format!("{ADDRESS} is not set"))?;
     let mut bus = Channel::open_private(&address.to_string_lossy())?;
     bus.register()?;
     let service = Proxy::new(SERVICE, "/org/freedesktop/Notifications", PATIENCE, &bus);

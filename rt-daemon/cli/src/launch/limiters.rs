@@ -1,11 +1,11 @@
 //! Other limiters, as far as variables and files show them. Two in one game beat against each other.
 
-use crate::game::Environment;
 use crate::launch::translators::dxvk_config;
-use crate::xdg;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use vpace_rt_daemon::files::xdg;
+use vpace_rt_daemon::process::Environment;
 
 pub struct Limit {
     pub fps: f64,

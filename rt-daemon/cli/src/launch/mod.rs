@@ -5,3 +5,4 @@ pub mod layer;
 pub(crate) mod limiters;
 pub(crate) mod process;
 pub(crate) mod translators;
+pub(crate) mod variable;

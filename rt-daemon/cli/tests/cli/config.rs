@@ -73,7 +73,8 @@ fn cap_next_steps_through_the_even_caps_or_the_list() {
     );
     player.save_config("caps = [20, 'fast']");
     let despite_a_mistake = player.ok("vpace cap next --session $S");
-    assert_eq!(despite_a_mistake.out, "cap 20 (refresh/3)\n");
+    // By the last good list.
+    assert_eq!(despite_a_mistake.out, "cap 20\n");
     assert!(despite_a_mistake.err.contains("line 1"));
 }
 

@@ -4,6 +4,7 @@ mod config;
 mod control;
 mod doctor;
 mod frame_log;
+mod games;
 mod install;
 mod loaders;
 mod own_files;

@@ -312,8 +312,9 @@ fn each_bad_variable_is_reported_once_and_the_game_plays() {
                 let is_ours = ["layer", "run", "daemon", "all"]
                     .iter()
                     .any(|it| readers.contains(it));
-                // Any value of that one is a file's name.
-                (is_ours && name != "FRAME_LOG").then(|| format!("VPACE_{name}"))
+                // Any value of the first is a file's name, and only `run` sets the second.
+                (is_ours && !["FRAME_LOG", "LAUNCH"].contains(&name))
+                    .then(|| format!("VPACE_{name}"))
             }),
     );
     assert!(names.len() >= 11, "{names:?}");

@@ -10,7 +10,7 @@ use drm_ffi::{
 };
 use nix::errno::Errno;
 use std::mem::offset_of;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd};
 use vpace_uapi::{Instant, Span};
 
 nix::ioctl_readwrite!(queue_sequence, b'd', 0x3c, drm_crtc_queue_sequence);
@@ -19,7 +19,7 @@ const EVENT_BYTES: usize = size_of::<drm_event_crtc_sequence>();
 
 #[derive(Debug)]
 pub struct DrmReader {
-    card: OwnedFd,
+    pub card: OwnedFd,
     crtc: u32,
     nominal: Option<Span>,
     /// The card is opened once, so an event that an earlier reader asked for can still arrive.
@@ -71,12 +71,6 @@ impl DrmReader {
             Err(Errno::EOPNOTSUPP) => Err(Fault::Unsupported),
             Err(errno) => Err(errno.into()),
         }
-    }
-}
-
-impl AsFd for DrmReader {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.card.as_fd()
     }
 }
 

@@ -4,12 +4,11 @@ use super::raw::RawConnection;
 use super::soft_clock::{SoftClock, TimerWatch};
 use crate::event::Fault;
 use crate::fit::Sample;
-use std::os::fd::{AsFd, BorrowedFd};
 use vpace_uapi::{Instant, Span};
 
 #[derive(Debug)]
 pub struct X11Reader {
-    connection: RawConnection,
+    pub connection: RawConnection,
     nominal: Option<Span>,
     soft_clock: SoftClock,
     timer_watch: TimerWatch,
@@ -43,11 +42,5 @@ impl X11Reader {
             sequence: Some(event.msc),
             nominal: self.nominal,
         }))
-    }
-}
-
-impl AsFd for X11Reader {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.connection.as_fd()
     }
 }

@@ -10,7 +10,6 @@
 use super::raw::RawConnection;
 use crate::event::{Event, Fault};
 use crate::fit::{NoGrid, Sample};
-use std::os::fd::{AsFd, BorrowedFd};
 use vpace_uapi::xwayland::TIMER;
 use vpace_uapi::{Instant, Span};
 
@@ -152,7 +151,7 @@ impl Sampler {
 
 #[derive(Debug)]
 pub struct XwaylandReader {
-    connection: RawConnection,
+    pub connection: RawConnection,
     damage: Damage,
     sampler: Sampler,
 }
@@ -204,12 +203,6 @@ impl XwaylandReader {
             None => {}
         }
         Ok(event)
-    }
-}
-
-impl AsFd for XwaylandReader {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.connection.as_fd()
     }
 }
 

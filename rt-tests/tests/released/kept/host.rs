@@ -1,4 +1,4 @@
-//! A host of the first release. It must compile and run as it is, so it is never edited.
+//! A host of 0.1.0. It must compile and run with no change but the changelog's upgrade steps.
 
 use std::time::Duration;
 use vpace_rt_daemon::census::{Census, Counters, GateKind, ModeSource, Pacing, Route};

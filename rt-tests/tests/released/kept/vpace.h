@@ -156,8 +156,8 @@ enum vpace_result vpace_stop(const struct vpace_host *host);
 // other call may be using the handle.
 void vpace_free(struct vpace_host *host);
 
-// `cap` is "off", a rate such as "59.94", "refresh", "refresh/N" or "refresh-N". NULL leaves each
-// game's VPACE_CAP in charge.
+// `cap` is "off", "auto", a rate such as "59.94", "refresh", "refresh/N" or "refresh-N". NULL
+// leaves each game's VPACE_CAP in charge.
 enum vpace_result vpace_set_cap(const struct vpace_host *host, const char *cap);
 
 // `mode` is one of VPACE_MODE_*.
@@ -165,6 +165,12 @@ enum vpace_result vpace_set_container_mode(const struct vpace_host *host, uint32
 
 // `multiplier` is 2, 3 or 4, or 0 for no frame generation.
 enum vpace_result vpace_set_generation(const struct vpace_host *host, uint32_t multiplier);
+
+// How long before the latch the host's frame generator commits, from 0 to 100 ms.
+enum vpace_result vpace_set_generation_lead(const struct vpace_host *host, int64_t lead_ns);
+
+// `prefer` is "latency", "balanced" or "smooth". NULL leaves the choice to each game's environment.
+enum vpace_result vpace_set_prefer(const struct vpace_host *host, const char *prefer);
 
 // Says whether the compositor has a divisor limiter, and the mailbox hold. It stands until the
 // next call, or until the handle is gone.

@@ -20,7 +20,6 @@ use crate::starts::Starts;
 use answer::Answers;
 use vpace_uapi::census::{Census, GateKind, Pacing};
 use vpace_uapi::client::{Api, Details, GatePoint, Prefer};
-use vpace_uapi::controls::Ceilings;
 use vpace_uapi::{Cap, Instant, PresentMode, Record, Span};
 
 pub(crate) enum Admission {
@@ -37,7 +36,7 @@ pub(crate) struct Pacer {
     pub frames: Frames,
     /// The game has the layer's own Reflex or Anti-Lag on.
     pub low_latency: bool,
-    pub ceilings: Ceilings,
+    pub ceiling: Option<Cap>,
     /// The player has started a frame log.
     pub logged: bool,
     decision: Option<Decision>,
@@ -78,7 +77,7 @@ impl Pacer {
             counting: Counting::default().with_feedback(abilities.feedback),
             frames: Frames::default(),
             low_latency: false,
-            ceilings: Ceilings::default(),
+            ceiling: None,
             logged: false,
             decision: None,
             pacing: None,
@@ -164,8 +163,8 @@ impl Pacer {
             page.cap = Some(self.auto_cap.cap(&page));
         }
         let usual = (page.cap.or(self.decider.settings.cap)).unwrap_or(Cap::Off);
-        if let Some((_, ceiling)) = self.ceilings.below(usual, page.period()) {
-            page.cap = Some(ceiling);
+        if self.ceiling.and_then(|it| page.interval_of(it)) > page.interval_of(usual) {
+            page.cap = self.ceiling;
         }
         let mut decision = self.decider.decide(now, &page, before);
         let aiming = self.aim.take(now, &decision);

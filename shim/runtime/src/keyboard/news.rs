@@ -17,7 +17,7 @@ pub struct Keyboard {
     /// The helper's. A pull orders the stores below.
     pub bell: BellPull,
     wanted: AtomicBool,
-    bindings: [AtomicU32; 4],
+    bindings: [AtomicU32; KeyAction::ALL.len()],
     focus: AtomicU8,
     minimised: AtomicBool,
     /// A queue of up to 16 presses, with the newest in the lowest bits.

@@ -93,6 +93,8 @@ impl Connection {
                 if !self.attached && ToGame::decode(packet) == Ok(ToGame::Page) =>
             {
                 self.pages.attach(Mapping::open(fd)?);
+                let controls = ToGame::Page.tail(packet).unwrap_or_default();
+                self.heard = Some((ToGame::Controls { controls }, None));
                 self.attached = true;
                 self.complained = false;
                 Ok(())

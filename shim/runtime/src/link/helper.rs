@@ -173,7 +173,8 @@ impl Helper {
                 Event::Frame(frame) => {
                     let times = frame.times;
                     daemon_reads = daemon_reads && self.send(&FromGame::Frame { swapchain, times });
-                    for log in self.log.iter_mut().chain(&mut self.player.log) {
+                    let games_log = self.log.as_mut().filter(|_| !self.player.is_launcher());
+                    for log in games_log.into_iter().chain(&mut self.player.log) {
                         log.add(swapchain, engine, frame);
                     }
                 }

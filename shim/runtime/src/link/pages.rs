@@ -5,37 +5,69 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use vpace_uapi::client::Display;
-use vpace_uapi::controls::Ceilings;
+use vpace_uapi::client::{Display, Prefer};
+use vpace_uapi::controls::{Controls, GameSettings};
 use vpace_uapi::os::Mapping;
-use vpace_uapi::{Cap, Limiter, Record};
+use vpace_uapi::{Cap, CapSetting, Generation, Limiter, PresentMode, Record};
 
 /// What a daemon has told this game alone, in one word, so that a frame tells a change at a glance.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Orders(u64);
 
 impl Orders {
-    const LOGGED: u64 = 1 << 63;
+    /// Where each value starts. A cap takes 24 bits, and each of the others 3.
+    const CAP: u32 = 0;
+    const CEILING: u32 = 24;
+    const MODE: u32 = 48;
+    const PREFER: u32 = 51;
+    const GENERATION: u32 = 54;
+    const HAS_SETTINGS: u32 = 57;
+    const LOGGED: u32 = 60;
 
-    pub(super) fn new(ceilings: Ceilings, logged: bool) -> Self {
+    pub(super) fn new(controls: &Controls, logged: bool) -> Self {
         // No cap's value needs more than 20 bits.
-        let half = |cap: Option<Cap>| {
-            (cap.map(Cap::to_words)).map_or(0, |[kind, value]| u64::from(kind << 24 | value))
-        };
-        let logged = if logged { Self::LOGGED } else { 0 };
-        Self(logged | half(ceilings.background) << 32 | half(ceilings.battery))
+        let packed = |words: Option<[u32; 2]>| words.map_or(0, |[kind, value]| kind << 20 | value);
+        let own = controls.settings.unwrap_or_default();
+        let values = [
+            (Self::CAP, packed(own.cap.map(CapSetting::to_words))),
+            (Self::CEILING, packed(controls.ceiling.map(Cap::to_words))),
+            (
+                Self::MODE,
+                own.container_mode.map_or(0, PresentMode::code).into(),
+            ),
+            (Self::PREFER, own.prefer.map_or(0, Prefer::code).into()),
+            (Self::GENERATION, own.generation.unwrap_or_default().code()),
+            (Self::HAS_SETTINGS, controls.settings.is_some().into()),
+            (Self::LOGGED, logged.into()),
+        ];
+        Self(values.iter().map(|(at, it)| u64::from(*it) << at).sum())
     }
 
-    pub fn ceilings(self) -> Ceilings {
-        let cap = |half: u32| Cap::from_words([half >> 24 & 0x7f, half & 0xff_ffff]);
-        Ceilings {
-            background: cap((self.0 >> 32) as u32),
-            battery: cap(self.0 as u32),
-        }
+    fn small(self, at: u32) -> u8 {
+        (self.0 >> at) as u8 & 7
+    }
+
+    fn words(self, at: u32) -> [u32; 2] {
+        let packed = (self.0 >> at) as u32;
+        [packed >> 20 & 0xf, packed & 0xf_ffff]
+    }
+
+    fn settings(self) -> Option<GameSettings> {
+        (self.small(Self::HAS_SETTINGS) != 0).then(|| GameSettings {
+            cap: CapSetting::from_words(self.words(Self::CAP)),
+            container_mode: PresentMode::from_code(self.small(Self::MODE)),
+            prefer: Prefer::from_code(self.small(Self::PREFER)),
+            generation: Generation::from_code(self.small(Self::GENERATION).into()),
+            launcher: None,
+        })
+    }
+
+    pub fn ceiling(self) -> Option<Cap> {
+        Cap::from_words(self.words(Self::CEILING))
     }
 
     pub fn logged(self) -> bool {
-        self.0 & Self::LOGGED != 0
+        self.small(Self::LOGGED) != 0
     }
 }
 
@@ -76,10 +108,12 @@ impl Attachment {
     }
 }
 
-/// Reads the newest page: wait-free, with no syscall.
+/// Reads the newest page, with the game's own settings in it: wait-free, with no syscall.
 pub struct PageReader {
     attachment: &'static Attachment,
     last_good: Record,
+    orders: Orders,
+    own: Option<GameSettings>,
 }
 
 impl PageReader {
@@ -87,6 +121,8 @@ impl PageReader {
         Self {
             attachment,
             last_good: Record::default(),
+            orders: Orders::default(),
+            own: None,
         }
     }
 
@@ -95,6 +131,17 @@ impl PageReader {
         self.attachment = self.attachment.newest();
         if let Some(record) = (self.attachment.page.as_ref()).and_then(|page| page.read()) {
             self.last_good = record;
+        }
+        let orders = Orders(self.attachment.orders.load(Relaxed));
+        if orders != self.orders {
+            (self.orders, self.own) = (orders, orders.settings());
+        }
+        if let Some(own) = &self.own {
+            let record = &mut self.last_good;
+            record.cap = own.cap.map(CapSetting::ceiling);
+            record.auto_cap = own.cap == Some(CapSetting::Auto);
+            (record.container_mode, record.prefer) = (own.container_mode, own.prefer);
+            record.generation = own.generation.unwrap_or_default();
         }
         if self.attachment.lost.load(Relaxed) {
             // The settings stand, but nobody vouches for the display or the compositor any more.
@@ -110,10 +157,10 @@ impl PageReader {
         &self.last_good
     }
 
-    /// Of the daemon whose page was last read.
+    /// As of the last read.
     #[inline]
     pub fn orders(&self) -> Orders {
-        Orders(self.attachment.orders.load(Relaxed))
+        self.orders
     }
 
     /// What the last read gave.
@@ -140,14 +187,37 @@ mod tests {
 
     #[test]
     fn orders_fit_their_word() {
-        for (background, battery, logged) in [("refresh-1000", "", true), ("", "1000", false)] {
-            let (background, battery) = (background.parse().ok(), battery.parse().ok());
-            let ceilings = Ceilings {
-                background,
-                battery,
+        for (cap, ceiling, logged) in [("refresh-1000", "", true), ("auto", "1000", false)] {
+            let controls = Controls {
+                ceiling: ceiling.parse().ok(),
+                settings: Some(GameSettings {
+                    cap: cap.parse().ok(),
+                    container_mode: Some(PresentMode::Immediate),
+                    prefer: Some(Prefer::Smooth),
+                    generation: Generation::from_code(4),
+                    launcher: None,
+                }),
+                ..Controls::default()
             };
-            let orders = Orders::new(ceilings, logged);
-            assert_eq!((orders.ceilings(), orders.logged()), (ceilings, logged));
+            let orders = Orders::new(&controls, logged);
+            assert_eq!(orders.settings(), controls.settings);
+            assert_eq!(
+                (orders.ceiling(), orders.logged()),
+                (controls.ceiling, logged)
+            );
+        }
+    }
+
+    #[test]
+    fn a_games_own_settings_take_the_place_of_the_default() {
+        let pages: &Attachment = Box::leak(Box::default());
+        let mut reader = PageReader::new(pages);
+        daemon(pages, "30");
+        for cap in ["auto".parse().ok(), None] {
+            let mut controls = Controls::default();
+            controls.settings.insert(GameSettings::default()).cap = cap;
+            pages.order(Orders::new(&controls, false));
+            assert_eq!(reader.read().cap_setting(), cap);
         }
     }
 

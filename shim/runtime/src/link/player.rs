@@ -1,5 +1,5 @@
 //! The helper thread's part in what the player does while the game runs: keys and focus go to the
-//! daemon, and caps for this game alone and frame logs come from it.
+//! daemon, and this game's own settings and frame logs come from it.
 
 use super::connection::Connection;
 use super::events::{Shared, Window};
@@ -43,6 +43,12 @@ impl Player {
         }
     }
 
+    pub fn is_launcher(&self) -> bool {
+        self.controls
+            .settings
+            .is_some_and(|it| it.launcher == Some(true))
+    }
+
     fn watch_x11(&mut self) {
         let keyboard = &self.shared.keyboard;
         if let Some(window) = self.newest_x11_window.filter(|_| keyboard.is_wanted()) {
@@ -54,13 +60,18 @@ impl Player {
     pub fn tend(&mut self, daemon: &mut Connection) {
         let keyboard = &self.shared.keyboard;
         if !daemon.is_attached() {
-            // Nobody is left to undo what it ordered.
-            (self.controls, self.log, self.focused, self.minimised) = Default::default();
+            // Its settings stand, but nobody is left to undo the rest.
+            (
+                self.controls.ceiling,
+                self.log,
+                self.focused,
+                self.minimised,
+            ) = Default::default();
         }
         match daemon.heard.take() {
             Some((ToGame::Controls { controls }, _)) => {
                 self.controls = controls;
-                keyboard.watch_for(controls.keys.unwrap_or_default());
+                controls.keys.inspect(|keys| keyboard.watch_for(*keys));
                 self.watch_x11();
             }
             Some((ToGame::StartLog, Some(file))) => {
@@ -71,7 +82,7 @@ impl Player {
             _ => {}
         }
         let focused = keyboard.focus();
-        let orders = Orders::new(self.controls.ceilings(focused), self.log.is_some());
+        let orders = Orders::new(&self.controls, self.log.is_some());
         self.shared.pages.order(orders);
         if focused != self.focused && daemon.send(&FromGame::Focus { focused }) {
             self.focused = focused;

@@ -1,8 +1,8 @@
 //! Whether a game in Flatpak or in Steam's container can reach the layer and the daemon.
 
 use super::finding::{Finding, Level, ok};
-use crate::xdg;
 use std::fs;
+use vpace_rt_daemon::files::xdg;
 use vpace_uapi::env;
 use vpace_uapi::os::Address;
 

@@ -1,12 +1,9 @@
 //! What keys, notifications and the background and battery caps need. A game is paced without any.
 
 use super::finding::{Finding, Level, ok, quoted};
-use crate::desktop::{notify, power};
+use crate::desktop::notify;
 use anyhow::{Context, ensure};
-use wayland_client::globals::{GlobalListContents, registry_queue_init};
-use wayland_client::protocol::wl_registry::{self, WlRegistry};
-use wayland_client::protocol::wl_seat::{self, Capability, WlSeat};
-use wayland_client::{Connection, Dispatch, QueueHandle, WEnum};
+use vpace_rt_daemon::player::power;
 use x11rb::protocol::xinput::ConnectionExt as _;
 use x11rb::protocol::xproto::{ConnectionExt as _, InputFocus};
 
@@ -20,7 +17,7 @@ pub fn check() -> [(&'static str, Finding); 3] {
 
 fn focus() -> Finding {
     let fix = "vpace cap next  # commands work without it";
-    match (x11_focus(), wayland_focus()) {
+    match (x11_focus(), super::wayland::keyboard()) {
         (Ok(()), Ok(())) => ok("keys and background_cap work on X11 and on Wayland"),
         (Ok(()), Err(why)) => ok(format_args!(
             "keys and background_cap work on X11; not on Wayland, as {why}"
@@ -44,49 +41,6 @@ fn x11_focus() -> anyhow::Result<()> {
         "no window manager has set X11's focus"
     );
     Ok(())
-}
-
-struct HasKeyboard(bool);
-
-fn wayland_focus() -> anyhow::Result<()> {
-    let connection = Connection::connect_to_env().context("there is no Wayland display")?;
-    let (globals, mut queue) = registry_queue_init(&connection)?;
-    let _: WlSeat =
-        (globals.bind(&queue.handle(), 5..=5, ())).context("the compositor has no seat")?;
-    let mut found = HasKeyboard(false);
-    queue.roundtrip(&mut found)?;
-    ensure!(found.0, "the compositor has no keyboard");
-    Ok(())
-}
-
-impl Dispatch<WlSeat, ()> for HasKeyboard {
-    fn event(
-        found: &mut Self,
-        _: &WlSeat,
-        event: wl_seat::Event,
-        (): &(),
-        _: &Connection,
-        _: &QueueHandle<Self>,
-    ) {
-        if let wl_seat::Event::Capabilities {
-            capabilities: WEnum::Value(capabilities),
-        } = event
-        {
-            found.0 = capabilities.contains(Capability::Keyboard);
-        }
-    }
-}
-
-impl Dispatch<WlRegistry, GlobalListContents> for HasKeyboard {
-    fn event(
-        _: &mut Self,
-        _: &WlRegistry,
-        _: wl_registry::Event,
-        _: &GlobalListContents,
-        _: &Connection,
-        _: &QueueHandle<Self>,
-    ) {
-    }
 }
 
 fn notifications() -> Finding {

@@ -4,9 +4,9 @@ use super::finding::{Finding, Level, REINSTALL, is_read_only, ok, quoted};
 use super::loader;
 use crate::launch::layer::search::{Manifest, installed, manifests};
 use crate::launch::layer::{self, Library, MANIFESTS, Width, stage};
-use crate::xdg;
 use std::fs;
 use std::path::{Path, PathBuf};
+use vpace_rt_daemon::files::xdg;
 use vpace_uapi::env;
 
 /// Parts of the names of layers that must sit below vpace's: gamescope's, and frame generators.

@@ -1,13 +1,16 @@
 //! Other limiters that a game started from here would meet.
 
 use super::finding::{Finding, Level, ok, quoted};
-use crate::game::Environment;
 use crate::launch::limiters::{self, Limit, Place};
 use std::path::Path;
+use vpace_rt_daemon::process::Environment;
 
 pub fn check() -> [(&'static str, Finding); 3] {
     let own = Environment::of(std::process::id());
-    let none = |name| ok(format_args!("no limit is set in {name}"));
+    let judge =
+        |name, found: Option<_>| found.unwrap_or(ok(format_args!("no limit is set in {name}")));
+    let mangohud = limiters::mangohud(&own, None).map(warning);
+    let translator = limiters::translator(&own, Path::new(""), None).map(warning);
     let gamescope = limiters::gamescopes_is_on(&own).then(|| {
         Level::Warning.finding(
             "gamescope's limiter is on, and pins games to fifo",
@@ -15,29 +18,18 @@ pub fn check() -> [(&'static str, Finding); 3] {
         )
     });
     [
-        (
-            "limiter-mangohud",
-            limiters::mangohud(&own, None).map(warning),
-            "MangoHud",
-        ),
-        (
-            "limiter-dxvk",
-            limiters::translator(&own, Path::new(""), None).map(warning),
-            "DXVK or vkd3d-proton",
-        ),
-        ("limiter-gamescope", gamescope, "gamescope"),
+        ("limiter-mangohud", judge("MangoHud", mangohud)),
+        ("limiter-dxvk", judge("DXVK or vkd3d-proton", translator)),
+        ("limiter-gamescope", judge("gamescope", gamescope)),
     ]
-    .map(|(check, found, name)| (check, found.unwrap_or_else(|| none(name))))
 }
 
 fn warning(Limit { fps, place }: Limit) -> Finding {
     let fix = match &place {
         Place::Variable(name) => format!("unset {name}"),
         Place::File { path, key } => {
-            format!(
-                "sed -Ei '/^\\s*(\\w+\\.)?{key}\\s*=/s/^/# /' {}",
-                quoted(path)
-            )
+            let file = quoted(path);
+            format!("sed -Ei '/^\\s*(\\w+\\.)?{key}\\s*=/s/^/# /' {file}")
         }
     };
     Level::Warning.finding(format_args!("{place} limits games to {fps} fps"), fix)

@@ -11,12 +11,12 @@ mod opengl;
 mod sources;
 mod wayland;
 
-use crate::config::Config;
-use crate::terminal::printable;
+use crate::desktop::terminal::printable;
 use finding::{Finding, Level, ok, quoted};
 use serde::Serialize;
 use std::io::{self, Write};
 use std::process::ExitCode;
+use vpace_rt_daemon::config::Config;
 
 /// Check what vpace needs, and say how to fix what is missing
 ///

@@ -3,33 +3,26 @@
 use super::finding::{Finding, Level, REINSTALL, ok};
 use crate::launch::layer::{Width, preload};
 use std::process::Command;
+use vpace_uapi::env::OPENGL_LIBRARY;
 
 pub fn check() -> Finding {
-    let unpaced = |cause: &dyn std::fmt::Display| {
-        Level::Warning.finding(
-            format_args!("OpenGL games will not be paced: {cause}"),
-            REINSTALL,
-        )
+    let unpaced = |cause: &str| {
+        let message = format!("OpenGL games will not be paced: {cause}");
+        Level::Warning.finding(message, REINSTALL)
     };
     let libraries = match preload::value() {
         Ok(libraries) => libraries,
-        Err(cause) => return unpaced(&format_args!("{cause:#}")),
+        Err(cause) => return unpaced(&format!("{cause:#}")),
     };
     // Only the dynamic linker can say whether the entry leads to a library that loads.
-    let mut maps = Command::new("cat");
-    match maps
-        .arg("/proc/self/maps")
-        .env(preload::VARIABLE, libraries)
-        .output()
-    {
-        Ok(ran)
-            if String::from_utf8_lossy(&ran.stdout).contains(vpace_uapi::env::OPENGL_LIBRARY) => {}
-        Ok(ran) => return unpaced(&String::from_utf8_lossy(&ran.stderr).trim()),
+    let mut cat = Command::new("cat");
+    cat.arg("/proc/self/maps").env(preload::VARIABLE, libraries);
+    match cat.output() {
+        Ok(ran) if String::from_utf8_lossy(&ran.stdout).contains(OPENGL_LIBRARY) => {}
+        Ok(ran) => return unpaced(String::from_utf8_lossy(&ran.stderr).trim()),
         Err(cause) => {
-            return Level::Note.finding(
-                format_args!("cannot run `cat` to try the library: {cause}"),
-                "export PATH=\"$PATH:/usr/bin\"",
-            );
+            let message = format!("cannot run `cat` to try the library: {cause}");
+            return Level::Note.finding(message, "export PATH=\"$PATH:/usr/bin\"");
         }
     }
     match Width::Bits32.opengl_library() {

@@ -3,8 +3,8 @@
 use super::finding::{Finding, Level, ok};
 use super::wayland;
 use crate::launch::layer::search::manifests;
-use crate::xdg;
 use std::path::Path;
+use vpace_rt_daemon::files::xdg;
 
 /// What a source gives, or why it gives nothing.
 pub type Outcome = Result<String, String>;

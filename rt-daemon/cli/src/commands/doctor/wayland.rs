@@ -1,6 +1,6 @@
-//! Whether the compositor's feedback gives a grid, found out by drawing as a game would.
+//! What a Wayland game would get from the compositor, found out by doing as one would.
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use std::fs::File;
@@ -11,11 +11,12 @@ use vpace_uapi::{Instant, Span};
 use wayland_client::globals::{GlobalListContents, registry_queue_init};
 use wayland_client::protocol::wl_buffer::WlBuffer;
 use wayland_client::protocol::wl_compositor::WlCompositor;
-use wayland_client::protocol::wl_registry::{self, WlRegistry};
+use wayland_client::protocol::wl_registry::WlRegistry;
+use wayland_client::protocol::wl_seat::{self, Capability, WlSeat};
 use wayland_client::protocol::wl_shm::{Format, WlShm};
 use wayland_client::protocol::wl_shm_pool::WlShmPool;
 use wayland_client::protocol::wl_surface::WlSurface;
-use wayland_client::{Connection, Dispatch, QueueHandle, delegate_noop};
+use wayland_client::{Connection, Dispatch, Proxy, QueueHandle, delegate_noop};
 use wayland_protocols::wp::presentation_time::client::wp_presentation::WpPresentation;
 use wayland_protocols::wp::presentation_time::client::wp_presentation_feedback::{
     self as feedback, WpPresentationFeedback,
@@ -27,13 +28,13 @@ use wayland_protocols::xdg::shell::client::xdg_wm_base::XdgWmBase;
 const TIMEOUT: Span = Span::from_secs(2);
 const NO_GRID: &str = "the compositor's feedback gives no grid";
 
+#[derive(Default)]
 struct Trial {
-    fit: Fit,
     configured: bool,
     /// The last frame has been answered.
     may_draw: bool,
-    last_shown: Option<Instant>,
-    without_vsync: bool,
+    shown: Vec<Sample>,
+    has_keyboard: bool,
 }
 
 /// The period of the grid that a Wayland game would get. It shows one clear pixel for a moment.
@@ -58,23 +59,24 @@ pub fn period() -> anyhow::Result<Span> {
     window.set_title("vpace doctor".into());
     surface.commit();
 
-    let mut trial = Trial {
-        fit: Fit::new(Kind::Feedback),
-        configured: false,
-        may_draw: true,
-        last_shown: None,
-        without_vsync: false,
-    };
+    let (mut trial, mut fit, mut last) = (Trial::default(), Fit::new(Kind::Feedback), None);
+    trial.may_draw = true;
     let deadline = now() + TIMEOUT;
     loop {
         queue.dispatch_pending(&mut trial)?;
+        last = trial
+            .shown
+            .drain(..)
+            .inspect(|it| fit.push(*it))
+            .last()
+            .or(last);
         // The compositor's clock need not be ours.
-        let lock = trial.last_shown.map(|at| trial.fit.state(at));
+        let lock = last.map(|it| fit.state(it.at));
         match lock {
             Some(Ok(lock)) => return Ok(lock.grid.period()),
             _ if now() < deadline => {}
             None => bail!("{NO_GRID}: it never says that a frame was shown"),
-            Some(Err(_)) if trial.without_vsync => {
+            Some(Err(_)) if last.is_some_and(|it| it.nominal.is_none()) => {
                 bail!("{NO_GRID}: its frames are not shown on vblanks")
             }
             Some(Err(why)) => bail!("{NO_GRID}: {why}"),
@@ -100,67 +102,71 @@ pub fn period() -> anyhow::Result<Span> {
     }
 }
 
-impl Dispatch<WpPresentationFeedback, ()> for Trial {
-    fn event(
-        trial: &mut Self,
-        _: &WpPresentationFeedback,
-        event: feedback::Event,
-        (): &(),
-        _: &Connection,
-        _: &QueueHandle<Self>,
-    ) {
-        trial.may_draw |= !matches!(event, feedback::Event::SyncOutput { .. });
-        let feedback::Event::Presented {
-            tv_sec_lo,
-            tv_nsec,
-            refresh,
-            flags,
-            ..
-        } = event
-        else {
-            return;
-        };
-        let at = Instant::from_ns(u64::from(tv_sec_lo) * 1_000_000_000 + u64::from(tv_nsec));
-        trial.without_vsync = !flags
-            .into_result()
-            .is_ok_and(|flags| flags.contains(feedback::Kind::Vsync));
-        trial.last_shown = Some(at);
-        trial.fit.push(Sample {
-            at,
+/// Whether a game could hear keys, and tell when it has the focus.
+pub fn keyboard() -> anyhow::Result<()> {
+    let connection = Connection::connect_to_env().context("there is no Wayland display")?;
+    let (globals, mut queue) = registry_queue_init(&connection)?;
+    let seat = globals.bind::<WlSeat, _, _>(&queue.handle(), 5..=5, ());
+    let (_seat, mut trial) = (
+        seat.context("the compositor has no seat")?,
+        Trial::default(),
+    );
+    queue.roundtrip(&mut trial)?;
+    ensure!(trial.has_keyboard, "the compositor has no keyboard");
+    Ok(())
+}
+
+/// `Dispatch`, with only the arguments that matter here.
+macro_rules! on_event {
+    ($proxy:ty, $data:ty, |$trial:pat_param, $object:pat_param, $event:pat_param| $body:expr) => {
+        impl Dispatch<$proxy, $data> for Trial {
+            fn event(
+                $trial: &mut Self,
+                $object: &$proxy,
+                $event: <$proxy as Proxy>::Event,
+                _: &$data,
+                _: &Connection,
+                _: &QueueHandle<Self>,
+            ) {
+                $body
+            }
+        }
+    };
+}
+
+on_event!(WpPresentationFeedback, (), |trial, _, event| {
+    trial.may_draw |= !matches!(event, feedback::Event::SyncOutput { .. });
+    if let feedback::Event::Presented {
+        tv_sec_lo,
+        tv_nsec,
+        refresh,
+        flags,
+        ..
+    } = event
+    {
+        let has_vsync = (flags.into_result()).is_ok_and(|it| it.contains(feedback::Kind::Vsync));
+        trial.shown.push(Sample {
+            at: Instant::from_ns(u64::from(tv_sec_lo) * 1_000_000_000 + u64::from(tv_nsec)),
             sequence: None,
-            nominal: (!trial.without_vsync).then(|| Span::from_ns(refresh.into())),
+            nominal: has_vsync.then(|| Span::from_ns(refresh.into())),
         });
     }
-}
+});
 
-impl Dispatch<XdgSurface, ()> for Trial {
-    fn event(
-        trial: &mut Self,
-        surface: &XdgSurface,
-        event: xdg_surface::Event,
-        (): &(),
-        _: &Connection,
-        _: &QueueHandle<Self>,
-    ) {
-        if let xdg_surface::Event::Configure { serial } = event {
-            surface.ack_configure(serial);
-            trial.configured = true;
-        }
+on_event!(XdgSurface, (), |trial, surface, event| {
+    if let xdg_surface::Event::Configure { serial } = event {
+        surface.ack_configure(serial);
+        trial.configured = true;
     }
-}
+});
 
-impl Dispatch<WlRegistry, GlobalListContents> for Trial {
-    fn event(
-        _: &mut Self,
-        _: &WlRegistry,
-        _: wl_registry::Event,
-        _: &GlobalListContents,
-        _: &Connection,
-        _: &QueueHandle<Self>,
-    ) {
+on_event!(WlSeat, (), |trial, _, event| {
+    if let wl_seat::Event::Capabilities { capabilities } = event {
+        trial.has_keyboard = u32::from(capabilities) & Capability::Keyboard.bits() != 0;
     }
-}
+});
 
+on_event!(WlRegistry, GlobalListContents, |_, _, _| ());
 delegate_noop!(Trial: WlCompositor);
 delegate_noop!(Trial: WlShmPool);
 delegate_noop!(Trial: ignore WlBuffer);

@@ -2,24 +2,22 @@
 
 mod program;
 
-use crate::commands::help::{CAP_HELP, SOURCE_HELP};
-use crate::commands::session;
-use crate::config::Config;
-use crate::game::Game;
-use crate::launch::handshake::{self, Answer, Launch};
+use super::help::{CAP_HELP, SOURCE_HELP};
+use super::session;
+use crate::desktop::terminal::say;
+use crate::launch::handshake::{self, Answer};
 use crate::launch::layer::{self, preload, stage};
-use crate::launch::process;
-use crate::launch::translators;
-use crate::terminal::say;
-use crate::variable::{self, Switch};
-use crate::{log_file, own_files, xdg};
+use crate::launch::{process, translators, variable};
+use crate::own_files;
 use anyhow::{Context, bail};
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
-use vpace_rt_daemon::{Source, sessions};
+use vpace_rt_daemon::config::{Config, Switch};
+use vpace_rt_daemon::policy::{Launch, Policy, Program};
+use vpace_rt_daemon::{Settings, Source, files::xdg, now, player::log_file, sessions};
 use vpace_uapi::client::Prefer;
 use vpace_uapi::os::{Address, AddressError};
 use vpace_uapi::{CapSetting, PresentMode, env};
@@ -60,24 +58,29 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-/// What a flag, or else a variable, asks for.
-#[derive(Default)]
-struct Asked {
-    cap: Option<CapSetting>,
-    prefer: Option<Prefer>,
-    mode: Option<PresentMode>,
-}
-
-impl Asked {
-    fn by(args: &Args) -> Self {
-        Self {
-            cap: args.cap.or_else(|| variable::parsed(env::CAP)),
-            prefer: args.prefer.or_else(|| variable::parsed(env::PREFER)),
-            mode: (args.present_mode)
-                .or_else(|| variable::parsed(env::PRESENT_MODE))
-                .or_else(mesas_mode),
-        }
+/// The game as the policy will see it, as far as that is known before it starts.
+fn stand_in(args: &Args, observe: bool) -> serde_json::Result<(Program, String)> {
+    let (mut flags, mut variables) = (Settings::default(), Settings::default());
+    if !observe {
+        (flags.cap, variables.cap) = (args.cap, variable::parsed(env::CAP));
+        (flags.prefer, variables.prefer) = (args.prefer, variable::parsed(env::PREFER));
+        flags.present_mode = args.present_mode;
+        variables.present_mode = variable::parsed(env::PRESENT_MODE).or_else(mesas_mode);
+        flags.translator_settings = args.translator_settings;
+        variables.translator_settings = variable::parsed(env::TRANSLATOR_SETTINGS);
     }
+    let launch = serde_json::to_string(&Launch::new(now().as_ns(), &args.command, flags))?;
+    let inherited = |name: &str| match name {
+        env::LAUNCH => Some(launch.clone()),
+        _ => std::env::var(name).ok(),
+    };
+    Ok((
+        Program {
+            variables,
+            ..Program::new(None, inherited)
+        },
+        launch,
+    ))
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -86,47 +89,39 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Ok(program) => program,
         Err(cause) => return Ok(program::cannot_start(name, &cause)),
     };
-    let observe = args.observe || variable::parsed(env::OBSERVE) == Some(Switch::On);
-    let mut asked = if observe {
-        Asked::default()
-    } else {
-        Asked::by(&args)
-    };
-    let launch = Launch {
-        pid: std::process::id(),
-        game: Game::of_command(&args.command),
-        present_mode: asked.mode.map(PresentMode::code),
-        prefer: asked.prefer.map(Prefer::code),
-        no_layer: program::why_no_layer(&program),
-    };
+    let observe = args.observe || variable::parsed(env::OBSERVE) == Some(Switch(true));
+    let (stand_in, launch) = stand_in(&args, observe)?;
     let mut game = Command::new(name);
     game.args(&args.command[1..]).env(env::ENABLE, "1");
-    let mut daemon = handshake::daemon_command();
+    let mut daemon = Command::new(handshake::daemon_program());
     daemon.arg(format!("--source={}", args.source));
-    daemon.args(asked.cap.map(|cap| format!("--cap={cap}")));
-    choose_session(&args, &launch.game, [&mut game, &mut daemon])?;
+    let (session_variable, session) = choose_session(&args, &stand_in.name)?;
+    for command in [&mut game, &mut daemon] {
+        command
+            .env_remove(env::SOCKET)
+            .env(session_variable, &session);
+        command.env(env::LAUNCH, &launch);
+    }
 
+    let decide = |config| Policy::new(config, stand_in.clone()).session_default();
     // A daemon reports a mistake in the file itself.
-    let config = Config::load().map(|config| config.settings(&launch.game));
-    let saved = config.as_ref().cloned().unwrap_or_default();
-    let started = match launch.send(daemon) {
-        Ok(Answer::Ready { pid }) => Some(pid),
-        Ok(Answer::Refused { why }) => bail!(why),
-        Err(failure) => {
-            say!("{failure:#}; the game runs without it, so any cap is on the clock");
-            if let Err(mistake) = config {
-                say!("{mistake:#}");
-            }
-            asked.cap = asked.cap.or(saved.cap);
-            asked.prefer = asked.prefer.or(saved.prefer);
-            asked.mode = asked.mode.or(saved.present_mode);
-            None
+    let config = Config::load();
+    let own = decide(config.as_ref().ok().cloned()).settings;
+    let answer = handshake::start_daemon(daemon, &program::why_no_layer(&program));
+    let (started, passed) = match answer.unwrap_or_else(|why| Answer::Failed(why.to_string())) {
+        Answer::Ready(pid) => (Some(pid), decide(None).settings),
+        Answer::Refused(why) => bail!(why),
+        Answer::Failed(why) => {
+            let outcome = "the game runs without it, so any cap is on the clock";
+            say!("cannot start vpace-daemon: {why}; {outcome}");
+            config.err().inspect(|mistake| say!("{mistake:#}"));
+            (None, own.clone())
         }
     };
     // These hold wherever the daemon is out of reach.
-    pass(&mut game, env::CAP, asked.cap);
-    pass(&mut game, env::PREFER, asked.prefer);
-    pass(&mut game, env::PRESENT_MODE, asked.mode);
+    pass(&mut game, env::CAP, passed.cap);
+    pass(&mut game, env::PREFER, passed.prefer);
+    pass(&mut game, env::PRESENT_MODE, passed.present_mode);
     pass(&mut game, env::OBSERVE, observe.then_some(1));
     if !observe {
         // Mesa sits below the layer, and would override what the layer declares.
@@ -141,10 +136,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Some(Err(failure)) => say!("{failure:#}; an OpenGL game will not be paced"),
         None => {}
     }
-    let wanted = (args.translator_settings)
-        .or_else(|| variable::parsed(env::TRANSLATOR_SETTINGS))
-        .or(saved.translator_settings)
-        != Some(Switch::Off);
+    let wanted = own.translator_settings != Some(Switch(false));
     pass(&mut game, env::TRANSLATOR_SETTINGS, (!wanted).then_some(0));
     // Without the layer, the option would only let a late frame tear.
     let paced = staged.is_ok() && !layer::is_disabled() && !observe;
@@ -162,45 +154,34 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(program::cannot_start(name, &cause))
 }
 
-/// Points the game and its daemon at the session that was named, else at a new one.
-fn choose_session(args: &Args, game: &Game, commands: [&mut Command; 2]) -> io::Result<()> {
-    let usable = |name, check: fn(&OsStr) -> Result<Address, AddressError>| {
+/// The variable that leads to the session that was named, else to a new one.
+fn choose_session(args: &Args, game: &str) -> io::Result<(&'static str, OsString)> {
+    let usable = |name, check: &dyn Fn(&OsStr) -> Result<Address, AddressError>| {
         let value = xdg::variable(name)?;
         let address = check(&value).inspect_err(|mistake| say!("ignoring {name}: {mistake}"));
-        Some((address.ok()?.path().is_some(), (name, value)))
+        Some((address.ok()?, value))
     };
-    let named = (args
-        .session
-        .as_ref()
-        .map(|name| (false, (env::SESSION, name.into()))))
-    .or_else(|| usable(env::SOCKET, Address::of_socket))
-    .or_else(|| {
-        usable(env::SESSION, |name| {
-            Address::of_session(&name.to_string_lossy())
-        })
-    });
-    let (variable, value) = match named {
-        // Either process may change its folder.
-        Some((true, (variable, file))) => (variable, path::absolute(file)?.into_os_string()),
-        Some((false, named)) => named,
-        None => (env::SESSION, new_session(game).into()),
-    };
-    for command in commands {
-        command.env_remove(env::SOCKET).env(variable, &value);
-    }
-    Ok(())
+    let of_session = |name: &OsStr| Address::of_session(&name.to_string_lossy());
+    Ok(match &args.session {
+        Some(name) => (env::SESSION, name.into()),
+        None => match usable(env::SOCKET, &Address::of_socket) {
+            // Either process may change its folder.
+            Some((at, file)) if at.path().is_some() => (env::SOCKET, path::absolute(file)?.into()),
+            Some((_, name)) => (env::SOCKET, name),
+            None => match usable(env::SESSION, &of_session) {
+                Some((_, name)) => (env::SESSION, name),
+                None => (env::SESSION, new_session(game).into()),
+            },
+        },
+    })
 }
 
 /// Such as `vkcube-4711`.
-fn new_session(game: &Game) -> String {
-    let letters = game.names.iter().take(1).flat_map(|name| name.chars());
-    let letters = letters.filter(|c| c.is_ascii_alphanumeric() || "._".contains(*c));
+fn new_session(game: &str) -> String {
+    let letters = (game.chars()).filter(|c| c.is_ascii_alphanumeric() || "._".contains(*c));
     let stem = Some(String::from_iter(letters.take(32))).filter(|stem| !stem.is_empty());
-    let mut name = format!(
-        "{}-{}",
-        stem.as_deref().unwrap_or("game"),
-        std::process::id()
-    );
+    let stem = stem.as_deref().unwrap_or("game");
+    let mut name = format!("{stem}-{}", std::process::id());
     // Sandboxes share sockets' names, but number their processes alike.
     let taken = sessions().unwrap_or_default();
     while taken.contains(&name) {
@@ -210,11 +191,9 @@ fn new_session(game: &Game) -> String {
 }
 
 fn mesas_mode() -> Option<PresentMode> {
-    (xdg::variable(env::MESA_PRESENT_MODE)?
-        .to_string_lossy()
-        .parse())
-    .inspect_err(|_| drop(writeln!(io::stderr(), "{}", env::INVALID_MESA_PRESENT_MODE)))
-    .ok()
+    let value = xdg::variable(env::MESA_PRESENT_MODE)?;
+    let complain = |_| writeln!(io::stderr(), "{}", env::INVALID_MESA_PRESENT_MODE);
+    value.to_string_lossy().parse().map_err(complain).ok()
 }
 
 fn pass(game: &mut Command, name: &str, value: Option<impl Display>) {
@@ -227,11 +206,10 @@ fn pass(game: &mut Command, name: &str, value: Option<impl Display>) {
 /// Empties the log, to which each of the game's processes then appends.
 fn start_log(log: &Path) -> anyhow::Result<PathBuf> {
     let start = || {
+        own_files::check_output(log, own_files::Kind::FrameLog)?;
+        // Opening and closing a pipe would end its reader.
         if log.is_file() || !log.exists() {
             log_file::claim(log)?.set_len(0)?;
-        } else {
-            // Opening and closing a pipe would end its reader.
-            own_files::check_output(log, own_files::Kind::FrameLog)?;
         }
         anyhow::Ok(path::absolute(log)?)
     };

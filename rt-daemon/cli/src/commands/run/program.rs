@@ -1,7 +1,7 @@
 //! The game's program file: whether it can start, and what it is likely to need.
 
+use crate::desktop::terminal::say;
 use crate::launch::layer;
-use crate::terminal::say;
 use nix::unistd::{AccessFlags, access};
 use std::ffi::OsStr;
 use std::fs::File;

@@ -1,6 +1,6 @@
 //! Why `auto` picked the cap that it did. Pure.
 
-use crate::even::hz;
+use vpace_rt_daemon::policy::even::hz;
 use vpace_uapi::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,15 +3,15 @@
 use super::auto_cap::Reason;
 use super::holder::{self, Facts, Holder};
 use super::recent::Recent;
-use crate::config::Config;
-use crate::game::Environment;
 use crate::launch::limiters::{self, Limit};
 use crate::launch::translators;
-use crate::{even, rates};
 use serde_json::{Value, json};
 use std::fs;
 use std::path::Path;
-use vpace_rt_daemon::{Client, Game, Host, Status};
+use vpace_rt_daemon::config::Config;
+use vpace_rt_daemon::policy::even;
+use vpace_rt_daemon::process::Environment;
+use vpace_rt_daemon::{Client, Frame, Game, Status};
 use vpace_uapi::census::GateKind;
 use vpace_uapi::client::{Display, Engine};
 use vpace_uapi::os::now;
@@ -79,15 +79,9 @@ impl GameFindings {
 }
 
 impl Findings {
-    pub fn gather(host: &Host) -> anyhow::Result<Self> {
-        let (status, frames) = (host.status()?, host.frames()?);
-        let games = Vec::from_iter(
-            status
-                .games
-                .iter()
-                .map(|game| GameFindings::of(game, &status)),
-        );
-        let period = rates::period(&status);
+    pub fn gather(status: Status, frames: &[Frame]) -> Self {
+        let games = Vec::from_iter(status.games.iter().map(|it| GameFindings::of(it, &status)));
+        let period = status.period();
         let judge = |client: &Client| {
             let its = (frames.iter())
                 .filter(|it| (it.pid, it.swapchain) == (client.pid, client.swapchain));
@@ -98,12 +92,7 @@ impl Findings {
             let game = (status.games.iter().zip(&games)).find(|(game, _)| game.pid == client.pid);
             let facts = Facts {
                 fps: client.fps,
-                recent: Recent::of(
-                    &its,
-                    now(),
-                    cap.map(Span::from_hz),
-                    rates::grid_period(&status),
-                ),
+                recent: Recent::of(&its, now(), cap.map(Span::from_hz), status.grid_period()),
                 target_fps: cap.or(generated),
                 refresh_hz: period.map(Span::as_hz),
                 gate_on: client.gate != GateKind::Off,
@@ -118,7 +107,7 @@ impl Findings {
             let auto_reason = client.auto_need_us.zip(cap).map(|(need_us, cap)| {
                 Reason::of(Span::from_us(need_us), Span::from_hz(cap), fixed_period)
             });
-            let ceiling = rates::binding_ceiling(&status, client);
+            let ceiling = status.binding_ceiling(client);
             ClientFindings {
                 auto_reason: auto_reason.filter(|_| ceiling.is_none()),
                 ceiling,
@@ -126,12 +115,12 @@ impl Findings {
                 facts,
             }
         };
-        Ok(Self {
+        Self {
             clients: status.clients.iter().map(judge).collect(),
             config_error: Config::load().err().map(|mistake| format!("{mistake:#}")),
             games,
             status,
-        })
+        }
     }
 
     pub fn nothing_attached(&self) -> bool {
@@ -142,12 +131,9 @@ impl Findings {
         (self.status.clients.iter().zip(&self.clients)).filter(|(client, _)| client.pid == game.pid)
     }
 
-    /// Of the games that draw, the focused one, else the newest; and its busiest swapchain.
+    /// The game's busiest swapchain.
     pub fn foremost(&self) -> Option<(&Client, &ClientFindings)> {
-        (self.status.games.iter())
-            .filter_map(|game| Some((game.focused == Some(true), self.main_client(game)?)))
-            .max_by_key(|(focused, (client, _))| (client.fps.is_some(), *focused))
-            .map(|(_, main)| main)
+        self.main_client(self.status.the_game()?)
     }
 
     pub fn main_client(&self, game: &Game) -> Option<(&Client, &ClientFindings)> {
@@ -160,7 +146,7 @@ impl Findings {
         json["held_by"] = json!(self.foremost().map(|(_, found)| found.holder.name()));
         let cap_from = |found: &ClientFindings| found.ceiling.unwrap_or("cap");
         json["cap_from"] = json!(self.foremost().map(|(_, found)| cap_from(found)));
-        let even_caps = rates::period(&self.status).into_iter().flat_map(even::caps);
+        let even_caps = self.status.period().into_iter().flat_map(even::caps);
         let mut even_caps = Vec::from_iter(even_caps.map(|(_, interval)| even::hz(interval)));
         even_caps.reverse();
         json["even_caps"] = json!(even_caps);

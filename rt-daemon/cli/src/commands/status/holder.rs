@@ -44,7 +44,6 @@ pub struct Facts {
     pub gate_on: bool,
     pub vsync: bool,
     pub minimised: bool,
-    /// `None` from a layer too old to say.
     pub gated_percent: Option<u8>,
     pub own_limiter: bool,
     pub other_limit_fps: Option<f64>,

@@ -41,23 +41,15 @@ pub fn swapchain(client: &Client) -> [(&'static str, String); 4] {
         .map_or(String::new(), |(count, known)| {
             format!("; {count} discarded, of {known} whose fate is known")
         });
+    let (gate, holder) = (client.gate, meant_holder(client));
+    let mode = format!("{declared}, asked for {requested}: {why_mode}");
     [
         (
             "  Rate",
             format!("{rate} on swapchain {}", client.swapchain),
         ),
-        (
-            "  Gate",
-            format!(
-                "{}{place}, to be held by {}",
-                client.gate,
-                meant_holder(client)
-            ),
-        ),
-        (
-            "  Mode",
-            format!("{declared}, asked for {requested}: {why_mode}"),
-        ),
+        ("  Gate", format!("{gate}{place}, to be held by {holder}")),
+        ("  Mode", mode),
         ("  So far", counted + &discarded),
     ]
 }

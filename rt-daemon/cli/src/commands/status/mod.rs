@@ -7,7 +7,7 @@ mod internals;
 mod recent;
 mod text;
 
-use crate::commands::session::Session;
+use crate::commands::session::Which;
 use findings::Findings;
 use std::io::{self, Write};
 
@@ -25,11 +25,12 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["json", "verbose"])]
     line: bool,
     #[command(flatten)]
-    session: Session,
+    which: Which,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let findings = Findings::gather(&args.session.join()?)?;
+    let (host, status) = args.which.find(false)?;
+    let findings = Findings::gather(status, &host.frames()?);
     let text = match (args.json, args.line) {
         (true, _) => {
             let mut json = findings.json()?;

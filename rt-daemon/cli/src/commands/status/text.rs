@@ -5,9 +5,10 @@ use super::holder::Holder;
 use super::internals;
 use super::recent::WINDOW;
 use crate::commands::session;
-use crate::terminal::printable;
-use crate::{even, rates};
-use vpace_rt_daemon::{Client, Game, Status};
+use crate::desktop::terminal::printable;
+use crate::launch::limiters::Limit;
+use vpace_rt_daemon::policy::even;
+use vpace_rt_daemon::{Decided, Game, Origin, Status};
 use vpace_uapi::Span;
 use vpace_uapi::client::Display;
 
@@ -29,24 +30,16 @@ pub fn full(findings: &Findings, verbose: bool) -> String {
     }
     lines.push(String::new());
 
-    let mut rows = vec![("Cap", rates::caps(status))];
-    rows.extend(rates::advice(status, rates::cap_in_force(status)).map(|advice| ("", advice)));
-    rows.extend(status.prefer.map(|prefer| ("Prefer", prefer.to_string())));
-    if status.generation != 0 {
-        rows.push(("Generation", format!("x{}", status.generation)));
-    }
+    let mut rows = vec![("Cap", status.cap_text())];
+    rows.extend(status.advice().map(|advice| ("", advice)));
     rows.push(("Display", display(status)));
-    if let Some(period) = rates::grid_period(status) {
+    if let Some(period) = status.grid_period() {
         let caps = even::caps(period).map(|(_, interval)| even::hz(interval).to_string());
         rows.push(("Even caps", Vec::from_iter(caps).join(", ")));
     }
-    rows.extend(
-        findings
-            .config_error
-            .clone()
-            .map(|mistake| ("Mistake", mistake)),
-    );
+    rows.extend(findings.config_error.clone().map(|it| ("Mistake", it)));
     rows.push(("Session", session::label(&status.daemon.address).into()));
+    rows.extend(origins(&status.decided).filter(|_| status.game.is_none()));
     if verbose {
         rows.extend(internals::daemon(status));
     }
@@ -54,40 +47,51 @@ pub fn full(findings: &Findings, verbose: bool) -> String {
         let main = findings.main_client(game);
         let api = (main.and_then(|(client, _)| client.api))
             .map_or(String::new(), |api| format!(", {api}"));
-        rows.push(("Game", format!("{} (pid {}{api})", game.name, game.pid)));
+        let role = ["Game", "Launcher"][usize::from(game.decided.launcher)];
+        rows.push((role, format!("{} (pid {}{api})", game.name, game.pid)));
+        rows.extend(origins(&game.decided));
         rows.extend(main.and_then(|(client, found)| {
             Some(("  Auto", found.auto_reason?.text(Span::from_hz(client.cap))))
         }));
-        rows.extend(
-            main.and_then(|(_, found)| evenness(found))
-                .map(|text| ("  Evenness", text)),
-        );
+        rows.extend(main.and_then(|(_, found)| Some(("  Evenness", evenness(found)?))));
         rows.extend(other_limiters(found).map(|text| ("  Limiter", text)));
         rows.extend(game.frame_log.clone().map(|path| ("  Log", path)));
-        if !found.translator_settings.is_empty() {
-            rows.push((
-                "  Direct3D",
-                format!("vpace added {}", found.translator_settings.join(", ")),
-            ));
-        }
+        let added = Some(found.translator_settings.join(", ")).filter(|it| !it.is_empty());
+        rows.extend(added.map(|it| ("  Direct3D", format!("vpace added {it}"))));
         let clients = findings.clients_of(game).filter(|_| verbose);
         rows.extend(clients.flat_map(|(client, _)| internals::swapchain(client)));
     }
-    lines.extend(
-        rows.into_iter()
-            .map(|(label, text)| format!("{label:<11}{text}")),
-    );
-    lines
-        .into_iter()
-        .map(|line| printable(line) + "\n")
-        .collect()
+    for (label, text) in rows {
+        lines.push(format!("{label:<11}{text}"));
+    }
+    lines.iter().map(|line| printable(line) + "\n").collect()
 }
 
-/// The sentence of the game that matters most.
+fn origins(decided: &Decided) -> impl Iterator<Item = (&'static str, String)> {
+    (decided.settings.entries()).filter_map(|(key, value)| {
+        let origin = match decided.settings_from.get(key).filter(|_| key != "name")? {
+            Origin::Key => "a key in the game",
+            Origin::Command => "a command",
+            Origin::Host => "the session's host",
+            Origin::Flag => "a flag of `vpace run`",
+            Origin::Daemon => "the options that the daemon was started with",
+            Origin::Variable => "a variable",
+            Origin::Saved => "its [saved] section in config.toml",
+            Origin::Game => "its [game] section in config.toml",
+            Origin::Steam => "its [steam] section in config.toml",
+            Origin::Session => "the `vpace run` that started the session",
+            Origin::Defaults => "the defaults in config.toml",
+            _ => "elsewhere",
+        };
+        Some(("  Setting", format!("{key} {value}, from {origin}")))
+    })
+}
+
+/// The sentence of the game that commands mean.
 pub fn summary(findings: &Findings) -> Option<String> {
-    let pid = findings.foremost().map(|(client, _)| client.pid);
-    let (game, found) = (findings.status.games.iter().zip(&findings.games))
-        .max_by_key(|(game, _)| Some(game.pid) == pid)?;
+    let pid = findings.status.the_game()?.pid;
+    let (game, found) =
+        (findings.status.games.iter().zip(&findings.games)).rfind(|(game, _)| game.pid == pid)?;
     Some(sentence(findings, game, found))
 }
 
@@ -96,10 +100,8 @@ pub fn line(findings: &Findings) -> String {
     let Some((client, found)) = findings.foremost() else {
         return "no game\n".into();
     };
-    let cap = match (
-        client.cap,
-        found.ceiling.or(found.auto_reason.map(|_| "auto")),
-    ) {
+    let why = found.ceiling.or(found.auto_reason.map(|_| "auto"));
+    let cap = match (client.cap, why) {
         (0.0, _) => "no cap".into(),
         (cap, Some(why)) => format!("cap {} ({why})", short(cap)),
         (cap, None) => format!("cap {}", short(cap)),
@@ -117,19 +119,11 @@ fn short(fps: f64) -> f64 {
 }
 
 fn sentence(findings: &Findings, game: &Game, found: &GameFindings) -> String {
-    let name = &game.name;
-    let Some((
-        client,
-        ClientFindings {
-            facts,
-            holder,
-            ceiling,
-            ..
-        },
-    )) = findings.main_client(game)
-    else {
+    let (name, main) = (&game.name, findings.main_client(game));
+    let Some((client, ClientFindings { facts, holder, .. })) = main else {
         return format!("{name} has not drawn anything yet.");
     };
+    let ceiling = findings.status.binding_ceiling(client);
     let below = (facts.target_fps.zip(facts.fps))
         .filter(|(cap, fps)| *fps < 0.98 * cap)
         .map_or(String::new(), |(cap, _)| {
@@ -154,45 +148,35 @@ fn sentence(findings: &Findings, game: &Game, found: &GameFindings) -> String {
         Holder::Game => {
             format!("{below}: it is too slow for that, or has a lower limiter of its own")
         }
-        Holder::Nothing if is_observed(client) => ", and vpace is only observing".into(),
+        Holder::Nothing if client.row == 0 => ", and vpace is only observing".into(),
         Holder::Nothing => ", with no cap".into(),
     };
     format!("{name} runs at {:.1} fps{why}.", facts.fps.unwrap_or(0.0))
 }
 
-fn is_observed(client: &Client) -> bool {
-    client.row == 0
-}
-
 fn evenness(found: &ClientFindings) -> Option<String> {
-    let seconds = WINDOW.to_duration().as_secs();
-    match found.facts.recent.off_cadence_percent {
-        Some(0.0) => Some(format!(
-            "every frame of the last {seconds} s was shown on the cap's beat"
-        )),
-        Some(off) => Some(format!(
-            "{off} % of the last {seconds} s's frames were shown off the cap's beat"
-        )),
-        None => (found.holder == Holder::Vpace && found.facts.recent.shown == 0)
-            .then(|| "not known, as nothing here tells when frames are shown".into()),
-    }
+    let last = format!("the last {} s", WINDOW.to_duration().as_secs());
+    Some(match found.facts.recent.off_cadence_percent {
+        Some(0.0) => format!("every frame of {last} was shown on the cap's beat"),
+        Some(off) => format!("{off} % of {last}'s frames were shown off the cap's beat"),
+        None if found.holder != Holder::Vpace || found.facts.recent.shown != 0 => return None,
+        None => "not known, as nothing here tells when frames are shown".into(),
+    })
 }
 
 fn other_limiters(found: &GameFindings) -> impl Iterator<Item = String> {
-    let limit = (found.other_limiter.as_ref()).map(|(name, limit)| {
-        format!(
-            "{name} also limits it, to {} fps; remove that from {}",
-            limit.fps, limit.place
-        )
-    });
+    let limits = found
+        .other_limiter
+        .iter()
+        .map(|(name, Limit { fps, place })| {
+            format!("{name} also limits it, to {fps} fps; remove that from {place}")
+        });
     let gamescope = "gamescope's limiter is on too; turn off Frame Limit in Steam's menu";
-    limit
-        .into_iter()
-        .chain(found.gamescope_limiter.then(|| gamescope.into()))
+    limits.chain(found.gamescope_limiter.then(|| gamescope.into()))
 }
 
 fn display(status: &Status) -> String {
-    match (&status.grid, rates::period(status)) {
+    match (&status.grid, status.period()) {
         _ if status.display == Some(Display::Variable) => "variable refresh".into(),
         (Some(grid), Some(period)) => {
             let output = (grid.output.as_ref()).map_or(String::new(), |name| format!(" on {name}"));

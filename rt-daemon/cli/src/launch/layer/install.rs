@@ -1,13 +1,13 @@
 //! `vpace install` and `vpace uninstall`.
 
 use super::files::{Width, linker_token, missing};
-use crate::own_files::{self, Kind, OwnFile, Removal};
-use crate::xdg;
+use crate::own_files::{self, Kind, Removal};
 use anyhow::{Context, bail};
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
+use vpace_rt_daemon::files::xdg;
 
 /// Lists the folders that `install` had to make, so that `uninstall` leaves the others.
 const RECEIPT: &str = "vpace/installed-folders.json";
@@ -59,12 +59,7 @@ pub fn install() -> anyhow::Result<()> {
         contents.push((copy, Kind::Library, library.bytes()?.into()));
         contents.push((manifest, Kind::Manifest, text.into()));
     }
-    let contents = (contents.iter()).map(|(path, kind, bytes)| OwnFile {
-        path,
-        kind: *kind,
-        bytes,
-    });
-    own_files::put(&Vec::from_iter(contents))?;
+    own_files::put(&contents)?;
 
     let mut out = io::stdout();
     for (width, _) in &libraries {

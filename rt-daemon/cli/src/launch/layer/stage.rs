@@ -2,8 +2,7 @@
 
 use super::files::{Enabler, Library, MANIFESTS, Width, linker_token, missing};
 use super::search;
-use crate::own_files::{self, Kind, OwnFile};
-use crate::xdg;
+use crate::own_files::{self, Kind};
 use anyhow::{Context, anyhow, bail, ensure};
 use nix::sys::statvfs::{FsFlags, statvfs};
 use nix::unistd::geteuid;
@@ -12,6 +11,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
+use vpace_rt_daemon::files::xdg;
 use vpace_uapi::env::ENABLE;
 
 /// Newer loaders search this variable's folders instead.
@@ -96,12 +96,8 @@ fn claim(base: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn put(path: &Path, kind: Kind, bytes: &[u8]) -> anyhow::Result<()> {
-    own_files::put(&[OwnFile { path, kind, bytes }])
-}
-
 pub fn put_library(path: &Path, library: &Library) -> anyhow::Result<()> {
-    put(path, Kind::Library, &library.bytes()?)?;
+    own_files::put(&[(path.into(), Kind::Library, library.bytes()?.into())])?;
     let noexec = statvfs(path)?.flags().contains(FsFlags::ST_NOEXEC);
     ensure!(!noexec, "{} is mounted noexec", path.display());
     Ok(())
@@ -135,7 +131,7 @@ fn fill(root: &Path, libraries: &[(Width, Option<Library>)]) -> anyhow::Result<(
         };
         for (enabler, manifest) in manifests {
             let text = width.manifest_for(enabler, &path)?;
-            put(&manifest, Kind::Manifest, text.as_bytes())?;
+            own_files::put(&[(manifest, Kind::Manifest, text.into())])?;
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 /// Like `eprintln!`, but under vpace's name, and with no panic when nobody is reading.
 macro_rules! say {
-    ($($format:tt)*) => { $crate::terminal::line(format_args!($($format)*)) };
+    ($($format:tt)*) => { $crate::desktop::terminal::line(format_args!($($format)*)) };
 }
 pub(crate) use say;
 

@@ -1,6 +1,6 @@
 //! Tells when `config.toml` has been saved, without waking to look.
 
-use crate::config::Config;
+use super::Config;
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
@@ -47,6 +47,10 @@ impl ConfigWatch {
             .or(self.inotify.is_none().then_some(UNWATCHED_INTERVAL))
     }
 
+    pub fn is_settling(&self) -> bool {
+        self.changed_at.is_some()
+    }
+
     pub fn was_saved(&mut self) -> bool {
         if let Some(inotify) = self.inotify.as_ref().filter(|it| it.read_events().is_ok()) {
             add_watches(inotify);
@@ -66,18 +70,9 @@ impl ConfigWatch {
 fn add_watches(inotify: &Inotify) {
     let Some(path) = Config::path() else { return };
     let names = AddWatchFlags::IN_CREATE | AddWatchFlags::IN_MOVE | AddWatchFlags::IN_DELETE;
-    for file in [path.canonicalize().ok(), Some(path.clone())]
-        .iter()
-        .flatten()
-    {
-        let watch = |folder| {
-            inotify
-                .add_watch(folder, names | AddWatchFlags::IN_MOVE_SELF)
-                .is_ok()
-        };
-        file.ancestors().skip(1).any(watch);
+    let moves = names | AddWatchFlags::IN_MOVE_SELF;
+    for file in path.canonicalize().iter().chain([&path]) {
+        (file.ancestors().skip(1)).any(|folder| inotify.add_watch(folder, moves).is_ok());
     }
-    inotify
-        .add_watch(&path, AddWatchFlags::IN_MODIFY | AddWatchFlags::IN_ATTRIB)
-        .ok();
+    let _ = inotify.add_watch(&path, AddWatchFlags::IN_MODIFY | AddWatchFlags::IN_ATTRIB);
 }

@@ -22,10 +22,9 @@ const NAMES: &[(u8, &str)] = &[
     (183, "F13 F14 F15 F16 F17 F18 F19 F20 F21 F22 F23 F24"),
 ];
 
-const DEFAULTS: [&str; 4] = ["Shift_R+F6", "Shift_R+F7", "Shift_R+F8", "Shift_R+F5"];
-
 pub fn default_bindings() -> Bindings {
-    DEFAULTS.map(|text| text.parse().map_or(Chord::default(), |Binding(it)| it))
+    let with_shift = |key| format!("Shift_R+{key}").parse().map(|Binding(it)| it);
+    ["F6", "F7", "F8", "F5", "F9"].map(|key| with_shift(key).unwrap_or_default())
 }
 
 /// Such as `Shift_R+F6`, or `off`.

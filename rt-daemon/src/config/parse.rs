@@ -1,17 +1,17 @@
 //! From the file's bytes to a [`Config`], or to the line and key at fault.
 
 use super::keys::{self, Binding};
-use super::settings::{Config, Settings};
+use super::settings::Caps;
+use super::{Config, Section, Settings, fold};
 use std::fmt::Display;
 use std::ops::Range;
-use std::str::FromStr;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 use vpace_uapi::controls::{Bindings, Chord, KeyAction};
 
 const MAX_CAPS: usize = 64;
 const TWICE: &str = "set twice, in two spellings";
-const SECTIONS: &str = "sections are [game.NAME], [steam.APP_ID] and [keys]";
+const SECTIONS: &str = "sections are [game.NAME], [steam.APP_ID], [saved.NAME] and [keys]";
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {key:?}: {problem}")]
@@ -34,14 +34,9 @@ impl Config {
         let mut config = Self::default();
         for (key, value) in root.get_ref() {
             match (spelling(key).as_str(), value.get_ref()) {
-                ("game", DeValue::Table(games)) => {
-                    for (name, section) in games {
-                        file.game(&mut config, String::new(), name, section)?;
-                    }
-                }
-                ("steam", DeValue::Table(apps)) => {
-                    for (id, section) in apps {
-                        file.steam_app(&mut config, id, section)?;
+                (table @ ("saved" | "game" | "steam"), DeValue::Table(sections)) => {
+                    for (name, section) in sections {
+                        file.section(&mut config, Section::new(table, ""), name, section)?;
                     }
                 }
                 ("keys", _) => {
@@ -99,47 +94,42 @@ impl File<'_> {
         }
     }
 
-    fn section<'v, 'i>(&self, key: &Key, value: &'v Value<'i>) -> Result<&'v DeTable<'i>, Mistake> {
-        (value.get_ref().as_table())
-            .ok_or_else(|| self.mistake(key, format!("belongs to no game: {SECTIONS}")))
-    }
-
     /// To TOML, `[game.Doom.exe]` is a table `exe` in a table `Doom`: join them up again.
-    fn game(
+    fn section(
         &self,
         config: &mut Config,
-        prefix: String,
+        mut section: Section,
         key: &Key,
-        section: &Value,
+        value: &Value,
     ) -> Result<(), Mistake> {
-        let name = prefix + &key.get_ref().trim().to_lowercase();
-        if name.contains(['/', '\\']) {
+        section.name += &fold(key.get_ref());
+        let entries = (value.get_ref().as_table())
+            .ok_or_else(|| self.mistake(key, format!("belongs to no game: {SECTIONS}")))?;
+        if section.table == "steam" {
+            let id: u64 = (section.name.parse())
+                .map_err(|_| self.mistake(key, "a Steam app id is a number, as in [steam.620]"))?;
+            section.name = id.to_string();
+        } else if section.table == "game" && section.name.contains(['/', '\\']) {
             return Err(self.mistake(key, "give the program's file name without its folder"));
         }
-        for (key, value) in self.section(key, section)? {
+        for (key, value) in entries {
             if value.get_ref().is_table() {
-                self.game(config, format!("{name}."), key, value)?;
+                let outer = Section::new(&section.table, format!("{}.", section.name));
+                self.section(config, outer, key, value)?;
             } else {
-                self.set(config.games.entry(name.clone()).or_default(), key, value)?;
+                let settings = config.sections.entry(section.clone()).or_default();
+                self.set(settings, key, value)?;
             }
         }
         Ok(())
     }
 
-    fn steam_app(&self, config: &mut Config, id: &Key, section: &Value) -> Result<(), Mistake> {
-        let section = self.section(id, section)?;
-        let id = (id.get_ref().trim().parse())
-            .map_err(|_| self.mistake(id, "a Steam app id is a number, as in [steam.620]"))?;
-        let settings = config.steam.entry(id).or_default();
-        (section.iter()).try_for_each(|(key, value)| self.set(settings, key, value))
-    }
-
-    /// A section, or `off` for all four.
+    /// A section, or `off` for all.
     fn keys(&self, section: &Key, value: &Value) -> Result<Bindings, Mistake> {
         let Some(table) = value.get_ref().as_table() else {
             let is_off = |Binding(chord)| chord == Chord::default();
             let problem = "give a [keys] section, or \"off\"";
-            return (self.value(section, value).is_ok_and(is_off))
+            return (self.value(section, value, str::parse).is_ok_and(is_off))
                 .then(Bindings::default)
                 .ok_or_else(|| self.mistake(section, problem));
         };
@@ -149,13 +139,18 @@ impl File<'_> {
             let index = (KeyAction::ALL.iter())
                 .position(|it| name == it.name() || (name == "prev" && *it == KeyAction::Previous))
                 .ok_or_else(|| {
-                    self.mistake(key, "unknown key: use previous, next, toggle or log")
+                    self.mistake(key, "unknown key: use previous, next, toggle, log or save")
                 })?;
             if given.iter().any(|(earlier, _)| *earlier == index) {
                 return Err(self.mistake(key, TWICE));
             }
-            Binding(bindings[index]) = self.value(key, value)?;
+            Binding(bindings[index]) = self.value(key, value, str::parse)?;
             given.push((index, key));
+        }
+        // The default for `save`, which is the last, gives way to a line that has its keys.
+        let [others @ .., save] = &mut bindings;
+        if others.contains(save) && given.iter().all(|(index, _)| *index < others.len()) {
+            *save = Chord::default();
         }
         // Of two lines that clash, the later is the mistake.
         given.sort_by_key(|(_, key)| std::cmp::Reverse(key.span().start));
@@ -172,23 +167,15 @@ impl File<'_> {
     }
 
     fn set(&self, settings: &mut Settings, key: &Key, value: &Value) -> Result<(), Mistake> {
-        let repeated = match spelling(key).as_str() {
-            "cap" => settings.cap.replace(self.value(key, value)?).is_some(),
+        let name = spelling(key);
+        let repeated = match name.as_str() {
             "caps" => settings.caps.replace(self.list(key, value)?).is_some(),
-            "background_cap" => {
-                (settings.background_cap.replace(self.value(key, value)?)).is_some()
+            name if Settings::KEYS.contains(&name) => {
+                self.value(key, value, |text| settings.set(name, text))?
             }
-            "battery_cap" => (settings.battery_cap.replace(self.value(key, value)?)).is_some(),
-            "present_mode" => (settings.present_mode.replace(self.value(key, value)?)).is_some(),
-            "prefer" => (settings.prefer.replace(self.value(key, value)?)).is_some(),
-            "generation" => (settings.generation.replace(self.value(key, value)?)).is_some(),
-            "translator_settings" => (settings
-                .translator_settings
-                .replace(self.value(key, value)?))
-            .is_some(),
             _ => {
-                let problem = "unknown key: use cap, caps, background_cap, battery_cap, prefer, present_mode, generation or translator_settings";
-                return Err(self.mistake(key, problem));
+                let known = Settings::KEYS.join(", ");
+                return Err(self.mistake(key, format!("unknown key: use {known}")));
             }
         };
         if repeated {
@@ -198,20 +185,25 @@ impl File<'_> {
     }
 
     /// Numbers and strings alike go through the parser of the command line.
-    fn value<T: FromStr<Err: Display>>(&self, key: &Key, value: &Value) -> Result<T, Mistake> {
+    fn value<T, E: Display>(
+        &self,
+        key: &Key,
+        value: &Value,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<T, Mistake> {
         let written = self.0.get(value.span()).unwrap_or_default();
         let text = value.get_ref().as_str().unwrap_or(written);
-        text.parse().map_err(|allowed| Mistake {
+        parse(text).map_err(|allowed| Mistake {
             line: self.line(value.span()),
             ..self.mistake(key, format!("invalid value {:?}: {allowed}", excerpt(text)))
         })
     }
 
-    fn list<T: FromStr<Err: Display>>(&self, key: &Key, value: &Value) -> Result<Vec<T>, Mistake> {
+    fn list(&self, key: &Key, value: &Value) -> Result<Caps, Mistake> {
         let problem = format!("give a list of 1 to {MAX_CAPS} caps, as in [30, 60, \"off\"]");
         let items = (value.get_ref().as_array())
             .filter(|items| (1..=MAX_CAPS).contains(&items.len()))
             .ok_or_else(|| self.mistake(key, problem))?;
-        items.iter().map(|item| self.value(key, item)).collect()
+        Result::from_iter(items.iter().map(|it| self.value(key, it, str::parse))).map(Caps)
     }
 }

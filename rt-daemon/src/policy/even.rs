@@ -19,25 +19,21 @@ pub fn caps(period: Span) -> impl Iterator<Item = (Cap, Span)> {
         .take_while(move |(_, interval)| *interval == period || interval.as_hz() >= LOWEST_HZ)
 }
 
-/// Whether `period` is good enough to judge `cap` by. Where the display names no rate, the first
-/// estimate of it may be some percent out.
-pub fn is_certain(cap: Cap, period: Span, settled: bool) -> bool {
+/// What to tell someone whose cap cannot be even. Where the display names no rate, `period` may be
+/// some percent out until it has `settled`.
+pub fn advice(cap: Cap, period: Span, settled: bool) -> Option<String> {
     const FIRST_ESTIMATE_ERROR: f64 = 0.08;
-    let vblanks = cap
-        .interval(Some(period))
-        .map_or(1.0, |interval| interval.ratio(period));
-    settled || (vblanks.round().max(1.0) / vblanks - 1.0).abs() > FIRST_ESTIMATE_ERROR
-}
-
-/// What to tell someone whose cap cannot be even.
-pub fn advice(cap: Cap, period: Span) -> Option<String> {
     let interval = cap.interval(Some(period))?;
+    let vblanks = interval.ratio(period);
+    if !settled && (vblanks.round().max(1.0) / vblanks - 1.0).abs() <= FIRST_ESTIMATE_ERROR {
+        return None;
+    }
     // `refresh-N` is asked for under variable refresh, where every rate is even.
     if matches!(cap, Cap::RefreshMinus(_)) || even_divisor(interval, period, None).is_some() {
         return None;
     }
     let named = |n: u32| format!("{} ({})", hz(period * n.into()), Cap::RefreshOver(n));
-    let nearest = match interval.ratio(period) as u32 {
+    let nearest = match vblanks as u32 {
         0 => format!("cap is {}", named(1)),
         n => format!("caps are {} and {}", named(n + 1), named(n)),
     };
@@ -99,7 +95,7 @@ mod tests {
 
     #[test]
     fn advice_names_the_even_caps_on_either_side() {
-        let advice = |text, hz| advice(cap(text).ceiling(), Span::from_hz(hz));
+        let advice = |text, hz| advice(cap(text).ceiling(), Span::from_hz(hz), true);
         assert_eq!(
             advice("50", 120.0).unwrap(),
             "a cap of 50 cannot be even on 120 Hz: \
@@ -114,7 +110,7 @@ mod tests {
     #[test]
     fn a_first_estimate_of_the_rate_judges_only_a_cap_that_is_far_out() {
         let certain =
-            |text, hz, settled| is_certain(cap(text).ceiling(), Span::from_hz(hz), settled);
+            |text, hz, settled| advice(cap(text).ceiling(), Span::from_hz(hz), settled).is_some();
         assert!(!certain("30", 58.3, false) && !certain("30", 62.5, false));
         assert!(certain("30", 58.3, true) && certain("45", 58.3, false));
     }

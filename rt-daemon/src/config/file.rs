@@ -1,29 +1,23 @@
 //! Finding and reading the file.
 
-use super::settings::Config;
-use crate::terminal::say;
-use crate::xdg;
+use super::Config;
+use crate::files::xdg;
 use anyhow::{Context, anyhow, ensure};
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-pub const MAX_BYTES: usize = 256 * 1024;
+pub const MAX_KIB: usize = 256;
+pub const MAX_BYTES: usize = MAX_KIB * 1024;
 
 impl Config {
-    pub(crate) fn path() -> Option<PathBuf> {
+    pub fn path() -> Option<PathBuf> {
         Some(xdg::config_home()?.join("vpace/config.toml"))
     }
 
     /// The user's file. Having none is the same as an empty one.
-    pub(crate) fn load() -> anyhow::Result<Self> {
+    pub fn load() -> anyhow::Result<Self> {
         Self::path().map_or(Ok(Self::default()), |path| Self::read(&path))
-    }
-
-    pub(crate) fn load_or_do_without() -> Self {
-        Self::load()
-            .inspect_err(|mistake| say!("{mistake:#}; going on without this file"))
-            .unwrap_or_default()
     }
 
     pub(super) fn read(path: &Path) -> anyhow::Result<Self> {
@@ -39,11 +33,8 @@ impl Config {
         File::open(path)
             .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
             .with_context(unreadable)?;
-        ensure!(
-            bytes.len() <= MAX_BYTES,
-            "{name} is over the limit of {} KiB",
-            MAX_BYTES / 1024
-        );
+        let fits = bytes.len() <= MAX_BYTES;
+        ensure!(fits, "{name} is over the limit of {MAX_KIB} KiB");
         Self::parse(&bytes).map_err(|mistake| anyhow!("{name}: {mistake}"))
     }
 }

@@ -1,9 +1,8 @@
 use super::file::MAX_BYTES;
-use super::settings::{Config, Settings};
-use crate::game::Game;
+use super::save::{rewrite, with, without};
+use super::{Config, Section};
 use std::path::Path;
 use std::process::Command;
-use vpace_uapi::{Cap, Generation, PresentMode};
 
 const CLEAN: &str = r#"cap = 59.94
 caps = [30, "refresh/2", "off"]
@@ -23,31 +22,14 @@ fn parse(text: &str) -> Config {
     Config::parse(text.as_bytes()).unwrap()
 }
 
-fn settings(name: &str, steam_id: Option<u64>) -> Settings {
-    let names = vec![name.into()];
-    parse(CLEAN).settings(&Game { names, steam_id })
-}
-
-#[test]
-fn a_name_outranks_an_app_id_and_both_the_defaults_key_by_key() {
-    let cap = |name, id| settings(name, id).cap.unwrap().to_string();
-    assert_eq!(cap("other", None), "59.94");
-    assert_eq!(cap("other", Some(620)), "off");
-    assert_eq!(cap("DOOM.EXE", Some(620)), "40");
-    assert_eq!(cap("doom", None), "59.94");
-    let quake = settings("Quake.exe", Some(620));
-    assert_eq!(quake.present_mode, Some(PresentMode::Mailbox));
-    assert_eq!(quake.generation, Generation::from_code(2));
-    assert_eq!(quake.caps.unwrap()[1], Cap::RefreshOver(2).into());
-}
-
 #[test]
 fn keys_can_be_swapped_or_switched_off() {
     let pressed = |text| parse(text).bindings().map(|chord| chord.pressed);
-    assert_eq!(pressed(""), [64, 65, 66, 63]);
+    assert_eq!(pressed(""), [64, 65, 66, 63, 67]);
     let swapped = "[Keys]\nPrev = 'Shift_R+F7'\nnext = 'Shift_R+F6'\nlog = false\ntoggle = 'off'";
-    assert_eq!(pressed(swapped), [65, 64, 0, 0]);
-    assert_eq!(pressed("keys = 'off'"), [0; 4]);
+    assert_eq!(pressed(swapped), [65, 64, 0, 0, 67]);
+    assert_eq!(pressed("keys = 'off'"), [0; 5]);
+    assert_eq!(pressed("keys.log = 'Shift_R+F9'"), [64, 65, 66, 67, 0]);
 }
 
 #[test]
@@ -152,21 +134,20 @@ fn the_size_is_limited() {
 
 #[test]
 fn the_manuals_example_is_valid() {
-    let manual = include_str!("../../../../docs/config.md");
+    let manual = include_str!("../../../docs/config.md");
     let example = manual
         .split("```")
         .find_map(|part| part.strip_prefix("toml"));
-    assert!(!parse(example.unwrap()).games.is_empty());
+    assert!(!parse(example.unwrap()).sections.is_empty());
 }
 
 #[test]
 fn saving_changes_one_value_or_adds_one_section() {
-    let saved = |old: &str, program, cap: &str| {
-        super::save::with(old, program, super::Saved::Cap(cap.parse().unwrap()))
-    };
+    let saved =
+        |old: &str, program, cap: &str| with(old, &Section::new("game", program), &[("cap", cap)]);
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for (old, program, cap, new) in [
-        ("", "a", "Auto", "[game.a]\ncap = \"auto\"\n"),
+        ("", "a", "auto", "[game.a]\ncap = \"auto\"\n"),
         ("", "a", "59.94", "[game.a]\ncap = 59.94\n"),
         (
             "[GAME.Doom.exe]\nCap  =  30 # why\n",
@@ -201,8 +182,41 @@ fn saving_changes_one_value_or_adds_one_section() {
 }
 
 fn save_cap(path: &Path, program: &str) -> anyhow::Result<()> {
-    let saved = super::Saved::Cap("40".parse().unwrap());
-    super::save::rewrite(path, |old| super::save::with(old, program, saved))
+    rewrite(path, |old| {
+        with(old, &Section::new("game", program), &[("cap", "40")])
+    })
+}
+
+#[test]
+fn any_name_is_saved_as_text_found_again_and_forgotten() {
+    let old = "# mine\ncap = 20\n\n[game.a]\ncap = 30 # too\n";
+    for table in ["game", "saved"] {
+        for name in [
+            "a.cap",
+            "a.b c.EXE",
+            "\"x\" 'y' = #]",
+            "İß Ωμέγας 龍が如く",
+            " n\u{a0}b ",
+            "1",
+            "true",
+        ] {
+            let section = Section::new(table, name);
+            let new = with(old, &section, &[("cap", "40"), ("name", name)]).unwrap();
+            let again = with(&new, &section, &[("cap", "45")]).unwrap();
+            assert!(again.starts_with(old), "{again}");
+            assert_eq!(parse(&again).sections.len(), 2);
+            assert_eq!(parse(&again).get(&section).cap, "45".parse().ok());
+            let folded = section.spellings().next().unwrap();
+            assert_eq!(without(&again, &folded).unwrap(), old);
+        }
+    }
+}
+
+#[test]
+fn forgetting_leaves_other_sections_and_the_comments_around_it() {
+    let old = "# top\n[game.doom]\ncap = 1\n[game.doom.exe]\ncap = 2\n# end\n";
+    let new = without(old, &Section::new("game", "doom")).unwrap();
+    assert_eq!(new, "# top\n[game.doom]\n[game.doom.exe]\ncap = 2\n# end\n");
 }
 
 #[test]
@@ -271,7 +285,7 @@ fn saves_from_six_processes_at_once_are_all_kept() {
     for mut saver in savers {
         assert!(saver.wait().unwrap().success());
     }
-    assert_eq!(Config::read(&path).unwrap().games.len(), 1 + 120);
+    assert_eq!(Config::read(&path).unwrap().sections.len(), 1 + 120);
     assert!(std::fs::read_to_string(&path).unwrap().starts_with(old));
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }

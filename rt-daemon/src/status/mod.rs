@@ -1,5 +1,11 @@
 //! What a daemon says about itself. Serialised, it is `vpace status --json`.
 
+mod rates;
+
+pub use rates::the_game;
+
+use crate::config::{Section, optional_text};
+use crate::policy::Decided;
 use serde::{Deserialize, Serialize};
 use vpace_uapi::census::{Census, GateKind, ModeSource, Route};
 use vpace_uapi::client::{Api, Details, Display, Engine, GatePoint, Prefer};
@@ -14,7 +20,11 @@ pub struct Status {
     pub no_grid: Option<String>,
     /// The mode's own period. It outlasts the grid.
     pub nominal_period_ns: Option<u64>,
-    /// Frames a second: 0 when off, `None` when each game's `VPACE_CAP` is in charge.
+    /// The pid of [the game](Self::the_game). The settings below are its own, else the session's.
+    pub game: Option<u32>,
+    #[serde(flatten)]
+    pub decided: Decided,
+    /// Frames a second: 0 when off, `None` when nothing sets a cap.
     pub cap: Option<f64>,
     /// The cap as it was given, such as `refresh/2`; `refresh` stands for `auto`.
     #[serde(with = "optional_text")]
@@ -28,11 +38,9 @@ pub struct Status {
     pub generation: u32,
     #[serde(default)]
     pub generation_lead_ns: u64,
-    /// `None` when each game's environment is in charge.
-    #[serde(default, with = "optional_name")]
+    #[serde(default, with = "optional_text")]
     pub prefer: Option<Prefer>,
-    /// `None` from a daemon too old to say.
-    #[serde(default, with = "optional_name")]
+    #[serde(default, with = "optional_text")]
     pub display: Option<Display>,
     /// A host has announced a limiter.
     pub limiter: bool,
@@ -71,7 +79,6 @@ pub struct DaemonStatus {
     pub cpu: Option<usize>,
     pub memory_locked: bool,
     pub paused: bool,
-    /// How long it has run; 0 from a daemon too old to say.
     #[serde(default)]
     pub uptime_ms: u64,
 }
@@ -91,15 +98,23 @@ pub struct GridStatus {
     pub settled: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Game {
     pub pid: u32,
     pub name: String,
+    pub steam_id: Option<u64>,
+    /// Where a save for it goes.
+    pub section: Section,
+    #[serde(flatten)]
+    pub decided: Decided,
+    /// When it came, and when it last had the focus or else 0, on `CLOCK_MONOTONIC`.
+    pub attached_ns: u64,
+    pub focused_ns: u64,
     /// Whether it has the keyboard's focus; `None` where that is not known.
     pub focused: Option<bool>,
     /// Its X11 window manager says so.
-    #[serde(default)]
     pub minimised: bool,
     /// While it is in the background, and has one.
     #[serde(default, with = "optional_text")]
@@ -168,12 +183,12 @@ pub struct Client {
     pub pinned: bool,
     /// FIFO should have held the cap and did not, so the gate is on.
     pub fifo_overran: bool,
-    /// This and the rest are `None` where the layer or the daemon is too old to know them.
-    #[serde(default, with = "optional_name")]
+    /// This and the rest are `None` until the shim has said.
+    #[serde(default, with = "optional_text")]
     pub api: Option<Api>,
-    #[serde(default, with = "optional_name")]
+    #[serde(default, with = "optional_text")]
     pub engine: Option<Engine>,
-    #[serde(default, with = "optional_name")]
+    #[serde(default, with = "optional_text")]
     pub gate_point: Option<GatePoint>,
     /// The share of recent frames whose start the gate delayed.
     pub gated_percent: Option<u8>,
@@ -235,61 +250,14 @@ impl Client {
 
 /// The census's enums, under the names that its line prints.
 mod by_name {
-    use super::*;
     use serde::{Deserializer, Serializer, de::Error};
+    use std::{fmt::Display, str::FromStr};
 
-    pub trait Named: Copy + std::fmt::Display + 'static {
-        const VALUES: &[Self];
-    }
-
-    macro_rules! named {
-        ($($type:ty),*) => {$(impl Named for $type { const VALUES: &[Self] = Self::ALL; })*};
-    }
-    named!(PresentMode, ModeSource, Route, GateKind);
-    named!(Api, Display, Engine, GatePoint, Prefer);
-
-    pub fn find<T: Named>(name: &str) -> Option<T> {
-        (T::VALUES.iter().copied()).find(|value| value.to_string() == name)
-    }
-
-    pub fn serialize<T: Named, S: Serializer>(value: &T, to: S) -> Result<S::Ok, S::Error> {
+    pub fn serialize<S: Serializer>(value: &impl Display, to: S) -> Result<S::Ok, S::Error> {
         to.collect_str(value)
     }
 
-    pub fn deserialize<'de, T: Named, D: Deserializer<'de>>(from: D) -> Result<T, D::Error> {
-        let name = String::deserialize(from)?;
-        find(&name).ok_or_else(|| D::Error::custom(format_args!("unknown name {name:?}")))
-    }
-}
-
-/// A name or null. One from a later release reads as null.
-mod optional_name {
-    use super::by_name::{Named, find};
-    pub use super::optional_text::serialize;
-    use serde::{Deserialize, Deserializer};
-
-    pub fn deserialize<'de, T: Named, D: Deserializer<'de>>(
-        from: D,
-    ) -> Result<Option<T>, D::Error> {
-        Ok(Option::<String>::deserialize(from)?.and_then(|name| find(&name)))
-    }
-}
-
-/// A value as a user would type it, or null. One from a later release reads as null.
-mod optional_text {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-    use std::{fmt::Display, str::FromStr};
-
-    pub fn serialize<T: Display, S: Serializer>(
-        value: &Option<T>,
-        to: S,
-    ) -> Result<S::Ok, S::Error> {
-        value.as_ref().map(T::to_string).serialize(to)
-    }
-
-    pub fn deserialize<'de, T: FromStr, D: Deserializer<'de>>(
-        from: D,
-    ) -> Result<Option<T>, D::Error> {
-        Ok(Option::<String>::deserialize(from)?.and_then(|text| text.parse().ok()))
+    pub fn deserialize<'de, T: FromStr, D: Deserializer<'de>>(from: D) -> Result<T, D::Error> {
+        super::optional_text::deserialize(from)?.ok_or_else(|| D::Error::custom("an unknown name"))
     }
 }

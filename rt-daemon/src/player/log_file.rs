@@ -3,14 +3,14 @@
 //! Whoever writes a log holds a shared `flock` on it, and lets go when it has written the last row
 //! or has failed to. So the lock tells, across sessions, whether a log is in use.
 
-use crate::own_files::{self, Kind};
+use crate::files::xdg;
 use anyhow::{Context, anyhow, bail};
 use rustix::fs::{FlockOperation, OFlags, fcntl_setfl, flock};
 use rustix::io::Errno;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// How long a stop waits for the game's last rows.
@@ -18,7 +18,6 @@ const LAST_ROWS: Duration = Duration::from_secs(3);
 
 /// Opens a log for a game to start afresh, and leaves what is in it for the game to replace.
 pub fn claim(path: &Path) -> anyhow::Result<File> {
-    own_files::check_output(path, Kind::FrameLog)?;
     if path.is_file() || !path.exists() {
         check_room(path)?;
     }
@@ -32,14 +31,33 @@ pub fn claim(path: &Path) -> anyhow::Result<File> {
     Ok(file)
 }
 
+/// Such as `vkcube-3.csv`, by the first number that is free.
+pub fn create(game: &str) -> anyhow::Result<(File, PathBuf)> {
+    let folder = xdg::data_home().context("there is no data folder: set HOME to a full path")?;
+    let folder = folder.join("vpace/logs");
+    let failure = || format!("cannot write a log in {}", folder.display());
+    std::fs::create_dir_all(&folder).with_context(failure)?;
+    check_room(&folder.join("log")).with_context(failure)?;
+    let stem = game.replace(|c: char| !c.is_alphanumeric(), "_");
+    let mut number = 0;
+    loop {
+        number += 1;
+        let path = folder.join(format!("{stem}-{number}.csv"));
+        match File::options().append(true).create_new(true).open(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            made => return Ok((made.inspect(hold).with_context(failure)?, path)),
+        }
+    }
+}
+
 /// Marks the log as in use, until every copy of `file` is closed.
-pub fn hold(file: &File) {
+fn hold(file: &File) {
     // A file system with no locks still takes a log.
     flock(file, FlockOperation::NonBlockingLockShared).ok();
 }
 
 /// Whether a file at `path` could grow.
-pub fn check_room(path: &Path) -> io::Result<()> {
+fn check_room(path: &Path) -> io::Result<()> {
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let tried = tempfile::tempfile_in(path.parent().unwrap_or(&path))
         .and_then(|mut trial| trial.write_all(&[b'\n'; 4096]));

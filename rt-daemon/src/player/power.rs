@@ -1,25 +1,15 @@
 //! Whether the machine runs on its battery, by the kernel's power-supply class.
 
-use crate::variable;
+use crate::files::xdg;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 /// Stands in for the kernel's folder.
-const VARIABLE: &str = "VPACE_POWER_SUPPLY";
-
-struct Folder(PathBuf);
-
-impl FromStr for Folder {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        (Path::new(text).is_dir().then(|| Self(text.into()))).ok_or("there is no such folder")
-    }
-}
+pub const VARIABLE: &str = "VPACE_POWER_SUPPLY";
 
 pub fn folder() -> PathBuf {
-    variable::parsed(VARIABLE).map_or("/sys/class/power_supply".into(), |Folder(it)| it)
+    let named = xdg::variable(VARIABLE).map(PathBuf::from);
+    (named.filter(|it| it.is_dir())).unwrap_or("/sys/class/power_supply".into())
 }
 
 /// `None` with no battery.

@@ -1,0 +1,4 @@
+//! Where the user's files are, and how one is replaced.
+
+pub mod whole_file;
+pub mod xdg;
