@@ -98,6 +98,9 @@ pub enum Generator {
     DownTheChain,
     /// Through the loader, and so through vpace's layer again.
     FromTheTop,
+    /// Down the chain, as lsfg-vk 2 does. It makes the swapchain FIFO, writes FIFO over the modes that
+    /// a present names, and moves the present's chain to its own image.
+    ForcingFifo,
 }
 
 impl Generator {

@@ -146,6 +146,10 @@ pub struct Options {
     /// With --latency, leave out, repeat and muddle its calls, and remake the swapchain in a sleep
     #[arg(long, requires = "latency")]
     pub bad_markers: bool,
+    /// Present this many images back to back for each frame of a serial game, as a frame generator
+    /// does; with Reflex, each is marked as vkd3d-proton marks it
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = 1..=4)]
+    pub generate: i64,
     /// Number each present and read its timing through VK_GOOGLE_display_timing
     #[arg(long)]
     pub display_timing: bool,

@@ -307,6 +307,10 @@ impl<'a> Renderer<'a> {
 
         self.frame.images = self.swapchains[0].images.len() as u32;
         self.mark(self.present_id(), &[Marker::PRESENT_START]);
+        let generates = self.options.generate > 1;
+        if generates {
+            self.mark(number + 1, &[Marker::OUT_OF_BAND_PRESENT_START]);
+        }
         (self.anti_lag.as_ref()).inspect(|it| it.update(Some(AntiLagStage::present(number))));
         let queue = self.device.queue.lock().unwrap();
         self.frame.submitted_ns = os::now().as_ns();
@@ -315,7 +319,11 @@ impl<'a> Renderer<'a> {
         self.frame.presented_ns = os::now().as_ns();
         drop(queue);
         self.mark(self.present_id(), &[Marker::PRESENT_END]);
-        if let Some(reflex) = self.reflex.as_ref().filter(|_| !self.options.bad_markers) {
+        if let Some(reflex) = self
+            .reflex
+            .as_ref()
+            .filter(|_| !self.options.bad_markers && !generates)
+        {
             self.frame.timings = reflex.check_timings(self.swapchains[0].raw)?;
         }
         ensure!(

@@ -65,6 +65,10 @@ impl Game<'_> {
             let late_start = work_for(plan.work - before);
             let start = early_start.unwrap_or(late_start);
             pass_time_until(plan.present_not_before);
+            for _ in 1..self.options.generate {
+                self.renderer.present()?;
+                self.renderer.acquire()?;
+            }
             if self.renderer.present()? {
                 self.renderer.wait_until_drawn()?;
                 if waits {

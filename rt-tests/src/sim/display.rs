@@ -6,6 +6,7 @@ use crate::latch_point::LatchPoint;
 use rand::{Rng, rngs::SmallRng};
 use std::collections::VecDeque;
 use vpace_rt_daemon::fit::Sample;
+use vpace_shim_core::FrameId;
 use vpace_uapi::latch::Latch;
 use vpace_uapi::{Grid, Instant, PresentMode, Shown, Span};
 
@@ -14,25 +15,37 @@ const STAMP_NOISE_NS: i64 = 30_000;
 /// How often a variable-refresh panel looks for a frame.
 const VARIABLE_STEP: Span = Span::from_us(250);
 
+/// What is committed.
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    pub frame: FrameIndex,
+    /// In its swapchain.
+    pub index: u32,
+    /// A generator below the shim made it from that frame.
+    pub generated: bool,
+    /// Set if the shim asked for its fate.
+    pub feedback_id: Option<FrameId>,
+}
+
 pub enum Event {
     /// The image of the frame that was latched before is free again.
-    Latched(FrameIndex),
-    Discarded(FrameIndex),
-    Vblank(Sample, Option<(FrameIndex, Shown)>),
+    Latched(Image),
+    Discarded(Image),
+    Vblank(Sample, Option<(Image, Shown)>),
 }
 
 pub struct Display {
     pub period: Span,
     pub screen: Screen,
-    pub latch: Latch<FrameIndex>,
+    pub latch: Latch<Image>,
     points: LatchPoint,
     stalls: f64,
     random: SmallRng,
     /// Commits, each with the time by which it and all before it are ready.
-    incoming: VecDeque<(Instant, FrameIndex, PresentMode)>,
+    incoming: VecDeque<(Instant, Image, PresentMode)>,
     /// `None` once it has passed.
     next_paint: Option<Instant>,
-    painted: Option<FrameIndex>,
+    painted: Option<Image>,
     next_vblank: Instant,
     sequence: u64,
     last_sample: Instant,
@@ -59,7 +72,7 @@ impl Display {
         }
     }
 
-    pub fn commit(&mut self, ready: Instant, frame: FrameIndex, mode: PresentMode) {
+    pub fn commit(&mut self, ready: Instant, frame: Image, mode: PresentMode) {
         let after = self.incoming.back().map_or(ready, |&(at, ..)| at);
         self.incoming.push_back((ready.max(after), frame, mode));
     }

@@ -1,6 +1,6 @@
 //! The game: the same shapes as `vpace-guest`, with a GPU that works through frames in order.
 
-use super::setup::{Limiter, Setup, stall};
+use super::setup::{Generator, Limiter, Setup, stall};
 use super::threads::{Thread, Threads};
 use super::trace::{Frame, FrameIndex, Trace};
 use super::world::World;
@@ -23,6 +23,8 @@ struct Player<'a> {
     /// When its own limiter last let a frame begin.
     tick: Cell<Instant>,
     gpu_free: Cell<Instant>,
+    /// When a generator's thread last took a frame from the game.
+    taken: Cell<Instant>,
     /// A translator's frames: how many the game has handed over, how many the submit thread is
     /// through with, and how many have been waited for.
     handed_over: Cell<usize>,
@@ -38,6 +40,7 @@ pub fn simulate(setup: &Setup) -> Trace {
         random: [setup.random(2), setup.random(3)].into(),
         tick: Instant::default().into(),
         gpu_free: Setup::EPOCH.into(),
+        taken: Setup::EPOCH.into(),
         handed_over: 0.into(),
         presented: 0.into(),
         submitted: 0.into(),
@@ -164,6 +167,9 @@ impl Player<'_> {
     /// What the game does of its own accord before it reads input.
     async fn limit(&self, frame: FrameIndex) {
         let threads = &self.threads;
+        if !frame.is_multiple_of(threads.world.borrow().game.presents_a_frame()) {
+            return;
+        }
         let (now, last) = (threads.now(), self.tick.get());
         let (limiter, markers) = {
             let game = &threads.world.borrow().game;
@@ -190,6 +196,16 @@ impl Player<'_> {
         let cost = game.work.cost(frame as u64, costs)
             + (game.hitch).map_or(Span::ZERO, |hitch| hitch.at(frame as u64))
             + stall(world.setup.stalls, stalls);
+        let group = game.presents_a_frame();
+        let cost = match game.generator {
+            _ if !frame.is_multiple_of(group) => BLIT,
+            // The game began it when the generator took the one before.
+            Some((Generator::Threaded, _)) => {
+                self.taken.set(world.now.max(self.taken.get() + cost));
+                self.taken.get() - world.now + BLIT
+            }
+            _ => cost,
+        };
         let gpu = match self.shape {
             Shape::Serial => Span::ZERO,
             _ => cost.scaled(game.gpu_share),

@@ -15,5 +15,5 @@ mod trace;
 mod world;
 
 pub use game::simulate;
-pub use setup::{Change, Compositor, Feedback, Game, Limiter, Screen, Setup, Shim};
+pub use setup::{Change, Compositor, Feedback, Game, Generator, Limiter, Screen, Setup, Shim};
 pub use trace::{Frame, Score, Trace};

@@ -51,6 +51,34 @@ pub struct Game {
     pub timeout: Option<Span>,
     /// Frames between new swapchains.
     pub remake_every: Option<usize>,
+    /// A frame generator, and its multiplier.
+    pub generator: Option<(Generator, usize)>,
+}
+
+/// The images that one inside the game adds are frames of the trace, which cost next to nothing. Each
+/// group's first has the game's work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Generator {
+    /// It presents on the game's thread.
+    Inside,
+    /// The same, with the frame's id in a marker before each present, as through vkd3d-proton.
+    Marked,
+    /// It presents on a thread of its own, while the game works on its next frame.
+    Threaded,
+    /// A layer below the shim, as lsfg-vk: it adds images to the swapchain and to each present, and
+    /// makes them all FIFO.
+    Below,
+}
+
+impl Game {
+    /// How many presents the shim sees for each frame that the game draws.
+    pub fn presents_a_frame(&self) -> usize {
+        (self.generator.filter(|it| it.0 != Generator::Below)).map_or(1, |it| it.1)
+    }
+
+    pub(super) fn multiplier_below(&self) -> Option<usize> {
+        (self.generator.filter(|it| it.0 == Generator::Below)).map(|it| it.1)
+    }
 }
 
 /// The game's own.
@@ -178,6 +206,7 @@ impl Setup {
                 wait_lag: 0,
                 timeout: None,
                 remake_every: None,
+                generator: None,
             },
             compositor: Compositor {
                 latch: LatchModel::Moving,

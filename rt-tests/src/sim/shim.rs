@@ -1,6 +1,7 @@
 //! What the game calls: a shim around the shipping frame loop, on a simulated driver.
 
-use super::setup::stall;
+use super::display::Image;
+use super::setup::{Generator, stall};
 use super::threads::Threads;
 use super::trace::FrameIndex;
 use super::world::World;
@@ -55,6 +56,11 @@ impl Threads<'_> {
 
     pub async fn present(&self, thread: usize, frame: FrameIndex, image: u32) {
         let offered = self.now();
+        let generator = self.world.borrow().game.generator;
+        if let Some((Generator::Marked, group)) = generator {
+            (self.world.borrow_mut().swapchain.frame_loop)
+                .present_marker(present_id(frame / group));
+        }
         let mut call = Call::present(Present {
             thread,
             image,
@@ -70,12 +76,36 @@ impl Threads<'_> {
                     world.swapchain.fences.push_back((signalled, id));
                 }
                 Step::Present(order) => {
-                    (self.world.borrow_mut()).commit(frame, image, offered, order);
+                    self.world.borrow_mut().note(frame, offered, order);
+                    self.commit(frame, image, order).await;
                     self.spend(CALL).await;
                     call.returned(Outcome::Presented);
                 }
                 step => return assert_eq!(step, Step::Return),
             }
+        }
+    }
+
+    /// A generator below sends its own images first, so it is the first of them that gets the feedback.
+    async fn commit(&self, frame: FrameIndex, own: u32, order: Order) {
+        let multiplier = self.world.borrow().game.multiplier_below();
+        let mode = multiplier.map_or(order.mode, |_| PresentMode::Fifo);
+        let count = multiplier.unwrap_or(1);
+        for place in 1..=count {
+            let generated = place < count;
+            if generated {
+                self.until(|it| !it.swapchain.free_images.is_empty()).await;
+            }
+            let world = &mut *self.world.borrow_mut();
+            let free = generated.then(|| world.swapchain.free_images.pop_front());
+            let image = Image {
+                frame,
+                index: free.flatten().unwrap_or(own),
+                generated,
+                feedback_id: (order.feedback && place == 1).then_some(order.frame),
+            };
+            let ready = world.trace.frames[frame].ready.max(world.now);
+            world.display.commit(ready, image, mode);
         }
     }
 
@@ -143,16 +173,14 @@ impl World<'_> {
         }
     }
 
-    fn commit(&mut self, index: FrameIndex, image: u32, offered: Instant, order: Order) {
+    fn note(&mut self, index: FrameIndex, offered: Instant, order: Order) {
         let (frame, frame_loop) = (&mut self.trace.frames[index], &self.swapchain.frame_loop);
-        (frame.image, frame.held, frame.wait) = (image, self.now - offered, Some(order.wait));
-        frame.feedback_id = order.feedback.then_some(order.frame);
+        (frame.held, frame.wait) = (self.now - offered, Some(order.wait));
         frame.pacing = frame_loop.census().map(|census| census.pacing);
         frame.aimed = frame_loop.is_aiming();
         frame.gate_point = frame_loop.details().gate_point.unwrap_or(frame.gate_point);
         if let Some(cap) = frame.pacing.and_then(|pacing| pacing.cap) {
             frame.interval = Some(cap.interval());
         }
-        (self.display).commit(frame.ready.max(self.now), index, order.mode);
     }
 }

@@ -3,7 +3,7 @@
 use super::setup::Setup;
 use serde::Serialize;
 use std::ops::Range;
-use vpace_shim_core::{Finished, FrameId, WaitRule};
+use vpace_shim_core::{Finished, WaitRule};
 use vpace_uapi::cadence::{Cadence, animation_error};
 use vpace_uapi::census::{Counters, Pacing};
 use vpace_uapi::client::GatePoint;
@@ -30,10 +30,7 @@ pub struct Frame {
     pub(super) interval: Option<Span>,
     pub(super) gpu: Span,
     pub(super) ready: Instant,
-    pub(super) image: u32,
     pub(super) wait: Option<WaitRule>,
-    /// Set if the shim asked for its fate.
-    pub(super) feedback_id: Option<FrameId>,
 }
 
 impl Frame {
@@ -49,9 +46,7 @@ impl Frame {
             interval,
             gpu,
             ready: Instant::NEVER,
-            image: 0,
             wait: None,
-            feedback_id: None,
         }
     }
 

@@ -1,7 +1,7 @@
 //! All that a game's threads share: the clock, the swapchain, the display and the daemon.
 
 use super::daemon::Daemon;
-use super::display::{Display, Event};
+use super::display::{Display, Event, Image};
 use super::setup::{Change, Feedback, Game, Setup};
 use super::trace::{FrameIndex, Trace};
 use crate::guest::Shape;
@@ -56,7 +56,8 @@ impl Swapchain {
         };
         Self {
             frame_loop: FrameLoop::new(&settings, requested, plan, abilities),
-            free_images: (0..plan.image_count).collect(),
+            free_images: (0..plan.image_count + setup.game.multiplier_below().unwrap_or(0) as u32)
+                .collect(),
             first,
             fences: VecDeque::new(),
             reports: VecDeque::new(),
@@ -75,7 +76,7 @@ pub struct World<'a> {
     pub swapchain: Swapchain,
     pub trace: Trace,
     script: &'a [(f64, Change)],
-    on_screen: Option<FrameIndex>,
+    on_screen: Option<Image>,
     feedback: Feedback,
 }
 
@@ -174,21 +175,21 @@ impl<'a> World<'a> {
         }
     }
 
-    fn free_image(&mut self, frame: FrameIndex) {
-        if frame >= self.swapchain.first {
-            let image = self.trace.frames[frame].image;
-            self.swapchain.free_images.push_back(image);
+    fn free_image(&mut self, image: Image) {
+        if image.frame >= self.swapchain.first {
+            self.swapchain.free_images.push_back(image.index);
         }
     }
 
-    fn report(&mut self, now: Instant, frame: FrameIndex, mut fate: Fate) {
-        let of_this_swapchain = frame >= self.swapchain.first;
-        let frame = &mut self.trace.frames[frame];
-        frame.fate = fate;
+    fn report(&mut self, now: Instant, image: Image, mut fate: Fate) {
+        let of_this_swapchain = image.frame >= self.swapchain.first;
+        if !image.generated {
+            self.trace.frames[image.frame].fate = fate;
+        }
         if let (Feedback::Nonsense, Fate::Shown(shown)) = (self.feedback, &mut fate) {
             shown.at += Span::from_ms_f64(self.random.random_range(-100.0..100.0));
         }
-        let Some(id) = frame.feedback_id.filter(|_| of_this_swapchain) else {
+        let Some(id) = image.feedback_id.filter(|_| of_this_swapchain) else {
             return;
         };
         let reports = &mut self.swapchain.reports;

@@ -6,6 +6,7 @@ mod command;
 mod displays;
 mod engines;
 mod gate;
+mod generation;
 mod handheld;
 mod plain_limiter;
 

@@ -95,6 +95,8 @@ pub(crate) enum Presenting {
     InDriver,
     /// As `InDriver`, for a frame that there is nothing to do to.
     InDriverUnpaced,
+    /// The same, for an image that a generator above has added.
+    InDriverExtra,
     Returned,
     /// The next frame's.
     AtGate,

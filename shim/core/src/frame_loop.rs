@@ -151,7 +151,17 @@ impl FrameLoop {
         let pacer = &mut self.pacer;
         let go = |stage, step| (Stage::Present(stage), step);
         match stage {
-            Presenting::Entered => go(Presenting::Collected, Some(Step::Collect)),
+            Presenting::Entered => match pacer.extra(now, page, &call.present) {
+                Some(order) => {
+                    self.batch.acquired = None;
+                    go(Presenting::InDriverExtra, Some(Step::Present(order)))
+                }
+                None => go(Presenting::Collected, Some(Step::Collect)),
+            },
+            Presenting::InDriverExtra => {
+                pacer.groups.present_returns(now);
+                (Stage::Done, None)
+            }
             Presenting::Collected => {
                 let acquired = self.batch.acquired.take();
                 let sample = self.batch.wants_fate(now, page);
@@ -260,6 +270,11 @@ impl FrameLoop {
     /// The game reads input for the frame that it will present under this id.
     pub fn input_marker(&mut self, now: Instant, present_id: u64) {
         self.pacer.mark_input(now, present_id);
+    }
+
+    /// The next present shows the game's frame with this id, or an image generated from it.
+    pub fn present_marker(&mut self, frame_id: u64) {
+        self.pacer.groups.marked(frame_id);
     }
 
     /// The oldest frame, once all is known about it or given up on. [`Instant::NEVER`] gives up.

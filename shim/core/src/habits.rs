@@ -72,6 +72,10 @@ impl Habits {
         self.images_held = self.images_held.saturating_add(1);
     }
 
+    pub fn gave_up_image(&mut self) {
+        self.images_held = self.images_held.saturating_sub(1);
+    }
+
     pub fn presenting(&mut self, thread: usize) {
         let serial = self.holder.take() == Some(thread);
         self.serial = if serial {
@@ -79,7 +83,7 @@ impl Habits {
         } else {
             0
         };
-        self.images_held = self.images_held.saturating_sub(1);
+        self.gave_up_image();
         self.since_sleep = self.since_sleep.saturating_add(1);
         self.since_present_wait = self.since_present_wait.saturating_add(1);
     }

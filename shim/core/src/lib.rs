@@ -19,6 +19,7 @@ mod frame_loop;
 mod frames;
 mod gate;
 mod gpu_queue;
+mod groups;
 mod habits;
 mod keys;
 mod lateness;

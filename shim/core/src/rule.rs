@@ -44,6 +44,8 @@ pub(crate) struct Asks {
     pub cap: Option<Span>,
     /// It has Reflex or Anti-Lag on, the layer's or the driver's.
     pub low_latency: bool,
+    /// It presents generated images beside its own.
+    pub generates: bool,
 }
 
 /// Whether the display's vblanks hold back a swapchain in this mode.
@@ -164,6 +166,7 @@ impl Ruling {
         let empties_queue = (asks.low_latency || prefer == Prefer::Latency)
             && (takes_fifo || container == Some(Fifo))
             && (cap, multiplier) == (Cap::Off, None)
+            && !asks.generates
             && note.is_some();
         if empties_queue && container != Some(Fifo) {
             usual = guest;
@@ -172,6 +175,8 @@ impl Ruling {
         let target = Target::new(record, cap, otherwise, before).filter(|_| !settings.observe);
         let (row, wanted) = match target {
             None if settings.observe => (Row::Observing, guest),
+            // In mailbox, images that come back to back would replace one another.
+            Some(_) if asks.generates => (Row::Generation, usual),
             _ if multiplier.is_some() => (Row::Generation, choice(Mailbox, usual.source)),
             None if container != Some(Fifo) && takes_fifo => (Row::GamesVsync, guest),
             None => (Row::Uncapped, usual),

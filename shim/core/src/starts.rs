@@ -31,6 +31,13 @@ impl Starts {
         self.list.iter_mut().find(|start| start.image.is_none())
     }
 
+    /// The frame that got this image has spent it on a generated one.
+    pub fn await_another_image(&mut self, spent: u32) {
+        for start in &mut self.list {
+            start.image.take_if(|image| *image == spent);
+        }
+    }
+
     /// A game can give an image back unpresented.
     pub fn forget_image(&mut self, image: u32) {
         self.list.retain(|start| start.image != Some(image));

@@ -2,7 +2,7 @@
 
 use crate::mask::Mask;
 use ash::vk;
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 use vpace_shim_core::ModeSet;
 use vpace_shim_runtime::Notice;
 use vpace_uapi::PresentMode;
@@ -45,6 +45,9 @@ pub struct Modes {
     created: vk::PresentModeKHR,
     /// The driver's, as of the last present.
     current: AtomicI32,
+    /// A present has named its mode, and a layer below has written FIFO over that, as lsfg-vk does.
+    named: AtomicBool,
+    overruled: AtomicBool,
     /// The layer made it with this list, so a present may name one of these.
     pub listed: Option<ModeSet>,
     /// What the modes that a translator names stand for.
@@ -60,7 +63,7 @@ pub struct Wish {
     pub nameable: bool,
     /// It carries a target time, which only the game's own mode is sure to allow.
     pub timed: bool,
-    /// gamescope's limiter is on, whatever the driver is told.
+    /// gamescope's limiter or a layer below makes it FIFO, whatever the driver is told.
     pub fifo_forced: bool,
 }
 
@@ -75,6 +78,8 @@ impl Modes {
             asked,
             created,
             current: AtomicI32::new(created.as_raw()),
+            named: AtomicBool::new(false),
+            overruled: AtomicBool::new(false),
             listed,
             mask,
         }
@@ -103,8 +108,21 @@ impl Modes {
         });
         self.current.store(next.as_raw(), Relaxed);
         // Vulkan keeps a mode until the next is named, but gamescope's layer falls back to the first.
-        let unusual = next != current || next != self.created;
+        let unusual = next != current || next != self.created || !self.named.load(Relaxed);
         (next, wish.chained.is_some() || (wish.nameable && unusual))
+    }
+
+    /// Takes the mode that a present named, as the layers below have left it.
+    pub fn came_back(&self, mode: vk::PresentModeKHR) {
+        self.named.store(true, Relaxed);
+        if mode == vk::PresentModeKHR::FIFO && mode != self.current() {
+            self.overruled.store(true, Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_overruled(&self) -> bool {
+        self.overruled.load(Relaxed)
     }
 
     #[inline(always)]

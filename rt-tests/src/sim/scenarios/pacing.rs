@@ -3,7 +3,7 @@
 use super::parts::{Case, cap, case, light, normal, scripted};
 use crate::guest::{Shape, Work};
 use crate::latch_point::LatchModel;
-use crate::sim::setup::{Change, Limiter, Screen, Setup};
+use crate::sim::setup::{Change, Generator, Limiter, Screen, Setup};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use vpace_uapi::PresentMode::{Fifo, Mailbox};
 use vpace_uapi::latch::Hold;
@@ -101,6 +101,26 @@ fn close_to_the_cap() -> Setup {
             high: 14.0,
         },
     )
+}
+
+/// Each gives 30 of the game's own frames a second. Only a generator that marks them needs no flag.
+fn generating(generator: Generator) -> [Case; 4] {
+    let cells = [
+        (2, 0.0, 60.0),
+        (2, 30.0, 60.0),
+        (3, 30.0, 144.0),
+        (4, 0.0, 120.0),
+    ];
+    cells.map(|(multiplier, fps, hz)| {
+        let flag = Generation::from_code(multiplier)
+            .filter(|_| generator != Generator::Marked || fps == 0.0)
+            .map(|generation| (0.0, Change::Generation(generation)));
+        let setup = (Setup::new(fps, hz, normal(11.0, 0.5))).with(|it| {
+            (it.game.generator, it.warm_up) = (Some((generator, multiplier as usize)), 3.0)
+        });
+        let label = format!("{generator:?} × {multiplier}, cap {fps} on {hz}");
+        case(label, scripted(setup, 10.0, flag))
+    })
 }
 
 pub fn gate(id: &str) -> Option<Vec<Case>> {
@@ -227,6 +247,11 @@ pub fn gate(id: &str) -> Option<Vec<Case>> {
             let label = format!("{fps} on 60, hidden for 2 s");
             case(label, scripted(light(fps, 60.0), 12.0, script))
         })),
+        "G16" => [Generator::Marked, Generator::Inside, Generator::Threaded]
+            .into_iter()
+            .flat_map(generating)
+            .collect(),
+        "G17" => generating(Generator::Below).into(),
         _ => return None,
     })
 }

@@ -19,11 +19,18 @@ pub(super) struct Answers {
     free: u32,
     /// Frames that are on their way with no slot.
     in_hand: u32,
+    /// The ids of the latest generated images, newest first. Their answers start no frame.
+    generated: [u64; 8],
 }
 
 impl Answers {
     pub fn given(&mut self, now: Instant, id: u64) {
         (self.highest, self.last) = (id, Some(now));
+    }
+
+    pub fn pass_over(&mut self, id: Option<u64>) {
+        self.generated.rotate_right(1);
+        self.generated[0] = id.unwrap_or(0);
     }
 
     pub fn presenting(&mut self, now: Instant, unbooked: bool) {
@@ -51,7 +58,8 @@ impl Answers {
 impl Pacer {
     pub fn present_wait_starts_frame(&mut self, now: Instant, id: u64) -> bool {
         self.habits.waited_for_present();
-        if id <= self.answers.highest || self.gate_point() != GatePoint::PresentWait {
+        let starts_none = id <= self.answers.highest || self.answers.generated.contains(&id);
+        if starts_none || self.gate_point() != GatePoint::PresentWait {
             return false;
         }
         let overdue = self.answer_deadline().is_some_and(|at| at <= now);

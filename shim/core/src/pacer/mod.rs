@@ -6,12 +6,14 @@ mod start;
 
 use crate::aim::{Aim, Aiming};
 use crate::auto_cap::AutoCap;
+use crate::call::Order;
 use crate::counters::Counting;
 use crate::decision::{Decider, Decision};
 use crate::frame::FrameId;
 use crate::frames::Frames;
 use crate::gate::Gate;
 use crate::gpu_queue::GpuQueue;
+use crate::groups::Groups;
 use crate::habits::Habits;
 use crate::lateness::Lateness;
 use crate::plan::{Abilities, Plan};
@@ -34,6 +36,7 @@ pub(crate) struct Pacer {
     pub decider: Decider,
     pub counting: Counting,
     pub frames: Frames,
+    pub groups: Groups,
     /// The game has the layer's own Reflex or Anti-Lag on.
     pub low_latency: bool,
     pub ceiling: Option<Cap>,
@@ -42,6 +45,7 @@ pub(crate) struct Pacer {
     decision: Option<Decision>,
     /// As of the last present.
     pacing: Option<Pacing>,
+    order: Option<Order>,
     habits: Habits,
     gate: Gate,
     starts: Starts,
@@ -76,11 +80,13 @@ impl Pacer {
             decider: Decider::new(settings, requested, plan, abilities.switchable),
             counting: Counting::default().with_feedback(abilities.feedback),
             frames: Frames::default(),
+            groups: Groups::default(),
             low_latency: false,
             ceiling: None,
             logged: false,
             decision: None,
             pacing: None,
+            order: None,
             habits: Habits::new(abilities.api, abilities.engine),
             gate: Gate::default(),
             starts: Starts::default(),
@@ -106,6 +112,7 @@ impl Pacer {
         let feedback = self.aim.feedback;
         self.decision = earlier.decision;
         self.decider.overrun = earlier.decider.overrun.for_successor();
+        self.groups = earlier.groups;
         self.habits.inherit(&earlier.habits);
         (self.gate, self.gpu_queue) = (earlier.gate, earlier.gpu_queue);
         self.starts.clone_from(&earlier.starts);
@@ -166,7 +173,11 @@ impl Pacer {
         if self.ceiling.and_then(|it| page.interval_of(it)) > page.interval_of(usual) {
             page.cap = self.ceiling;
         }
+        self.decider.asks.generates = self.groups.are_found();
         let mut decision = self.decider.decide(now, &page, before);
+        if self.groups.is_on_trial() {
+            decision.cadence = None;
+        }
         let aiming = self.aim.take(now, &decision);
         // A queue that FIFO filled meanwhile would count as the cost of a translator's frames.
         let warm_up = decision.aimable.filter(|_| self.aim.is_warming_up());

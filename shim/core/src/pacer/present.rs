@@ -2,11 +2,30 @@
 
 use super::{Admission, Pacer};
 use crate::call::{Call, Order, Present};
+use crate::decision::WaitRule;
 use crate::frame::{Frame, FrameId, Start};
 use vpace_uapi::client::GatePoint;
 use vpace_uapi::{Fate, Instant, Record, Span};
 
 impl Pacer {
+    /// The order for an image that a generator above has added, which goes down as the last frame did.
+    pub fn extra(&mut self, now: Instant, page: &Record, present: &Present) -> Option<Order> {
+        let is_extra = self.groups.is_extra(now, page.generation.multiplier());
+        let last = (self.order).filter(|_| is_extra && !self.decider.settings.observe)?;
+        self.habits.gave_up_image();
+        self.starts.await_another_image(present.image);
+        self.answers.pass_over(present.id);
+        Some(Order {
+            feedback: false,
+            // The display's answer would hide that it came back to back.
+            wait: match last.wait {
+                WaitRule::Backstop(_) => WaitRule::AtCommit,
+                rule => rule,
+            },
+            ..last
+        })
+    }
+
     /// Gives the order for the driver, and whether the frame is to be timed. `acquired` is when it
     /// got its image, if the pacer was not told.
     pub fn presenting(
@@ -50,7 +69,7 @@ impl Pacer {
             awaits_fate: order.feedback,
             ..Frame::new(order.frame, start, order.mode, now)
         });
-        (order, timed)
+        (*self.order.insert(order), timed)
     }
 
     /// Makes the cap bind for a frame that has passed no gate. `None` lets it go on.

@@ -18,6 +18,7 @@ const GIVE_WAY: Span = Span::from_us(500);
 impl Pacer {
     pub fn acquire_starts_frame(&mut self, now: Instant) -> bool {
         self.habits.rhythm.asks_for_image(now);
+        self.groups.asks_for_image(now);
         !self.starts_on_another_thread() && self.starts.without_image().is_none()
     }
 
@@ -29,6 +30,7 @@ impl Pacer {
 
     pub fn present_returns(&mut self, now: Instant) {
         self.habits.rhythm.present_returns(now);
+        self.groups.present_returns(now);
     }
 
     /// A sleep that repeats one for the same frame starts none.
@@ -93,8 +95,13 @@ impl Pacer {
 
     /// A frame leaves the gate.
     pub fn start(&mut self, now: Instant, point: GatePoint, call: &Call) {
-        if let Stage::PresentWait { id } = call.stage {
-            self.answers.given(now, id);
+        match call.stage {
+            Stage::PresentWait { id } => self.answers.given(now, id),
+            Stage::LatencySleep => self.groups.slept(),
+            _ => {}
+        }
+        if point == GatePoint::PresentWait && call.wait.slept() {
+            self.groups.answered(now);
         }
         // Where only their order ties starts to presents, one start too many would for ever add an
         // interval to every cost. One too few mends itself at the backstop.
@@ -115,6 +122,7 @@ impl Pacer {
 
     pub fn acquired(&mut self, now: Instant, image: u32, books: bool, call: &Call) {
         self.acquired = Some(now);
+        self.groups.got_image(now);
         self.images = self.images.max(image.saturating_add(1));
         self.counting.counters.acquires += 1;
         self.habits.acquired(call.present.thread);

@@ -184,7 +184,12 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
             questions.ask(*index, swapchain.question, order.frame);
         }
     }
-    let mut mode_info = ModeInfo::default().present_modes(&modes[..count]);
+    let mut mode_info = ModeInfo {
+        swapchain_count: info.swapchain_count,
+        // A frame generator below may write to it.
+        p_present_modes: modes.as_mut_ptr(),
+        ..Default::default()
+    };
     let mut chain = stripped.unwrap_or(request.chain);
     // A masked mode that cannot be taken out is overruled: drivers read the first node of a kind.
     if names_modes && (stripped.is_some() || first.modes.mask != Mask::NONE) {
@@ -220,6 +225,9 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
         ..
     } in &mut parts
     {
+        if names_modes {
+            swapchain.modes.came_back(modes[*index]);
+        }
         if let Some(id) = request.id(*index) {
             (swapchain.commits).record(now(), id, *order, own_result(result, results, *index));
         }
@@ -256,7 +264,7 @@ impl<'a> Part<'a> {
             chained: (request.modes.get(index)).map(|&it| swapchain.modes.mask.meant(it)),
             nameable,
             timed: (request.timings.get(index)).is_some_and(|it| it.target_time != 0),
-            fifo_forced: gamescope_forces_fifo(),
+            fifo_forced: gamescope_forces_fifo() || swapchain.modes.is_overruled(),
         };
         if wish
             .chained

@@ -146,6 +146,9 @@ pub unsafe extern "system" fn set_marker(
                 .runner
                 .tell(|frames| frames.input_marker(time, id));
         }
+        if marker == Marker::OUT_OF_BAND_PRESENT_START {
+            swapchain.runner.tell(|frames| frames.present_marker(id));
+        }
         lock(swapchain.timings.as_ref()?).mark(time, id, marker);
         Some(())
     });
