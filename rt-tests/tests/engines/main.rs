@@ -3,6 +3,7 @@
 //! `VPACE_TEST_SECONDS` lengthens each case.
 
 mod kwin;
+mod remakes;
 mod vsync;
 
 use std::ops::Range;
