@@ -1,6 +1,6 @@
 # Measurements and long runs, which `make test` leaves out.
 
-.PHONY: bench bench-report compare compare-docs compare-scripted fuzz jitter mangohud soak
+.PHONY: bench bench-report compare compare-baseline compare-docs compare-scripted fuzz jitter mangohud soak
 
 mangohud:
 	$(NEED) libvulkan1 libwayland-client0 libxkbcommon0 mesa-vulkan-drivers
@@ -13,6 +13,14 @@ compare: build engines mangohud ## Compare vpace with other limiters on real eng
 	target/release/vpace-compare engines $(ARGS)
 	$(if $(ARGS),,target/release/vpace-compare --special same-rate,fast,uneven,variable \
 		--methods floor,vpace,late,early --repeats 1 --jobs 2)
+
+BASELINE ?= 806a0c4
+BASELINE_COMMIT = $(or $(shell git rev-parse --verify --quiet '$(BASELINE)^{commit}'),$(error no commit is called "$(BASELINE)"))
+
+compare-baseline: build engines ## Compare this build with the commit BASELINE alone, in every cell, briefly
+	rt-tests/scripts/released.sh $(BASELINE_COMMIT) $(VPACE_TESTBED)/baselines/$(BASELINE_COMMIT) --release
+	target/release/vpace-compare engines --baseline $(VPACE_TESTBED)/baselines/$(BASELINE_COMMIT) \
+		--methods vpace,baseline --seconds 6 --out target/compare-baseline $(ARGS)
 
 compare-scripted: build mangohud ## The same on a scripted game, at more rates and loads
 	target/release/vpace-compare $(ARGS)

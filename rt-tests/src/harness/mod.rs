@@ -18,6 +18,7 @@ mod mangohud;
 mod patience;
 mod process;
 mod runs;
+mod wine;
 
 pub use awake::Awake;
 pub use figures::{assert_rate, assert_rate_of, gaps, grants_ms, median, quantile, typical_rate};

@@ -192,6 +192,8 @@ pub enum Method {
     /// `vpace run` with no cap, which a test gives later
     #[value(skip)]
     CapInPlay,
+    /// The same, from the build that `--baseline` names
+    Baseline,
     /// The game is told the grid and its own costs
     Floor,
 }
@@ -200,6 +202,10 @@ impl Method {
     /// It slips against the display, so it is only itself over a whole beat.
     pub(super) fn keeps_its_own_clock(self) -> bool {
         matches!(self, Self::Own | Self::Late | Self::Early)
+    }
+
+    pub(super) fn is_vpace(self) -> bool {
+        matches!(self, Self::Vpace | Self::Baseline)
     }
 }
 
@@ -212,6 +218,7 @@ impl fmt::Display for Method {
             Self::Bare => "without vpace",
             Self::Vpace => "vpace",
             Self::CapInPlay => "vpace, cap in play",
+            Self::Baseline => "baseline",
             Self::Floor => "floor",
         })
     }
@@ -232,7 +239,7 @@ impl Cell {
 
     pub(super) fn has(self, method: Method) -> bool {
         match method {
-            Method::Vpace => true,
+            Method::Vpace | Method::Baseline => true,
             Method::Bare => self.rate.cap().is_none(),
             _ => self.rate.cap().is_some(),
         }

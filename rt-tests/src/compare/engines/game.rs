@@ -43,12 +43,14 @@ pub struct Game {
 }
 
 impl Game {
-    /// On a panel whose vblanks are `vblanks`. `variables` override the cell's.
+    /// On a panel whose vblanks are `vblanks`. `variables` override the cell's, and `vpace` is the
+    /// command for a method that runs one.
     pub(super) fn start_on(
         cell: Cell,
         method: Method,
         vblanks: Grid,
         variables: &[(&str, &str)],
+        vpace: &Path,
     ) -> Result<Self> {
         let panel = Panel::start(panel::Options {
             grid: vblanks,
@@ -63,7 +65,7 @@ impl Game {
             Route::Wayland => None,
             _ => Some(add_xwayland(&mut command, &bed, &panel, route)?),
         };
-        add_limiter(&mut command, &bed, cell, method, vblanks)?;
+        add_limiter(&mut command, &bed, cell, method, vblanks, vpace)?;
         let (mean, deviation) = cell.rate.work();
         set(&mut command, "GAME_WORK_NS", mean.as_ns());
         set(&mut command, "GAME_DEVIATION_NS", deviation.as_ns());
@@ -181,16 +183,15 @@ fn add_limiter(
     cell: Cell,
     method: Method,
     vblanks: Grid,
+    vpace: &Path,
 ) -> Result<()> {
     let cap = cell.rate.cap();
     match method {
         Method::Bare => {}
         Method::Own => set(command, "GAME_CAP", cap.unwrap_or(0)),
-        Method::Vpace | Method::CapInPlay => {
-            let cap = cap.filter(|_| method == Method::Vpace);
-            command
-                .arg(built("vpace"))
-                .args(["run", "--session", bed.session()]);
+        Method::Vpace | Method::CapInPlay | Method::Baseline => {
+            let cap = cap.filter(|_| method != Method::CapInPlay);
+            command.arg(vpace).args(["run", "--session", bed.session()]);
             command.args(cap.iter().flat_map(|cap| ["--cap".into(), cap.to_string()]));
             // Reflex asks for an empty queue by itself.
             let asks = cell.rate == Rate::GpuBound && cell.stack.parts().0 != Engine::D3d11Reflex;
@@ -285,7 +286,7 @@ fn add_guest(
             cell.rate.divisor().unwrap_or(1),
             (LatchModel::Moving.longest_lead(vblanks.period()) + cell.stack.overhead()).as_ms_f64(),
         ),
-        Method::Vpace => "--shape pipelined --latency anti-lag".into(),
+        Method::Vpace | Method::Baseline => "--shape pipelined --latency anti-lag".into(),
         Method::Own => {
             add_mesas_anti_lag(command, bed)?;
             let cap = cell.rate.cap().unwrap_or(0);
@@ -332,26 +333,8 @@ fn add_direct3d(command: &mut Command, bed: &Bed, cell: Cell) -> Result<()> {
     if cell.rate == Rate::GpuBound {
         set(command, "GAME_SHADER_TURNS", SHADER_TURNS);
     }
-    let prefix = bed.path("wine");
-    copy_prefix(&engines().join("root/wine"), &prefix)
+    bed.add_wine(command)
         .context("no Wine prefix: run `make engines`")?;
-    command
-        .env("WINEPREFIX", prefix)
-        .env("WINEDEBUG", "-all,err+all")
-        .env("DXVK_LOG_PATH", "none");
-    command
-        .arg("wine64")
-        .arg(engines().join("direct3d/game.exe"));
+    command.arg(engines().join("direct3d/game.exe"));
     Ok(())
-}
-
-/// A prefix has one server, and a server one display. The drive is large, so they all share it.
-fn copy_prefix(from: &Path, to: &Path) -> std::io::Result<()> {
-    fs::create_dir_all(to.join("dosdevices"))?;
-    for file in [".update-timestamp", "system.reg", "user.reg", "userdef.reg"] {
-        fs::copy(from.join(file), to.join(file))?;
-    }
-    symlink(from.join("drive_c"), to.join("drive_c"))?;
-    symlink("../drive_c", to.join("dosdevices/c:"))?;
-    symlink("/", to.join("dosdevices/z:"))
 }

@@ -38,7 +38,8 @@ pub fn compare(plan: &Plan) -> Result<String> {
             run_unspoilt(plan, trials)?;
         }
     }
-    let results = Results::read(&plan.out.join("engines"), cells)?;
+    let mut results = Results::read(&plan.out.join("engines"), cells)?;
+    results.runs.retain(|run| plan.knows(run.method));
     ensure!(
         !results.runs.is_empty(),
         "{:?} has no runs of these cells",
@@ -82,12 +83,19 @@ fn run_side_by_side(plan: &Plan, trials: &[Trial], repeated: u32) -> Result<Vec<
             .rate
             .period()
             .scaled(place as f64 / trials.len() as f64);
-        Watch::start(cell, method, anchor - turn)
+        match plan
+            .baseline
+            .as_ref()
+            .filter(|_| method == Method::Baseline)
+        {
+            Some(folder) => Watch::start_under(&folder.join("vpace"), cell, method, anchor - turn, &[]),
+            None => Watch::start(cell, method, anchor - turn),
+        }
     };
     let mut watches = (trials.iter().enumerate().map(start)).collect::<Result<Vec<_>>>()?;
     let started = Vec::from_iter(watches.iter_mut().map(Watch::await_first_frames));
 
-    let pause = if trials.iter().any(|trial| trial.1 == Method::Vpace) {
+    let pause = if trials.iter().any(|trial| trial.1.is_vpace()) {
         SETTLING
     } else {
         WARM_UP

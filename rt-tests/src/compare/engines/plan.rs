@@ -1,8 +1,10 @@
 //! Which cells are run, and for how long.
 
 use super::cell::{Cell, Method, Rate, Stack, Vsync};
+use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use vpace_uapi::Span;
+use vpace_uapi::env::{LAYER_LIBRARY, OPENGL_LIBRARY};
 
 /// A late frame spoils two intervals, so a target of 0.5 points then allows two late frames.
 const SCORED_FRAMES: f64 = 810.0;
@@ -16,6 +18,7 @@ pub(super) type Trial = (Cell, Method);
 /// Each run replaces the last of its cell and method, and the table takes the others from earlier runs.
 #[derive(Clone, Debug, clap::Args)]
 #[command(
+    args_override_self = true,
     after_help = "Example:\n  make compare ARGS='--stacks d3d11 --rates 30 --vsync off --methods floor,vpace'"
 )]
 pub struct Plan {
@@ -34,9 +37,12 @@ pub struct Plan {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "floor,vpace,bare,own,late,early"
+        default_value = "floor,vpace,baseline,bare,own,late,early"
     )]
     methods: Vec<Method>,
+    /// A folder with another build of vpace, which is then run beside this one
+    #[arg(long, value_name = "FOLDER", value_parser = whole_build)]
+    pub(super) baseline: Option<PathBuf>,
     /// How long each run is scored; a limiter on its own clock gets as many whole beats as fit, at
     /// least one [default: 810 frames for the floor and vpace, one beat for the others, 8 s uncapped]
     #[arg(long, value_parser = 1..=3600)]
@@ -58,7 +64,21 @@ pub struct Plan {
     pub(super) out: PathBuf,
 }
 
+/// Without one of these, `vpace run` could take an installed one, or leave a game unpaced.
+fn whole_build(folder: &str) -> Result<PathBuf> {
+    let folder = std::path::absolute(folder)?;
+    for file in ["vpace", "vpace-daemon", LAYER_LIBRARY, OPENGL_LIBRARY] {
+        ensure!(folder.join(file).is_file(), "it has no {file}");
+    }
+    Ok(folder)
+}
+
 impl Plan {
+    /// Whether `method` can be run. If not, its earlier runs are left out too.
+    pub(super) fn knows(&self, method: Method) -> bool {
+        method != Method::Baseline || self.baseline.is_some()
+    }
+
     pub(super) fn cells(&self) -> Vec<Cell> {
         let mut cells = Vec::new();
         for &stack in &self.stacks {
@@ -92,7 +112,10 @@ impl Plan {
         for cells in self.cells().chunk_by(share) {
             let mut drifting = Vec::new();
             for &cell in cells {
-                let methods = self.methods.iter().filter(|&&method| cell.has(method));
+                let methods = self
+                    .methods
+                    .iter()
+                    .filter(|&&method| cell.has(method) && self.knows(method));
                 let trials = methods.map(|&method| (cell, method));
                 // Uncapped games would compete for the cores.
                 if self.alone || cell.rate.cap().is_none() {
@@ -143,6 +166,19 @@ mod tests {
         assert_eq!(plan.groups(), trials.map(|trial| [trial]));
         let ms = trials.map(|trial| plan.length(trial).as_ns() / 1_000_000);
         assert_eq!(ms, [17_000, 15_748]);
+    }
+
+    #[test]
+    fn a_baseline_runs_beside_vpace_and_must_be_a_whole_build() {
+        let mut plan = plan("--stacks godot --rates 60 --vsync on --methods vpace,baseline");
+        let cell = Cell::new(Stack::Godot, Rate::Sixty, Vsync::On);
+        assert_eq!(plan.groups(), [[(cell, Method::Vpace)]]);
+        plan.baseline = Some("old".into());
+        assert_eq!(
+            plan.groups(),
+            [[(cell, Method::Vpace), (cell, Method::Baseline)]]
+        );
+        assert_eq!(whole_build("/").unwrap_err().to_string(), "it has no vpace");
     }
 
     #[test]

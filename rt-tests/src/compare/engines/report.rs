@@ -42,6 +42,7 @@ pub fn markdown(results: &Results, versions: &str) -> Result<String> {
         conditions,
         capped(results),
         uncapped(results),
+        against_baseline(results),
         verdicts(judge(results)),
     ];
     Ok(Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("\n"))
@@ -88,6 +89,41 @@ fn uncapped(results: &Results) -> String {
     table(
         ["rate, input to vblank", "without vpace", "with vpace"],
         cells.into_iter().map(line).collect(),
+    )
+}
+
+fn against_baseline(results: &Results) -> String {
+    let line = |name: String, cells: &[Cell]| {
+        let figures = |method| {
+            let mean = |of| results.mean(cells, method, of);
+            mean(OFF_CADENCE.of).zip(mean(LATENCY.of))
+        };
+        let (ours, theirs) = (figures(Method::Vpace), figures(Method::Baseline));
+        let [a, b] = [ours, theirs].map(|figures| {
+            figures.map_or("failed".into(), |(off, ms)| {
+                format!("{off:.2} %, {ms:.2} ms")
+            })
+        });
+        let difference = ours.zip(theirs).map_or(String::new(), |(ours, theirs)| {
+            format!(
+                "{:+.2} points, {:+.2} ms",
+                ours.0 - theirs.0,
+                ours.1 - theirs.1
+            )
+        });
+        [name, a, b, difference]
+    };
+    let cells = results.contested(Method::Baseline);
+    let mut lines = Vec::from_iter(cells.iter().map(|&cell| line(cell.to_string(), &[cell])));
+    lines.extend((cells.len() > 1).then(|| line("**over all cells**".into(), &cells)));
+    table(
+        [
+            "off cadence, input to vblank",
+            "vpace",
+            "baseline",
+            "difference",
+        ],
+        lines,
     )
 }
 

@@ -110,6 +110,15 @@ impl Results {
             .collect()
     }
 
+    /// The cells in which both vpace and `peer` were run, whether or not they failed.
+    pub fn contested(&self, peer: Method) -> Vec<Cell> {
+        self.cells_where(|cell| {
+            self.run(cell, Method::Vpace)
+                .and(self.run(cell, peer))
+                .is_some()
+        })
+    }
+
     /// The mean over `cells`, which weighs each alike. `None` unless `method` has a score in all.
     pub fn mean(&self, cells: &[Cell], method: Method, figure: fn(Score) -> f64) -> Option<f64> {
         let figures = cells

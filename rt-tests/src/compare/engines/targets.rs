@@ -67,18 +67,31 @@ pub fn judge(results: &Results) -> Vec<Verdict> {
         each_cell(results, Reflex, LATENCY, Floor, 1.0),
         rate_lost(results, Family::Uncapped, 1.0),
         rate_lost(results, Family::GpuBound, 5.0),
+        like_the_baseline(results, OFF_CADENCE, 0.3),
+        like_the_baseline(results, LATENCY, 0.5),
     ];
     verdicts.into_iter().flatten().collect()
 }
 
-/// The cells of `family` in which both vpace and `peer` were run, whether or not they failed.
 fn contested(results: &Results, family: Family, peer: Method) -> Vec<Cell> {
-    let ran = |cell| {
-        [Method::Vpace, peer]
-            .iter()
-            .all(|&method| results.run(cell, method).is_some())
-    };
-    results.cells_where(|cell| Family::of(cell) == family && ran(cell))
+    let mut cells = results.contested(peer);
+    cells.retain(|&cell| Family::of(cell) == family);
+    cells
+}
+
+/// Judged over all cells, as one late frame can be more than is `allowed` in a single one.
+fn like_the_baseline(results: &Results, figure: Figure, allowed: f64) -> Option<Verdict> {
+    let Figure { name, unit, of } = figure;
+    let cells = results.contested(Method::Baseline);
+    cells.first()?;
+    let mean = |method| results.mean(&cells, method, of);
+    let excess =
+        (mean(Method::Vpace).zip(mean(Method::Baseline))).map(|(ours, theirs)| ours - theirs);
+    Some(Verdict {
+        target: format!("{name} at most {allowed} {unit} above the baseline's, over all cells"),
+        met: excess.is_some_and(|excess| excess <= allowed),
+        figures: excess.map_or("a run failed".into(), |excess| format!("{excess:+.2}")),
+    })
 }
 
 /// In every cell, the `excess` of vpace's score over the `peer`'s is at most `allowed`.
@@ -187,6 +200,18 @@ mod tests {
         verdicts
             .map(|verdict| (verdict.met, verdict.figures))
             .collect()
+    }
+
+    #[test]
+    fn the_baseline_is_judged_over_all_cells() {
+        use {Method::*, Rate::*, Stack::*};
+        let verdicts = verdicts(&[
+            (D3d9, Thirty, Vpace, Some([0.5, 21.0, 30.0])),
+            (D3d9, Thirty, Baseline, Some([0.0, 20.0, 30.0])),
+            (Godot, Sixty, Vpace, Some([0.0, 15.2, 60.0])),
+            (Godot, Sixty, Baseline, Some([0.0, 15.0, 60.0])),
+        ]);
+        assert_eq!(verdicts, [(true, "+0.25".into()), (false, "+0.60".into())]);
     }
 
     #[test]

@@ -3,10 +3,11 @@
 use super::cell::{Cell, Method};
 use super::game::Game;
 use super::score::{Frame, Score, frames};
-use crate::harness::Bed;
+use crate::harness::{Bed, built};
 use crate::panel::{self, Commit, Flash};
 use anyhow::{Result, bail};
 use std::ops::Range;
+use std::path::Path;
 use std::time::Duration;
 use vpace_uapi::{Instant, Span, os::now};
 
@@ -37,9 +38,20 @@ impl Watch {
         anchor: Instant,
         variables: &[(&str, &str)],
     ) -> Result<Self> {
+        Self::start_under(&built("vpace"), cell, method, anchor, variables)
+    }
+
+    /// The same, with any build's command.
+    pub(super) fn start_under(
+        vpace: &Path,
+        cell: Cell,
+        method: Method,
+        anchor: Instant,
+        variables: &[(&str, &str)],
+    ) -> Result<Self> {
         let vblanks = panel::grid(cell.rate.hz())?.shifted(anchor - Instant::default());
         Ok(Self {
-            game: Game::start_on(cell, method, vblanks, variables)?,
+            game: Game::start_on(cell, method, vblanks, variables, vpace)?,
             flashes: Vec::new(),
             commits: Vec::new(),
         })
