@@ -39,6 +39,7 @@ test-unit: compiler nextest
 
 include rt-tests/make/test.mk # `make test`, and all that it runs
 include rt-tests/make/engines.mk # real engines
+include rt-tests/make/games.mk # real games
 include rt-tests/make/ship.mk # the C library, other processors, packages
 include rt-tests/make/decky.mk # the Steam Deck's plug-in
 include rt-tests/make/measure.mk # comparisons, benchmarks, soaking and fuzzing

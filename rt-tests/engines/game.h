@@ -2,6 +2,7 @@
  * and that time, works for a scripted time, and is cleared to a colour that the panel's photodiode reads
  * as its number. Its settings are the variables that rt-tests/src/compare/engines/game.rs describes. */
 #define COBJMACROS
+#include "ending.h"
 #include <d3dcompiler.h>
 #include <math.h>
 #include <stdint.h>
@@ -131,11 +132,12 @@ int main(void)
     shader_turns = setting("GAME_SHADER_TURNS");
     srand((unsigned)setting("GAME_SEED"));
 
-    WNDCLASSA class = {.lpfnWndProc = DefWindowProcA, .lpszClassName = "game"};
+    WNDCLASSA class = {.lpfnWndProc = on_message, .lpszClassName = "game"};
     RegisterClassA(&class);
     HWND window = CreateWindowA("game", "game", WS_POPUP | WS_VISIBLE, 0, 0, WIDTH, HEIGHT, NULL, NULL, NULL, NULL);
     check(window ? S_OK : E_FAIL, "making the window");
     start(window, interval);
+    prepare_ending(window);
 
     int64_t due = 0;
     for (uint32_t frame = 1;; frame++) {

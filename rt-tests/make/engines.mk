@@ -18,7 +18,7 @@ engines-root:
 
 $(ENGINES)/root/wanted: engines-root ;
 
-$(ENGINES)/direct3d/game.exe: rt-tests/engines/direct3d.c rt-tests/engines/game.h $(ENGINES)/root/wanted
+$(ENGINES)/direct3d/game.exe: rt-tests/engines/direct3d.c $(wildcard rt-tests/engines/*.h) $(ENGINES)/root/wanted
 	for dll in d3d9 d3d11 dxgi; do \
 		install -C -D $(ENGINES)/root/usr/lib/dxvk/wine64/$$dll.dll.so $(@D)/$$dll.dll || exit; \
 	done

@@ -9,11 +9,11 @@ TEST_PACKAGES += libegl-dev libgl-dev libvulkan-dev libx11-dev
 TEST_PACKAGES += dbus-daemon dbus-session-bus-common dunst libglib2.0-bin openbox xdotool
 TEST_PACKAGES += binutils dpkg-dev jq libarchive-tools libcap2-bin makepkg python3 unzip zip
 # Downloads, builds, and tests that no clock judges. None of these may depend on `build`.
-TEST_SETUP += test-packages testbed engines kwin lint-godot kernel test-build \
+TEST_SETUP += test-packages testbed engines games kwin lint-godot kernel test-build \
 	test-loom clippy-android guest-32 test-aarch64
 TEST_SETUP += container decky lint-decky
 # Timed tests, in order. Those that depend on `build` come last, as it replaces the test build.
-TEST_TARGETS += test-end-to-end test-drm test-capi test-32 test-dist test-cargo-install
+TEST_TARGETS += test-end-to-end test-games test-drm test-capi test-32 test-dist test-cargo-install
 TEST_TARGETS += test-decky test-demo
 
 .PHONY: container kernel test test-32 test-aarch64 test-build test-capi test-cargo test-cargo-install \
