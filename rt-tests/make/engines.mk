@@ -25,12 +25,15 @@ $(ENGINES)/direct3d/game.exe: rt-tests/engines/direct3d.c $(wildcard rt-tests/en
 	x86_64-w64-mingw32-gcc -O2 -Wall -Wextra -Werror $< -o $@.new -ld3d9 -ld3d11 -ld3dcompiler -ldxguid
 	mv $@.new $@
 
+$(ENGINES)/opengl.exe: rt-tests/engines/opengl.c rt-tests/engines/game.h | engines-root
+	x86_64-w64-mingw32-gcc -O2 -Wall -Wextra -Werror -Wno-unused-function $< -o $@ -lopengl32 -lgdi32 -ld3dcompiler
+
 # It lives in the root, so a new root gets a new one. Debian's installer would have given Wine its zlib.
 $(ENGINES)/root/wine/system.reg: | engines-root
 	install -D -t $(@D)/drive_c/windows/system32 $(ENGINES)/root/usr/x86_64-w64-mingw32/lib/zlib1.dll
 	env -i WINEPREFIX=$(@D) WINEDEBUG=-all $(ENGINES)/enter.sh sh -c 'wine64 wineboot --init && wineserver --wait'
 
-engines: $(ENGINES)/direct3d/game.exe $(ENGINES)/root/wine/system.reg ## Set up Wine, DXVK, Godot, Xwayland and gamescope's layer
+engines: $(ENGINES)/opengl.exe $(ENGINES)/direct3d/game.exe $(ENGINES)/root/wine/system.reg ## Set up Wine, DXVK, Godot, Xwayland and gamescope's layer
 	@cat $(ENGINES)/root/versions
 
 test-engines: engines kwin test-build ## Run a short case of each real engine, and of KWin, under vpace

@@ -39,7 +39,7 @@ fn the_per_frame_path_never_allocates() {
             ("cap 200", "cap=200 gate=clock"),
             ("generation 2", "lsfg=2"),
             ("cap off", "cap=0 gate=clock"),
-            ("generation off", "cap=0 gate=off"),
+            ("generation off", "source=guest route=direct cap=0"),
         ] {
             bed.vpace(command);
             game.expect(line);
