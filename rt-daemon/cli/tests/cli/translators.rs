@@ -123,6 +123,26 @@ fn the_users_files_win_wherever_dxvk_would_read_them() {
 }
 
 #[test]
+fn a_32_bit_game_gets_it_only_with_a_32_bit_layer() {
+    let player = player();
+    let compile = |path: &str, machine: &[u8]| {
+        let bytes = [&[0; 0x3c][..], &[0x40, 0, 0, 0], b"PE\0\0", machine].concat();
+        std::fs::write(player.path(path), bytes).unwrap();
+    };
+    let run = format!("{RUN} -- ./wine 'My Game/Game.exe'");
+    compile("My Game/Game.exe", &[0x4c, 0x01]);
+    compile("My Game/Bin/Win64/Shipping.exe", &[0x64, 0x86]);
+    assert!(is_added(&player, &run));
+    compile("My Game/Bin/Win64/Shipping.exe", &[0x4c, 0x01]);
+    // A build may have its own 32-bit layer inside it.
+    let manifests = format!("{RUN} -- sh -c 'ls ${{XDG_CONFIG_DIRS%%:*}}/vulkan/implicit_layer.d'");
+    let has_layer = player.ok(&manifests).out.contains("vpace_32");
+    assert_eq!(is_added(&player, &run), has_layer);
+    player.ok("mkdir bin/32; echo 32 > bin/32/libVkLayer_vpace.so");
+    assert!(is_added(&player, &run));
+}
+
+#[test]
 fn status_shows_what_was_added() {
     let player = Player::new().with_display();
     let _game = player.start(&format!("{RUN} --session $S --cap 30 -- {CUBE}"));

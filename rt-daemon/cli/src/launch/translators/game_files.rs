@@ -3,12 +3,14 @@
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::fs;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 /// Unreal's launchers start `GAME/Binaries/Win64/GAME-Shipping.exe`.
 const MAX_DEPTH: usize = 3;
 /// Bounds the delay before a game starts from a slow card.
 const MAX_ENTRIES: usize = 4_000;
+const I386: [u8; 2] = [0x4c, 0x01];
 
 #[derive(Default)]
 pub struct GameFiles {
@@ -16,10 +18,21 @@ pub struct GameFiles {
     pub folders: Vec<PathBuf>,
     /// File names in lower case. Empty if the command names none, and so may start any.
     programs: Vec<String>,
+    /// Those that were found.
+    paths: Vec<PathBuf>,
 }
 
 fn is_program(name: &str) -> bool {
     name.to_lowercase().ends_with(".exe")
+}
+
+/// The machine that a Windows program's header names.
+fn machine(program: &Path) -> Option<[u8; 2]> {
+    let file = program.is_file().then(|| fs::File::open(program))?.ok()?;
+    let (mut offset, mut header) = ([0; 4], [0; 6]);
+    file.read_exact_at(&mut offset, 0x3c).ok()?;
+    (file.read_exact_at(&mut header, u32::from_le_bytes(offset).into())).ok()?;
+    header.strip_prefix(b"PE\0\0")?.try_into().ok()
 }
 
 /// Where a path that Wine is given lies here. Only the prefix knows drives other than `Z:`.
@@ -62,12 +75,17 @@ impl GameFiles {
                 let name = entry.file_name().to_string_lossy().to_lowercase();
                 if is_program(&name) {
                     self.programs.push(name);
+                    self.paths.push(entry.path());
                     self.folders.push(folder.clone());
                 } else if depth < MAX_DEPTH && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                     waiting.push_back((entry.path(), depth + 1));
                 }
             }
         }
+    }
+
+    pub fn are_all_32_bit(&self) -> bool {
+        !self.paths.is_empty() && (self.paths.iter()).all(|path| machine(path) == Some(I386))
     }
 
     pub fn may_run(&self, program: &str) -> bool {

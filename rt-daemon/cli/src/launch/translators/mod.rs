@@ -6,6 +6,8 @@ pub mod dxvk_config;
 mod game_files;
 mod users;
 
+use super::layer::{Width, search};
+use game_files::GameFiles;
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
@@ -15,7 +17,10 @@ use vpace_uapi::env;
 /// Adds the option to the game's environment, or sees that it is not there.
 pub fn set_up(game: &mut Command, command: &[OsString], wanted: bool) {
     let own = users_own(std::env::var_os(dxvk_config::VARIABLE));
-    let adds = wanted && users::leave_tearing_open(command, Path::new("."), own.as_deref());
+    let adds = wanted && {
+        let files = GameFiles::of(command, Path::new("."));
+        gets_a_layer(&files) && users::leave_tearing_open(command, &files, own.as_deref())
+    };
     // Ours goes first: after the user's, it could fall into a section for another game.
     let options = Vec::from_iter(
         adds.then(|| env::DXVK_OPTIONS.into())
@@ -26,6 +31,12 @@ pub fn set_up(game: &mut Command, command: &[OsString], wanted: bool) {
         true => game.env_remove(dxvk_config::VARIABLE),
         false => game.env(dxvk_config::VARIABLE, options.join(";".as_ref())),
     };
+}
+
+/// Without one, the option would only let a late frame tear.
+fn gets_a_layer(game: &GameFiles) -> bool {
+    let narrow = Width::Bits32;
+    narrow.library().is_some() || !game.are_all_32_bit() || search::installed(narrow).is_some()
 }
 
 /// A launcher under `vpace run` hands down an option that only looks like the user's.

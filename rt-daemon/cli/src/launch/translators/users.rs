@@ -10,11 +10,7 @@ use vpace_uapi::env;
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// `options` is the user's own `DXVK_CONFIG`.
-pub fn leave_tearing_open(
-    command: &[OsString],
-    working_folder: &Path,
-    options: Option<&OsStr>,
-) -> bool {
+pub fn leave_tearing_open(command: &[OsString], game: &GameFiles, options: Option<&OsStr>) -> bool {
     let has = |text: &OsStr, part: &str| text.to_string_lossy().contains(part);
     // As in `vpace run -- env NAME=VALUE game`, which acts after vpace has.
     let command_sets = |name| (command.iter()).any(|word| has(word, &format!("{name}=")));
@@ -22,7 +18,7 @@ pub fn leave_tearing_open(
     !options.is_some_and(|options| has(options, env::DXVK_KEY))
         && !command_sets(dxvk_config::VARIABLE)
         && !command_sets(dxvk_config::FILE_VARIABLE)
-        && is_in_a_file(&GameFiles::of(command, working_folder)) == Some(false)
+        && is_in_a_file(game) == Some(false)
 }
 
 fn is_in_a_file(game: &GameFiles) -> Option<bool> {
