@@ -8,7 +8,7 @@ ENGINE_PACKAGES := \
 		dxvk-wine64! libwine! wine64!) \
 	trixie-backports:gamescope! forky:godot
 
-.PHONY: engines engines-root kwin lint-godot test-engines test-engines-long test-vsync
+.PHONY: engines engines-d3d12 engines-root kwin lint-godot test-d3d12 test-engines test-engines-long test-vsync
 
 engines-root:
 	@$(NEED) bubblewrap gcc-mingw-w64-x86-64-win32
@@ -28,6 +28,14 @@ $(ENGINES)/direct3d/game.exe: rt-tests/engines/direct3d.c $(wildcard rt-tests/en
 $(ENGINES)/opengl.exe: rt-tests/engines/opengl.c rt-tests/engines/game.h | engines-root
 	x86_64-w64-mingw32-gcc -O2 -Wall -Wextra -Werror -Wno-unused-function $< -o $@ -lopengl32 -lgdi32 -ld3dcompiler
 
+# The folder VKD3D_PROTON has its 64-bit DLLs. Wine takes a program's own from beside it, and has another Direct3D 12.
+engines-d3d12: engines
+	$(if $(VKD3D_PROTON),,$(error VKD3D_PROTON must name a folder with vkd3d-proton's d3d12.dll and d3d12core.dll))
+	install -C -D -t $(ENGINES)/direct3d12 $(ENGINES)/direct3d/dxgi.dll \
+		"$(VKD3D_PROTON)/d3d12.dll" "$(VKD3D_PROTON)/d3d12core.dll"
+	x86_64-w64-mingw32-gcc -O2 -Wall -Wextra -Werror rt-tests/engines/direct3d12.c \
+		-o $(ENGINES)/direct3d12/game.exe -ld3d12 -ldxgi -ld3dcompiler
+
 # It lives in the root, so a new root gets a new one. Debian's installer would have given Wine its zlib.
 $(ENGINES)/root/wine/system.reg: | engines-root
 	install -D -t $(@D)/drive_c/windows/system32 $(ENGINES)/root/usr/x86_64-w64-mingw32/lib/zlib1.dll
@@ -44,6 +52,9 @@ test-engines-long: engines test-build ## Run vkcube and Direct3D through gamesco
 
 test-vsync: engines test-build ## Run Direct3D with every sync interval under every kind of cap, for seven minutes
 	VPACE_TEST_WHOLE=1 $(TEST_CARGO) test $(TEST_BUILD) --test engines vsync:: -- --test-threads=1 --nocapture
+
+test-d3d12: engines-d3d12 test-build ## Check VSync, caps and Reflex on the vkd3d-proton whose DLLs are in the folder VKD3D_PROTON
+	$(TEST_CARGO) test $(TEST_BUILD) --test engines direct3d_12 -- --ignored --test-threads=1 --nocapture
 
 $(VPACE_TESTBED)/gdtoolkit/bin/gdlint:
 	@$(NEED) python3-venv

@@ -1,6 +1,6 @@
 # Measurements and long runs, which `make test` leaves out.
 
-.PHONY: bench bench-report compare compare-baseline compare-docs compare-scripted fuzz jitter mangohud soak
+.PHONY: bench bench-report compare compare-baseline compare-d3d12 compare-docs compare-scripted fuzz jitter mangohud soak
 
 mangohud:
 	$(NEED) libvulkan1 libwayland-client0 libxkbcommon0 mesa-vulkan-drivers
@@ -13,6 +13,12 @@ compare: build engines mangohud ## Compare vpace with other limiters on real eng
 	target/release/vpace-compare engines $(ARGS)
 	$(if $(ARGS),,target/release/vpace-compare --special same-rate,fast,uneven,variable \
 		--methods floor,vpace,late,early --repeats 1 --jobs 2)
+	$(if $(VKD3D_PROTON),$(MAKE) compare-d3d12 ARGS=)
+
+compare-d3d12: build engines-d3d12 ## The same for Direct3D 12, on the vkd3d-proton whose DLLs are in the folder VKD3D_PROTON
+	target/release/vpace-compare engines --out target/compare/d3d12 \
+		$(if $(filter --stacks,$(ARGS)),,--stacks d3d12,d3d12-gpu) $(ARGS)
+	cp target/compare/d3d12/engines.md target/compare/d3d12.md
 
 BASELINE ?= 806a0c4
 BASELINE_COMMIT = $(or $(shell git rev-parse --verify --quiet '$(BASELINE)^{commit}'),$(error no commit is called "$(BASELINE)"))
@@ -29,9 +35,9 @@ compare-scripted: build mangohud ## The same on a scripted game, at more rates a
 compare-docs: build ## Put the last comparisons into docs/compare.md and docs/compare.svg
 	target/release/vpace-compare engines --kept >/dev/null
 	cp target/compare/engines.svg docs/compare.svg
-	set -e; for table in engines special idle loaded; do \
+	set -e; for table in engines d3d12 special idle loaded; do \
 		test -s target/compare/$$table.md || continue; \
-		awk -v RS= -v table=$$table 'NR != 2 || table ~ /engines|special/ { print "\n" $$0 }' \
+		awk -v RS= -v table=$$table 'NR != 2 || table ~ /engines|d3d12|special/ { print "\n" $$0 }' \
 			target/compare/$$table.md | \
 			sed -i -e "/<!-- $$table -->/,/<!-- end -->/{//!d}" -e "/<!-- $$table -->/r /dev/stdin" docs/compare.md; \
 	done

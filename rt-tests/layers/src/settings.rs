@@ -18,6 +18,8 @@ pub struct Driver {
     pub no_mailbox: bool,
     /// The display behind those, with vblanks at whole multiples of its period; 60 by default.
     pub refresh_hz: Option<f64>,
+    /// Plays a GPU that needs this long for each frame, and finishes after the present has returned.
+    pub gpu_ms: Option<f64>,
     pub faults: Vec<Fault>,
     /// Where to append a line of JSON for each [`Event`].
     pub record: Option<PathBuf>,

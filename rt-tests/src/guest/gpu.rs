@@ -39,7 +39,7 @@ impl Instance {
             },
         ];
         let maintenance =
-            options.shape == Shape::Dxvk && has(&offered, ext::surface_maintenance1::NAME);
+            options.shape.engine().is_some() && has(&offered, ext::surface_maintenance1::NAME);
         if maintenance || options.wait2 || options.latency == Some(Latency::Reflex) {
             names.push(khr::get_surface_capabilities2::NAME);
         }
@@ -51,7 +51,10 @@ impl Instance {
             .application_name(c"vpace-guest")
             .engine_name(options.shape.engine().unwrap_or_default())
             .engine_version(options.engine_version())
-            .api_version(vk::API_VERSION_1_1);
+            .api_version(match options.shape {
+                Shape::Vkd3d => vk::API_VERSION_1_3,
+                _ => vk::API_VERSION_1_1,
+            });
         let info = vk::InstanceCreateInfo::default()
             .application_info(&application)
             .enabled_extension_names(&names);
@@ -148,6 +151,14 @@ impl Device {
         }
         let mut timelines =
             vk::PhysicalDeviceTimelineSemaphoreFeatures::default().timeline_semaphore(true);
+        let mut submit2 =
+            vk::PhysicalDeviceSynchronization2Features::default().synchronization2(true);
+        if options.shape == Shape::Vkd3d {
+            info = info.push_next(&mut submit2);
+        }
+        if options.shape == Shape::Vkd3d || options.latency == Some(Latency::Reflex) {
+            info = info.push_next(&mut timelines);
+        }
         let mut one_boolean = vk::PhysicalDevicePresentIdFeaturesKHR::default();
         if let Some(latency) = options.latency {
             if latency == Latency::Reflex {
@@ -156,7 +167,6 @@ impl Device {
                     khr::present_id::NAME,
                     khr::timeline_semaphore::NAME,
                 ]);
-                info = info.push_next(&mut timelines);
             } else {
                 names.push(extensions::ANTI_LAG);
                 one_boolean.s_type = extensions::ANTI_LAG_FEATURES_TYPE;

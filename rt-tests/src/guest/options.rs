@@ -160,7 +160,7 @@ pub struct Options {
     #[arg(long, conflicts_with = "mode")]
     pub unknown_mode: bool,
     /// Make the swapchain for VK_EXT_present_timing, which only the test driver takes, and give
-    /// presents a target time from frame N on
+    /// presents a target time from frame N on; --shape vkd3d gives one only under FIFO
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "0")]
     pub timed_presents: Option<u64>,
 

@@ -25,6 +25,7 @@ impl Waits {
             device: device.clone(),
             swapchain,
             id,
+            timeline: None,
             ended: self.ended.clone(),
         }
     }
@@ -39,10 +40,17 @@ pub struct Awaited {
     device: Arc<Device>,
     swapchain: vk::SwapchainKHR,
     id: u64,
+    /// To wait for on this instead, as the GPU signals it.
+    timeline: Option<vk::Semaphore>,
     ended: Arc<Counter>,
 }
 
 impl Awaited {
+    pub fn on_gpu(mut self, timeline: vk::Semaphore) -> Self {
+        self.timeline = Some(timeline);
+        self
+    }
+
     /// Records the wait in `frame`, and gives a loss that it met. Fails on any other error.
     pub fn wait(self, timeout: u64, frame: &mut Frame) -> Result<VkResult<()>> {
         let info = PresentWait2Info {
@@ -55,6 +63,12 @@ impl Awaited {
         // SAFETY: the swapchain stays live and is not retired until `self` is dropped.
         let result = unsafe {
             match &device.present_wait {
+                _ if self.timeline.is_some() => {
+                    let info = vk::SemaphoreWaitInfo::default()
+                        .semaphores(self.timeline.as_slice())
+                        .values(std::slice::from_ref(&self.id));
+                    device.raw.wait_semaphores(&info, timeout)
+                }
                 Some(PresentWait::First(call)) => {
                     call.wait_for_present(swapchain, self.id, timeout)
                 }

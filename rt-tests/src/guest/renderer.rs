@@ -99,6 +99,17 @@ impl<'a> Renderer<'a> {
                 wanted.push(self.mode_on(&surfaces[0], asked)?);
             }
         }
+        // vkd3d-proton starts in FIFO wherever it can leave that live.
+        if options.shape == Shape::Vkd3d {
+            let fifo = vk::PresentModeKHR::FIFO;
+            let other = match self.mode == fifo {
+                true => self.mode_on(&surfaces[0], PresentMode::Immediate)?,
+                false => self.mode,
+            };
+            if (surfaces[0].compatible_modes(&self.device, fifo)?).contains(&other) {
+                wanted = vec![fifo, other];
+            }
+        }
         for (at, surface) in surfaces.into_iter().enumerate() {
             let old = last.get(at).map(|old| old.raw).unwrap_or_default();
             (self.swapchains).push(Swapchain::new(
@@ -127,11 +138,7 @@ impl<'a> Renderer<'a> {
             (_, PresentMode::Immediate, _) => &[Mode::IMMEDIATE, Mode::MAILBOX],
         };
         for &mode in liked {
-            let offered = match self.options.shape {
-                Shape::Vkd3d => surface.offers_in_one_call(&self.device, mode)?,
-                _ => surface.offers(&self.device, mode)?,
-            };
-            if offered {
+            if surface.offers(&self.device, mode)? {
                 return Ok(mode);
             }
         }
@@ -297,7 +304,7 @@ impl<'a> Renderer<'a> {
             .is_some_and(|from| number >= from);
         let targets = vec![PresentTiming::at(has_target.into()); count];
         let mut targeted = PresentTimings::new(&targets);
-        if self.options.timed_presents.is_some() {
+        if self.options.timed_presents.is_some() && is_numbered {
             info = info.push_next(&mut targeted);
         }
         let mut unknown = UnknownNode::default();
@@ -386,6 +393,18 @@ impl<'a> Renderer<'a> {
         let (id, swapchain) = (self.present_id(), &mut self.swapchains[0]);
         (self.device.present_wait.is_some() && swapchain.presents > lag)
             .then(|| swapchain.waits.begin(&self.device, swapchain.raw, id - lag))
+    }
+
+    /// What a translator waits for to finish the frame that it has just presented.
+    pub fn end_frame(&mut self) -> Result<Option<Awaited>> {
+        let present = self.believes_in_fifo().then(|| self.awaited(0)).flatten();
+        if self.options.shape != Shape::Vkd3d {
+            return Ok(present);
+        }
+        let (id, swapchain) = (self.present_id(), &mut self.swapchains[0]);
+        let timeline = swapchain.end_frame(id)?;
+        let drawn = || (swapchain.waits.begin(&self.device, swapchain.raw, id)).on_gpu(timeline);
+        Ok(Some(present.unwrap_or_else(drawn)))
     }
 
     pub fn wait_for_present(&mut self) -> Result<()> {

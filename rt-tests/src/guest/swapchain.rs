@@ -54,17 +54,8 @@ impl Surface {
             .map(|offered| offered.contains(&mode))
     }
 
-    /// As vkd3d-proton asks: with room enough, and no count first.
-    pub fn offers_in_one_call(&self, device: &Device, mode: vk::PresentModeKHR) -> VkResult<bool> {
-        let query = (self.instance.surfaces.fp()).get_physical_device_surface_present_modes_khr;
-        let (mut count, mut modes) = (16, [mode; 16]);
-        // SAFETY: the handles are live, and the array has room for the count.
-        unsafe { query(device.physical, self.raw, &mut count, modes.as_mut_ptr()) }.result()?;
-        Ok(modes[..count as usize].contains(&mode))
-    }
-
     /// The modes among which a swapchain made with `mode` can change.
-    fn compatible_modes(
+    pub fn compatible_modes(
         &self,
         device: &Device,
         mode: vk::PresentModeKHR,
@@ -118,6 +109,8 @@ pub struct Swapchain {
     pub presents: u64,
     pub waits: Waits,
     pub surface: Arc<Surface>,
+    /// vkd3d-proton's timeline, once it has ended a frame.
+    frame_ends: vk::Semaphore,
     pool: vk::CommandPool,
     /// In the order of their next use.
     free: VecDeque<Slot>,
@@ -224,6 +217,7 @@ impl Swapchain {
             presents: 0,
             waits: Waits::default(),
             surface,
+            frame_ends: vk::Semaphore::null(),
             pool: vk::CommandPool::null(),
             free: VecDeque::new(),
             held: VecDeque::new(),
@@ -355,6 +349,31 @@ impl Swapchain {
         Ok((index, drawn))
     }
 
+    /// As vkd3d-proton does after each present. Gives the timeline that will reach `number`.
+    pub fn end_frame(&mut self, number: u64) -> VkResult<vk::Semaphore> {
+        let device = &self.device.raw;
+        let mut timeline =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        // SAFETY: the queue is locked, and the drop destroys the semaphore once it is idle.
+        unsafe {
+            if self.frame_ends == vk::Semaphore::null() {
+                let info = vk::SemaphoreCreateInfo::default().push_next(&mut timeline);
+                self.frame_ends = device.create_semaphore(&info, None)?;
+            }
+            let signals = [vk::SemaphoreSubmitInfo::default()
+                .semaphore(self.frame_ends)
+                .value(number)
+                .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)];
+            let batch = vk::SubmitInfo2::default().signal_semaphore_infos(&signals);
+            device.queue_submit2(
+                *self.device.queue.lock().unwrap(),
+                &[batch],
+                vk::Fence::null(),
+            )?;
+        }
+        Ok(self.frame_ends)
+    }
+
     pub fn wait_until_drawn(&self) -> VkResult<()> {
         let last = self.free.back().expect("one slot is always free");
         // SAFETY: the fence is live, and signalled or submitted.
@@ -386,6 +405,7 @@ impl Drop for Swapchain {
             for &(_, drawn) in &self.images {
                 device.destroy_semaphore(drawn, None);
             }
+            device.destroy_semaphore(self.frame_ends, None);
             device.destroy_command_pool(self.pool, None);
         }
     }

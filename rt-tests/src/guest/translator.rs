@@ -2,7 +2,8 @@
 //!
 //! The game's thread reads input, works, hands the frame over, and waits until few enough frames
 //! are unfinished. The submit thread presents. The third thread finishes each frame: by present
-//! wait while the translator believes that the mode is FIFO, and otherwise at once.
+//! wait while the translator believes that the mode is FIFO, and otherwise at once, or in
+//! vkd3d-proton by a wait for the GPU.
 
 use super::counter::Counter;
 use super::kinds::Shape;
@@ -96,8 +97,10 @@ impl<'a, 'b> Translator<'a, 'b> {
                 renderer.acquire()?;
             }
             pass_time_until(plan.present_not_before);
-            let waits = renderer.present()? && renderer.believes_in_fifo();
-            let awaited = waits.then(|| renderer.awaited(0)).flatten();
+            let awaited = match renderer.present()? {
+                true => renderer.end_frame()?,
+                false => None,
+            };
             if pass_on
                 .send((renderer.finish(&plan, start)?, awaited))
                 .is_err()

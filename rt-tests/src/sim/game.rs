@@ -148,13 +148,19 @@ impl Player<'_> {
             threads.until(|_| self.presented.get() > frame).await;
             let waits = {
                 let world = threads.world.borrow();
-                world.game.present_waits
-                    && (world.setup.shim.levers || world.game.mode == PresentMode::Fifo)
+                let told_fifo = world.setup.shim.levers && self.shape == Shape::Dxvk;
+                world.game.present_waits && (told_fifo || world.game.mode == PresentMode::Fifo)
             };
             if waits {
                 threads.wait_for_present(frame).await;
             }
-            threads.sleep_until(self.ready(frame)).await;
+            // vkd3d-proton waits for the present or for the GPU, never both.
+            if !waits || self.shape == Shape::Dxvk {
+                threads.sleep_until(self.ready(frame)).await;
+            }
+            if !waits && self.shape == Shape::Vkd3d {
+                threads.end_frame(frame).await;
+            }
             self.finished.set(frame + 1);
         }
     }

@@ -130,7 +130,7 @@ pub struct Shim {
     pub prefer: Prefer,
     /// The cap picks itself.
     pub auto_cap: bool,
-    /// Translators are shown only FIFO modes, with or without a cap.
+    /// DXVK is shown only FIFO modes, with or without a cap.
     pub levers: bool,
     /// The swapchain cannot change its mode.
     pub pinned: bool,

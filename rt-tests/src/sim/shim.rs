@@ -73,6 +73,7 @@ impl Threads<'_> {
                     let world = &mut *self.world.borrow_mut();
                     let late = CALL + stall(world.setup.stalls, &mut world.random);
                     let signalled = world.trace.frames[frame].ready + late;
+                    world.trace.frames[frame].fenced = Some(signalled);
                     world.swapchain.fences.push_back((signalled, id));
                 }
                 Step::Present(order) => {
@@ -114,7 +115,7 @@ impl Threads<'_> {
         let rule = self.world.borrow().trace.frames[frame].wait;
         let only_believes_in_fifo = {
             let game = &self.world.borrow().game;
-            matches!(game.shape, Shape::Dxvk | Shape::Vkd3d) && game.mode != PresentMode::Fifo
+            game.shape == Shape::Dxvk && game.mode != PresentMode::Fifo
         };
         let answered = |world: &World| world.trace.frames[frame].fate != Fate::Unknown;
         match rule {
@@ -126,6 +127,13 @@ impl Threads<'_> {
             }
             _ => self.until(answered).await,
         }
+        let fenced = self.world.borrow().trace.frames[frame].fenced;
+        self.sleep_until(fenced.unwrap_or_default()).await;
+        self.end_frame(frame).await;
+    }
+
+    /// The wait by which a game finishes `frame` is about to succeed.
+    pub async fn end_frame(&self, frame: FrameIndex) {
         let mut call = Call::present_wait(present_id(frame), Instant::NEVER);
         assert_eq!(self.drive(&mut call).await, Step::Return);
     }

@@ -30,6 +30,8 @@ pub struct Frame {
     pub(super) interval: Option<Span>,
     pub(super) gpu: Span,
     pub(super) ready: Instant,
+    /// When the fence that the shim asked for says so.
+    pub(super) fenced: Option<Instant>,
     pub(super) wait: Option<WaitRule>,
 }
 
@@ -46,6 +48,7 @@ impl Frame {
             interval,
             gpu,
             ready: Instant::NEVER,
+            fenced: None,
             wait: None,
         }
     }

@@ -1,4 +1,4 @@
-//! A Direct3D game on DXVK runs at the lower of its cap and the rate that it would have alone, however
+//! A Direct3D game runs at the lower of its cap and the rate that it would have alone, however
 //! the two change in play. Each test takes a few steps, and with `VPACE_TEST_WHOLE` all of them.
 
 use crate::Case;
@@ -109,6 +109,53 @@ fn direct3d_11_on_xwayland() {
 #[test]
 fn direct3d_9_on_xwayland() {
     keeps_the_lower_rate(Stack::D3d11Xwayland, "9", &[("45", 0)]);
+}
+
+#[test]
+#[ignore = "needs vkd3d-proton: make test-d3d12"]
+fn direct3d_12_on_wayland() {
+    let short = [
+        ("", 2),
+        ("20", 2),
+        ("45", 1),
+        ("45", 0),
+        ("80", 0),
+        ("80", 1),
+        ("80", 2),
+        ("off", 1),
+    ];
+    keeps_the_lower_rate(Stack::D3d12, "12", &short);
+}
+
+#[test]
+#[ignore = "needs vkd3d-proton: make test-d3d12"]
+fn direct3d_12_through_gamescope() {
+    keeps_the_lower_rate(
+        Stack::D3d12Gamescope,
+        "12",
+        &[("80", 1), ("80", 0), ("45", 2)],
+    );
+}
+
+#[test]
+#[ignore = "needs vkd3d-proton: make test-d3d12"]
+fn direct3d_12_keeps_anti_lag_unless_it_can_reach_reflex() {
+    for (allowed, reflex, anti_lag, gate_point) in [
+        ("0", "not on offer", "on offer", "present_wait"),
+        ("1", "on\r\n", "not on offer", "marker"),
+    ] {
+        let variables = [
+            ("GAME_REFLEX", "1"),
+            ("DXVK_NVAPI_ALLOW_OTHER_DRIVERS", allowed),
+        ];
+        let cell = Cell::new(Stack::D3d12, Rate::Thirty, Vsync::Off);
+        let case = start(cell, Method::Vpace, now(), &variables).holds_the_cap();
+        let said = case.0.stderr();
+        assert!(said.contains(&format!("Reflex is {reflex}")));
+        assert!(said.contains(&format!("Anti-Lag is {anti_lag}")));
+        let status = case.0.bed().vpace("status --json");
+        assert!(status.contains(gate_point), "{status}");
+    }
 }
 
 /// The two games run side by side, half a frame apart. A short window shows only that the second does

@@ -184,7 +184,7 @@ fn time_held_comes_off_the_timeout_that_the_driver_gets() {
     for call in ["", "--acquire2"] {
         let bed = Bed::new().xvfb(60).driver(Driver::default());
         // A translator with no present wait is held in its acquire.
-        let game = "--shape vkd3d --mode mailbox --timeout 1000000000 --frames 9";
+        let game = "--shape dxvk --no-present-wait --mode mailbox --timeout 1000000000 --frames 9";
         bed.guest("VPACE_CAP=20", &format!("{game} {call}"))
             .finish();
         let timeouts = timeouts_ms(&bed, Call::Acquire);

@@ -15,6 +15,7 @@ mod programs;
 mod resources;
 mod translators;
 mod validation;
+mod vkd3d;
 
 use vpace_rt_daemon::Client;
 use vpace_rt_tests::guest::Frame;

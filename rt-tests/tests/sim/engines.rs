@@ -3,7 +3,7 @@
 use super::*;
 use vpace_rt_tests::sim::{Change, Game, Limiter};
 use vpace_uapi::client::{GatePoint, Prefer};
-use vpace_uapi::{Cap, Span};
+use vpace_uapi::{Cap, PresentMode, Span};
 
 #[track_caller]
 fn assert_waits_at(frames: &[Frame], point: GatePoint) {
@@ -39,7 +39,38 @@ fn e2_a_translator_that_never_waits_is_still_even() {
     for (label, setup) in scenarios::cases("E2").unwrap() {
         let setup = setup.with(|it| it.game.present_waits = false);
         assert!(means(&setup)[1] <= 0.5, "{label}");
-        assert_waits_at(&simulate(&setup).frames, GatePoint::Acquire);
+        let trace = simulate(&setup);
+        match setup.game.shape {
+            Shape::Vkd3d => assert_waits_at(trace.during(1.0..20.0), GatePoint::PresentWait),
+            _ => assert_waits_at(&trace.frames, GatePoint::Acquire),
+        }
+    }
+}
+
+/// In mailbox the shim answers a present wait itself. The GPU cannot keep up with the cap.
+#[test]
+fn an_early_answer_queues_no_more_on_the_gpu_than_the_game_alone() {
+    let [slow_gpu, ..] = setups::<4>("E5");
+    for shape in [Shape::Vkd3d, Shape::Dxvk, Shape::PresentWait] {
+        for (cap, mode) in [slow_gpu.cap, Cap::Off]
+            .into_iter()
+            .flat_map(|cap| [PresentMode::Fifo, PresentMode::Immediate].map(|mode| (cap, mode)))
+        {
+            let alone = slow_gpu.clone().with(|it| {
+                (it.game.shape, it.game.mode, it.game.markers) = (shape, mode, false);
+                (it.game.frame_latency, it.game.wait_lag, it.game.images) = (0, 0, 4);
+                (it.cap, it.shim.levers) = (Cap::Off, false);
+            });
+            let paced = alone.clone().with(|it| {
+                (it.cap, it.shim.container_mode) = (cap, Some(PresentMode::Mailbox));
+            });
+            let [ours, theirs] = [&paced, &alone].map(queued_ms);
+            assert!(
+                ours <= theirs + 0.5,
+                "{shape:?} {cap} {mode}: {ours} {theirs}"
+            );
+            assert!(means(&paced)[0] >= means(&alone)[0] * 0.99);
+        }
     }
 }
 
@@ -107,20 +138,22 @@ fn e4_the_wait_follows_a_change_of_habit_within_a_second() {
     }
 }
 
+/// How long a frame's work waits for the GPU.
+fn queued_ms(setup: &Setup) -> f64 {
+    let queued = runs(setup).flat_map(|trace| trace.during(2.0..12.0).to_vec());
+    let (sum, count) = queued.fold((Span::ZERO, 0), |(sum, n), it| (sum + it.queued, n + 1));
+    (sum / count).as_ms_f64()
+}
+
 #[test]
 fn e5_a_busy_gpu_keeps_its_rate_with_an_empty_queue() {
-    let queued_ms = |setup: &Setup| {
-        let queued = runs(setup).flat_map(|trace| trace.during(2.0..12.0).to_vec());
-        let (sum, count) = queued.fold((Span::ZERO, 0), |(sum, n), it| (sum + it.queued, n + 1));
-        (sum / count).as_ms_f64()
-    };
     for setup in setups::<4>("E5") {
         let unpaced = (setup.clone()).with(|it| {
             (it.cap, it.shim.prefer) = (Cap::Off, Prefer::Balanced);
             (it.game.markers, it.game.limiter) = (false, Limiter::None);
         });
         assert!(queued_ms(&unpaced) > 10.0);
-        for shape in [Shape::Pipelined, Shape::Dxvk] {
+        for shape in [Shape::Pipelined, Shape::Dxvk, Shape::Vkd3d] {
             let setup = setup.clone().with(|it| it.game.shape = shape);
             assert!(means(&setup)[0] >= means(&unpaced)[0] * 0.95, "{setup:?}");
             assert!(queued_ms(&setup) < 3.0, "{setup:?}");

@@ -1,5 +1,6 @@
 //! Where a game can be made to wait before it reads input, judged by which threads call what.
 
+use crate::decision::WaitRule;
 use vpace_uapi::client::{Api, Engine, GatePoint};
 use vpace_uapi::{Instant, Span};
 
@@ -52,6 +53,18 @@ impl Habits {
             // A translator presents on a thread of its own, long after the game read input.
             _ if self.since_present_wait < LAPSE => GatePoint::PresentWait,
             _ => GatePoint::Acquire,
+        }
+    }
+
+    /// Whether an answer from the shim could end a frame that the GPU has not drawn. It must then
+    /// wait for the frame's fence.
+    pub fn may_outrun_gpu(&self, wait: WaitRule) -> bool {
+        match self.engine {
+            // It waits for its GPU as well.
+            Engine::Dxvk => false,
+            // Its present wait may be the shim's own offer.
+            Engine::Vkd3d => true,
+            _ => wait != WaitRule::PassThrough,
         }
     }
 

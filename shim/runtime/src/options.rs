@@ -20,10 +20,14 @@ pub struct Options {
     pub frame_log: Option<PathBuf>,
     /// DXVK has the launcher's option, and nothing overrides it.
     pub masks_dxvk: bool,
-    /// The user has left vkd3d-proton's mode to vpace.
-    pub masks_vkd3d: bool,
+    /// vkd3d-proton may be held in its wait for the GPU.
+    pub holds_vkd3d: bool,
     pub offer_reflex: bool,
     pub offer_anti_lag: bool,
+    /// Proton's NVAPI works on a GPU that is not NVIDIA's.
+    pub nvapi_anywhere: bool,
+    /// Wine tells games that an AMD GPU is NVIDIA's.
+    pub hides_amd: bool,
     pub gamescope_limiter_file: Option<PathBuf>,
     /// One line for each variable that was ignored.
     pub complaints: Vec<String>,
@@ -63,10 +67,11 @@ impl Options {
             frame_log,
             masks_dxvk: dxvk_options.contains(env::DXVK_OPTIONS)
                 && dxvk_options.matches(env::DXVK_KEY).count() == 1,
-            masks_vkd3d: variables.switch(env::TRANSLATOR_SETTINGS, true)
-                && variables.get("VKD3D_SWAPCHAIN_PRESENT_MODE").is_none(),
+            holds_vkd3d: variables.switch(env::TRANSLATOR_SETTINGS, true),
             offer_reflex,
             offer_anti_lag,
+            nvapi_anywhere: variables.is_one("DXVK_NVAPI_ALLOW_OTHER_DRIVERS"),
+            hides_amd: variables.is_one("WINE_HIDE_AMD_GPU"),
             gamescope_limiter_file: variables.get("GAMESCOPE_LIMITER_FILE").map(PathBuf::from),
             complaints: variables.complaints,
         }
@@ -115,6 +120,11 @@ impl<F: Fn(&str) -> Option<OsString>> Variables<F> {
 
     fn switch(&mut self, name: &str, default: bool) -> bool {
         self.checked(name, switch).unwrap_or(default)
+    }
+
+    /// Another program's switch, which is not ours to complain of.
+    fn is_one(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|value| value == "1")
     }
 
     /// The meanings of the known words in a list. Each other word is complained of.

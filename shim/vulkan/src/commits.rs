@@ -79,9 +79,13 @@ impl History {
         }
     }
 
+    /// Presents complete in order, so the first one with this id or a later one decides.
+    fn deciding(&self, id: u64) -> Option<&Commit> {
+        self.recent.oldest_ordered().find(|commit| commit.id >= id)
+    }
+
     fn step(&self, id: u64) -> Step {
-        // Presents complete in order, so the first one with this id or a later one decides.
-        let commit = self.recent.oldest_ordered().find(|commit| commit.id >= id);
+        let commit = self.deciding(id);
         let rule = (commit.or(self.recent.recent())).map_or(self.rule(None), |commit| commit.rule);
         match (rule, commit) {
             _ if self.closed => Step::Answer(vk::Result::ERROR_OUT_OF_DATE_KHR),
@@ -146,6 +150,11 @@ impl Commits {
 
     pub fn close(&self) {
         self.change(|history| history.closed = true);
+    }
+
+    /// The frame that a wait for `id` is about, if it was paced.
+    pub fn frame(&self, id: u64) -> Option<FrameId> {
+        lock(&self.history).deciding(id)?.frame
     }
 
     /// `shown` waits for that to happen to the present, with the timeout that it is given.

@@ -26,6 +26,7 @@ functions!(DeviceFunctions {
     submit2: vk::PFN_vkQueueSubmit2 = c"vkQueueSubmit2",
     submit2_khr: vk::PFN_vkQueueSubmit2 = c"vkQueueSubmit2KHR",
     semaphore_value: vk::PFN_vkGetSemaphoreCounterValue = c"vkGetSemaphoreCounterValue",
+    wait_for_semaphores: vk::PFN_vkWaitSemaphores = c"vkWaitSemaphores",
     signal_semaphore: vk::PFN_vkSignalSemaphore = c"vkSignalSemaphore",
     destroy_semaphore: vk::PFN_vkDestroySemaphore = c"vkDestroySemaphore",
     set_sleep_mode: vk::PFN_vkSetLatencySleepModeNV = c"vkSetLatencySleepModeNV",

@@ -4,8 +4,8 @@
 
 use crate::device::Device;
 use crate::hooks::{
-    acquire, anti_lag, device, instance, physical_device, present, present_wait, reflex, submit,
-    surface, surface_queries, swapchain,
+    acquire, anti_lag, device, frame_end, instance, physical_device, present, present_wait, reflex,
+    submit, surface, surface_queries, swapchain,
 };
 use crate::loader::Negotiation;
 use crate::newer;
@@ -13,7 +13,8 @@ use crate::offers;
 use ash::vk;
 use std::ffi::{CStr, c_char};
 use std::mem::transmute;
-use vpace_shim_runtime::shielded;
+use vpace_shim_runtime::{OPTIONS, shielded};
+use vpace_uapi::client::Engine;
 
 /// # Safety
 /// `negotiation` is the loader's.
@@ -140,6 +141,16 @@ fn reflex_hook(device: &Device, name: &CStr) -> vk::PFN_vkVoidFunction {
         .or(on_semaphores.filter(|_| device.reflex))
 }
 
+/// As busy, and only of use under vkd3d-proton.
+fn frame_end_hook(device: &Device, name: &CStr) -> vk::PFN_vkVoidFunction {
+    let hook = hooks!(name, {
+        b"vkQueueSubmit2" => frame_end::submit2(queue, count, batches, fence): vk::PFN_vkQueueSubmit2,
+        b"vkWaitSemaphores" => frame_end::wait(device, info, timeout): vk::PFN_vkWaitSemaphores,
+    });
+    let wanted = OPTIONS.holds_vkd3d && !OPTIONS.settings.observe;
+    hook.filter(|_| wanted && device.gpu.instance.engine == Engine::Vkd3d)
+}
+
 /// A hook stands in only for a function that exists below or that the layer offers, so that a game
 /// can still probe for one.
 #[cfg_attr(target_os = "android", unsafe(export_name = "vkGetInstanceProcAddr"))]
@@ -168,7 +179,8 @@ unsafe extern "system" fn get_device_proc_addr(
     unsafe {
         let (device, wanted) = (crate::device::find(handle)?, CStr::from_ptr(name));
         let below = (device.get_proc_addr)(handle, name);
-        let hook = device_hook(wanted).or(reflex_hook(&device, wanted));
+        let hook = (device_hook(wanted).or(frame_end_hook(&device, wanted)))
+            .or(reflex_hook(&device, wanted));
         (hook.filter(|_| below.is_some() || offers::bring(&device.provides, wanted))).or(below)
     }
 }

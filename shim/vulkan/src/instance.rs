@@ -31,6 +31,9 @@ functions!(InstanceFunctions {
         c"vkGetPhysicalDeviceSurfaceCapabilities2KHR",
 });
 
+pub const AMD: u32 = 0x1002;
+pub const NVIDIA: u32 = 0x10de;
+
 pub struct Instance {
     pub handle: vk::Instance,
     pub key: usize,
@@ -77,17 +80,22 @@ impl Gpu {
     }
 
     pub fn extensions(&self) -> Extensions {
-        Extensions::new(self.extensions_below(None), self.instance.engine)
+        let vendor = self.properties().vendor_id;
+        Extensions::new(self.extensions_below(None), self.instance.engine, vendor)
     }
 
     /// Software drivers copy their frames to an X server, and NVIDIA's has a way of its own.
     pub fn uses_x11_present(&self) -> bool {
-        const NVIDIA: u32 = 0x10de;
+        let properties = self.properties();
+        properties.device_type != vk::PhysicalDeviceType::CPU && properties.vendor_id != NVIDIA
+    }
+
+    fn properties(&self) -> vk::PhysicalDeviceProperties {
         let mut properties = vk::PhysicalDeviceProperties::default();
         // SAFETY: the handle is live.
         (self.instance.below.properties)
             .inspect(|query| unsafe { query(self.handle, &mut properties) });
-        properties.device_type != vk::PhysicalDeviceType::CPU && properties.vendor_id != NVIDIA
+        properties
     }
 
     /// Only that layer itself answers to this name, which its manifests do not use.

@@ -1,6 +1,7 @@
 //! The device extensions that the layer offers where the driver lacks them: the one place that
 //! says which, and to whom.
 
+use crate::instance::{AMD, NVIDIA};
 use crate::newer;
 use ash::{khr, nv, vk};
 use std::ffi::CStr;
@@ -52,6 +53,16 @@ pub fn bring(offers: &[Offer], function: &CStr) -> bool {
     offers.iter().any(|it| it.functions.contains(&function))
 }
 
+/// They reach it through NVAPI. Some launchers allow that on every GPU, but a game that sees AMD's
+/// has Anti-Lag to lose.
+fn windows_games_use_reflex(vendor: u32, nvapi_anywhere: bool, hides_amd: bool) -> bool {
+    match vendor {
+        NVIDIA => true,
+        AMD => nvapi_anywhere && hides_amd,
+        _ => nvapi_anywhere,
+    }
+}
+
 /// One physical device's extensions.
 pub struct Extensions {
     drivers: Vec<vk::ExtensionProperties>,
@@ -59,7 +70,7 @@ pub struct Extensions {
 }
 
 impl Extensions {
-    pub fn new(drivers: Vec<vk::ExtensionProperties>, engine: Engine) -> Self {
+    pub fn new(drivers: Vec<vk::ExtensionProperties>, engine: Engine, vendor: u32) -> Self {
         let mut this = Self {
             drivers,
             offers: Vec::new(),
@@ -69,8 +80,13 @@ impl Extensions {
         }
         // A translator turns a late answer to its present wait into a later start for its game.
         let translator = engine != Engine::Native;
+        // For Reflex, vkd3d-proton gives up Anti-Lag and a queue of each family.
+        let costs_more_than_it_gives = engine == Engine::Vkd3d
+            && OPTIONS.offer_anti_lag
+            && !windows_games_use_reflex(vendor, OPTIONS.nvapi_anywhere, OPTIONS.hides_amd);
         // Reflex depends on timeline semaphores and on present ids.
         let reflex = OPTIONS.offer_reflex
+            && !costs_more_than_it_gives
             && !this.driver_has(REFLEX.name)
             && this.driver_has(khr::timeline_semaphore::NAME);
         for (offer, wanted) in [
@@ -102,5 +118,21 @@ impl Extensions {
     /// The feature nodes that the driver must not see.
     pub fn offered_features(&self) -> Vec<vk::StructureType> {
         self.offers.iter().flat_map(|offer| offer.feature).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_game_that_sees_an_amd_gpu_keeps_anti_lag() {
+        const INTEL: u32 = 0x8086;
+        let uses = |(nvapi, hides)| {
+            [NVIDIA, INTEL, AMD].map(|vendor| windows_games_use_reflex(vendor, nvapi, hides))
+        };
+        assert_eq!(uses((false, false)), [true, false, false]);
+        assert_eq!(uses((true, false)), [true, true, false]);
+        assert_eq!(uses((true, true)), [true; 3]);
     }
 }

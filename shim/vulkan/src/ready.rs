@@ -13,9 +13,9 @@ use ash::vk;
 use std::ptr::null;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use vpace_shim_core::FrameId;
-use vpace_shim_runtime::{Link, Notice, ReadyFences, Worker, exposed, lock};
+use vpace_shim_runtime::{Link, Notice, ReadyFences, Worker, carries_on, exposed, lock};
 use vpace_uapi::os::now;
 use vpace_uapi::{Instant, Span};
 
@@ -39,6 +39,8 @@ struct Shared {
     /// Batches whose fence the thread is done with.
     awaited: AtomicUsize,
     stop: AtomicBool,
+    /// The thread has done with a batch, or has ended.
+    progress: (Mutex<()>, Condvar),
 }
 
 /// Submitting and collecting happen inside the game's calls on the swapchain, so never at once.
@@ -74,10 +76,14 @@ impl Fences {
             submitted: AtomicUsize::new(0),
             awaited: AtomicUsize::new(0),
             stop: AtomicBool::new(false),
+            progress: Default::default(),
         });
         let (waiter, waiters) = (Worker::default(), shared.clone());
         if shared.fences.contains(&vk::Fence::null())
-            || !waiter.start("vpace-ready", move || waiters.await_fences())
+            || !waiter.start("vpace-ready", move || {
+                waiters.await_fences();
+                waiters.announce();
+            })
         {
             shared.stop.store(true, Relaxed);
             Link::get().say(&NO_FENCES);
@@ -93,6 +99,34 @@ impl Fences {
 
     pub fn is_timing(&self, frame: FrameId) -> bool {
         self.frames.iter().any(|it| it.load(Relaxed) == frame)
+    }
+
+    /// Waits, on any thread, until the GPU has finished all timed frames up to this one. False if
+    /// `until` comes first.
+    pub fn await_frame(&self, frame: FrameId, until: Instant) -> bool {
+        let shared = &*self.shared;
+        let is_pending = |batch: usize| {
+            self.frames[batch % FENCES].load(Relaxed) <= frame
+                && shared.ready_ns[batch % FENCES].load(Relaxed) == UNTIMED
+        };
+        let busy = |_: &mut ()| {
+            let mut batches = shared.awaited.load(Acquire)..shared.submitted.load(Acquire);
+            batches.any(is_pending) && !shared.stop.load(Relaxed)
+        };
+        if !busy(&mut ()) {
+            return true;
+        }
+        // Only the thread may wait on a fence while a present can reset it.
+        self.waiter.unpark();
+        let (mutex, progress) = &shared.progress;
+        loop {
+            let slice = (until - now()).min(Span::from_ns(WAIT_SLICE_NS as i64));
+            let waited = progress.wait_timeout_while(lock(mutex), slice.to_duration(), busy);
+            let done = !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out();
+            if done || now() >= until || !carries_on() {
+                return done;
+            }
+        }
     }
 
     /// # Safety
@@ -219,6 +253,11 @@ impl Shared {
         time.load(Relaxed) != UNTIMED
     }
 
+    fn announce(&self) {
+        drop(lock(&self.progress.0));
+        self.progress.1.notify_all();
+    }
+
     fn await_fences(&self) {
         let Some(wait) = self.device.below.wait_for_fences else {
             return self.stop.store(true, Relaxed);
@@ -240,6 +279,7 @@ impl Shared {
                 vk::Result::SUCCESS => {
                     self.ready_ns[slot].fetch_min(now().as_ns(), Relaxed);
                     self.awaited.store(next + 1, Release);
+                    self.announce();
                 }
                 vk::Result::TIMEOUT if !self.stop.load(Relaxed) => {}
                 // A lost device, or a GPU that is still busy at the end.

@@ -12,7 +12,6 @@ use vpace_shim_core::ImageCounts;
 use vpace_shim_runtime::registry::Registry;
 use vpace_shim_runtime::{OPTIONS, WaylandSurface, Window, lock};
 use vpace_uapi::message::WindowSystem;
-use vpace_uapi::os::now;
 
 /// Surfaces of other kinds (headless, direct to a display) have none.
 pub struct Surface {
@@ -63,10 +62,9 @@ impl<'a> SurfaceQueries<'a> {
         self.masked().map_or(View::Real, |(view, _)| view)
     }
 
-    /// For a query with `room` for the answer. `None` leaves that to the driver.
-    pub fn modes_to_show(&self, room: u32) -> Option<Vec<vk::PresentModeKHR>> {
-        let (view, surface) = self.masked()?;
-        let view = Some(lock(&surface.conduct).asks(view, room)).filter(|&it| it != View::Real)?;
+    /// `None` leaves the answer to the driver.
+    pub fn modes_to_show(&self) -> Option<Vec<vk::PresentModeKHR>> {
+        let view = Some(self.view()).filter(|&it| it != View::Real)?;
         let offered = Some(self.modes()).filter(|it| !it.is_empty())?;
         Some(view.shown(view.mask(&offered), &offered))
     }
@@ -81,7 +79,7 @@ impl<'a> SurfaceQueries<'a> {
         let ignored_relaxed = listed == [FIFO]
             && (self.compatible_with(view.mask(&offered).meant(FIFO)))
                 .is_some_and(|(modes, _)| modes.contains(&FIFO));
-        lock(&surface.conduct).creates(now(), view, &offered, ignored_relaxed)
+        lock(&surface.conduct).creates(view, &offered, ignored_relaxed)
     }
 
     pub fn image_counts(&self, requested: u32) -> Option<ImageCounts> {

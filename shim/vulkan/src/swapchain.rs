@@ -8,7 +8,7 @@ use crate::shown_times::Question;
 use crate::sleeps::Sleeps;
 use crate::timings::Timings;
 use ash::vk::{self, Handle};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use vpace_shim_runtime::Runner;
 use vpace_shim_runtime::registry::Registry;
@@ -19,6 +19,8 @@ pub struct Swapchain {
     pub below: FrameFunctions,
     /// The thread whose present is in the driver, else 0.
     pub presenting: AtomicUsize,
+    /// The thread of the last present, until it has marked that frame's end.
+    pub presented_on: AtomicUsize,
     pub modes: Modes,
     /// Present ids end here, since the driver does not know them.
     pub keeps_ids: bool,
@@ -29,6 +31,10 @@ pub struct Swapchain {
     pub device: Arc<Device>,
     pub fences: Fences,
     pub commits: Commits,
+    /// The semaphore on which vkd3d-proton marks them, else 0.
+    pub frame_ends: AtomicU64,
+    /// The last thread to wait on it.
+    pub frame_end_waiter: AtomicUsize,
     pub sleeps: Sleeps,
     /// Only where Reflex is the layer's own.
     pub timings: Option<Arc<Mutex<Timings>>>,

@@ -1,6 +1,7 @@
 //! The played driver: what it offers.
 
 mod frames;
+mod gpu;
 mod low_latency;
 mod present_timing;
 mod state;
@@ -42,6 +43,9 @@ impl Layer for Driver {
     fn hook(name: &[u8]) -> Option<*const ()> {
         let (waits, times) = (SETTINGS.present_wait.is_some(), SETTINGS.display_timing);
         let (sleeps, stages) = (SETTINGS.low_latency, SETTINGS.present_timing.is_some());
+        if let Some(hook) = SETTINGS.gpu_ms.and_then(|_| gpu::hook(name)) {
+            return Some(hook);
+        }
         Some(match name {
             b"vkEnumerateDeviceExtensionProperties" => extensions as _,
             b"vkGetPhysicalDeviceFeatures2" | b"vkGetPhysicalDeviceFeatures2KHR"

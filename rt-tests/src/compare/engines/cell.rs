@@ -20,6 +20,11 @@ pub enum Stack {
     D3d11Reflex,
     /// `vpace-guest`, whose game thread runs ahead. Its own limiter is Mesa's Anti-Lag layer
     AntiLag,
+    /// On vkd3d-proton, which `make compare-d3d12` sets up
+    D3d12,
+    D3d12Gamescope,
+    /// With most of each frame's cost on a played GPU, which finishes after the present returns
+    D3d12Gpu,
     /// With vpace below gamescope's layer
     D3d11Below,
     /// With vpace below gamescope's layer
@@ -35,6 +40,8 @@ pub enum Stack {
 pub(super) enum Engine {
     D3d11,
     D3d11Reflex,
+    D3d12,
+    D3d12Gpu,
     D3d9,
     Godot,
     GodotOpengl,
@@ -63,6 +70,9 @@ impl Stack {
             Self::GodotOpengl => (Engine::GodotOpengl, Route::Wayland),
             Self::D3d11Reflex => (Engine::D3d11Reflex, Route::Wayland),
             Self::AntiLag => (Engine::Guest, Route::Wayland),
+            Self::D3d12 => (Engine::D3d12, Route::Wayland),
+            Self::D3d12Gamescope => (Engine::D3d12, Route::Gamescope),
+            Self::D3d12Gpu => (Engine::D3d12Gpu, Route::Wayland),
             Self::D3d11Below => (Engine::D3d11, Route::BelowGamescope),
             Self::GodotBelow => (Engine::Godot, Route::BelowGamescope),
             Self::CubeGamescope => (Engine::Cube, Route::Gamescope),
@@ -96,6 +106,8 @@ impl fmt::Display for Stack {
         let engine = match engine {
             Engine::D3d11 => "D3D11",
             Engine::D3d11Reflex => "D3D11 Reflex",
+            Engine::D3d12 => "D3D12",
+            Engine::D3d12Gpu => "D3D12 on its GPU",
             Engine::D3d9 => "D3D9",
             Engine::Godot => "Godot",
             Engine::GodotOpengl => "Godot OpenGL",
@@ -123,8 +135,10 @@ pub enum Rate {
     Sixty,
     /// On 120.127 Hz, with 3 ± 0.4 ms of work
     Uncapped,
-    /// The same, for Direct3D 11, and a shader keeps lavapipe busy for far longer
+    /// The same, for Direct3D 11 and 12, and the GPU is busy for far longer
     GpuBound,
+    /// As gpu-bound, but vpace gets a cap of 60, which the game cannot reach, and no other option
+    BeyondReach,
 }
 
 impl Rate {
@@ -132,14 +146,14 @@ impl Rate {
         match self {
             Self::Thirty => Some(30),
             Self::Sixty => Some(60),
-            Self::Uncapped | Self::GpuBound => None,
+            Self::Uncapped | Self::GpuBound | Self::BeyondReach => None,
         }
     }
 
     pub fn hz(self) -> f64 {
         match self {
             Self::Thirty => 60.1,
-            Self::Sixty | Self::Uncapped | Self::GpuBound => 120.127,
+            _ => 120.127,
         }
     }
 
@@ -152,7 +166,7 @@ impl Rate {
         let (mean, deviation) = match self {
             Self::Thirty => (10_000, 1_000),
             Self::Sixty => (6_000, 800),
-            Self::Uncapped | Self::GpuBound => (3_000, 400),
+            Self::Uncapped | Self::GpuBound | Self::BeyondReach => (3_000, 400),
         };
         (Span::from_us(mean), Span::from_us(deviation))
     }

@@ -9,12 +9,12 @@
 //! | `GAME_CAP` | the game's own limiter |
 //! | `GAME_FLOOR_START_NS`, `GAME_FLOOR_INTERVAL_NS` | when the floor starts its frames |
 //! | `GAME_DIRECT3D`, `GAME_VSYNC`, `GAME_REFLEX` | Direct3D only: 9 or 11; the sync interval, which a digit on standard input changes; a switch |
-//! | `GAME_SHADER_TURNS` | Direct3D 11 only: the turns of a loop that each pixel runs |
+//! | `GAME_SHADER_TURNS` | Direct3D 11 and 12 only: the turns of a loop that each pixel runs |
 //! | `GAME_RESIZE_EVERY` | Direct3D 9 and 11 only: the frames between two changes of size |
 //! | `GAME_BOOT_NS` | Godot only: the wall clock at the monotonic clock's zero |
 
 use super::cell::{Cell, Engine, Method, Rate, Route, Vsync, name};
-use crate::harness::{Bed, Process, built, eventually, testbed};
+use crate::harness::{Bed, Driver, Process, built, eventually, testbed};
 use crate::latch_point::LatchModel;
 use crate::panel::{self, Panel, Quirk};
 use anyhow::{Context, Result, ensure};
@@ -23,7 +23,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
-use vpace_uapi::{Grid, os::now};
+use vpace_uapi::{Grid, Span, os::now};
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, PropMode};
 use x11rb::wrapper::ConnectionExt as _;
@@ -32,6 +32,9 @@ const LAYERS: &str = "vulkan/implicit_layer.d";
 const MANGOHUD: &str = "/usr/lib/x86_64-linux-gnu/mangohud";
 /// About 20 ms a frame on one core.
 const SHADER_TURNS: u32 = 300;
+
+/// What the played GPU needs for a frame of a game that it holds back.
+const SLOW_GPU: Span = Span::from_ms(20);
 
 /// A running game, and all that it runs on. The fields are in the order in which they must end.
 pub struct Game {
@@ -58,15 +61,24 @@ impl Game {
         })?;
         // Otherwise Godot answers VSync off with FIFO.
         panel.add_quirk(Quirk::OffersTearing)?;
-        let bed = Bed::new().panel(&panel);
+        let mut bed = Bed::new().panel(&panel);
         let (engine, route) = cell.stack.parts();
+        let (mut mean, deviation) = cell.rate.work();
+        if engine == Engine::D3d12Gpu {
+            // The floor's frames cost the same in all.
+            let share = cell.rate.cap().map(|_| mean * 3 / 4);
+            mean -= share.unwrap_or_default();
+            bed = bed.driver(Driver {
+                gpu_ms: Some(share.unwrap_or(SLOW_GPU).as_ms_f64()),
+                ..Driver::default()
+            });
+        }
         let mut command = enter(&bed)?;
         let xwayland = match route {
             Route::Wayland => None,
             _ => Some(add_xwayland(&mut command, &bed, &panel, route)?),
         };
         add_limiter(&mut command, &bed, cell, method, vblanks, vpace)?;
-        let (mean, deviation) = cell.rate.work();
         set(&mut command, "GAME_WORK_NS", mean.as_ns());
         set(&mut command, "GAME_DEVIATION_NS", deviation.as_ns());
         match engine {
@@ -192,6 +204,7 @@ fn add_limiter(
         Method::Vpace | Method::CapInPlay | Method::Baseline => {
             let cap = cap.filter(|_| method != Method::CapInPlay);
             command.arg(vpace).args(["run", "--session", bed.session()]);
+            let cap = cap.or((cell.rate == Rate::BeyondReach).then_some(60));
             command.args(cap.iter().flat_map(|cap| ["--cap".into(), cap.to_string()]));
             // Reflex asks for an empty queue by itself.
             let asks = cell.rate == Rate::GpuBound && cell.stack.parts().0 != Engine::D3d11Reflex;
@@ -204,7 +217,8 @@ fn add_limiter(
                 name(method)
             );
             command.env("MANGOHUD", "1").env("MANGOHUD_CONFIG", config);
-            add_layer(bed, ".local/share", "MangoHud.x86_64.json")?;
+            // Above a played driver.
+            add_layer(bed, ".config", "MangoHud.x86_64.json")?;
             if cell.stack.parts().0 == Engine::GodotOpengl {
                 let libraries =
                     format!("{MANGOHUD}/libMangoHud_dlsym.so:{MANGOHUD}/libMangoHud_opengl.so");
@@ -330,11 +344,16 @@ fn add_direct3d(command: &mut Command, bed: &Bed, cell: Cell) -> Result<()> {
         "GAME_REFLEX",
         u8::from(engine == Engine::D3d11Reflex),
     );
-    if cell.rate == Rate::GpuBound {
+    if matches!(cell.rate, Rate::GpuBound | Rate::BeyondReach) && engine != Engine::D3d12Gpu {
         set(command, "GAME_SHADER_TURNS", SHADER_TURNS);
     }
     bed.add_wine(command)
         .context("no Wine prefix: run `make engines`")?;
-    command.arg(engines().join("direct3d/game.exe"));
+    let game = engines().join(match engine {
+        Engine::D3d12 | Engine::D3d12Gpu => "direct3d12/game.exe",
+        _ => "direct3d/game.exe",
+    });
+    ensure!(game.exists(), "no {game:?}: see docs/engines.md");
+    command.env("VKD3D_SHADER_CACHE_PATH", "0").arg(game);
     Ok(())
 }

@@ -86,6 +86,7 @@ impl Plan {
                 _ if !self.rates.is_empty() => &self.rates,
                 Stack::D3d11 => &[Rate::Thirty, Rate::Sixty, Rate::Uncapped, Rate::GpuBound],
                 Stack::D3d11Reflex => &[Rate::Thirty, Rate::Sixty, Rate::GpuBound],
+                Stack::D3d12Gpu => &[Rate::Thirty, Rate::Uncapped, Rate::BeyondReach],
                 Stack::Godot => &[Rate::Thirty, Rate::Sixty, Rate::Uncapped],
                 Stack::D3d11Xwayland | Stack::GodotXwayland => &[Rate::Thirty],
                 _ => &[Rate::Thirty, Rate::Sixty],
@@ -93,6 +94,8 @@ impl Plan {
             for &rate in rates {
                 let vsync: &[Vsync] = match (stack, rate) {
                     _ if !self.vsync.is_empty() => &self.vsync,
+                    // vkd3d-proton makes present waits only with VSync.
+                    (Stack::D3d12Gpu, Rate::Uncapped) => &[Vsync::On],
                     (Stack::D3d11Reflex | Stack::AntiLag, _)
                     | (_, Rate::Uncapped | Rate::GpuBound) => &[Vsync::Off],
                     _ => &[Vsync::Off, Vsync::On],

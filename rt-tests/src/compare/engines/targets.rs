@@ -34,13 +34,16 @@ pub enum Family {
     Reflex,
     Uncapped,
     GpuBound,
+    /// With no cap that binds, on a GPU that finishes after the present returns.
+    LateGpu,
 }
 
 impl Family {
     pub fn of(cell: Cell) -> Self {
         match cell.stack.parts() {
+            (Engine::D3d12Gpu, _) if cell.rate.cap().is_none() => Self::LateGpu,
             _ if cell.rate == Rate::Uncapped => Self::Uncapped,
-            _ if cell.rate == Rate::GpuBound => Self::GpuBound,
+            _ if cell.rate.cap().is_none() => Self::GpuBound,
             (Engine::GodotOpengl, _) => Self::OpenGL,
             (Engine::D3d11Reflex | Engine::Guest, _) => Self::Reflex,
             (_, Route::Xwayland) => Self::Xwayland,
@@ -69,6 +72,8 @@ pub fn judge(results: &Results) -> Vec<Verdict> {
         rate_lost(results, Family::GpuBound, 5.0),
         like_the_baseline(results, OFF_CADENCE, 0.3),
         like_the_baseline(results, LATENCY, 0.5),
+        rate_lost(results, Family::LateGpu, 5.0),
+        queue_grown(results, Family::LateGpu, 0.1),
     ];
     verdicts.into_iter().flatten().collect()
 }
@@ -141,6 +146,13 @@ fn rate_lost(results: &Results, family: Family, percent: f64) -> Option<Verdict>
     let target = format!("at most {percent} % of the frame rate lost");
     let loss = |ours: Score, theirs: Score| 100.0 * (1.0 - ours.game_fps / theirs.game_fps);
     within(results, (family, Method::Bare), target, percent, loss)
+}
+
+fn queue_grown(results: &Results, family: Family, frames: f64) -> Option<Verdict> {
+    let target = format!("at most {frames} more frames between input and commit than alone");
+    let queued = |score: Score| score.commit_ms * score.game_fps / 1e3;
+    let growth = |ours, theirs| queued(ours) - queued(theirs);
+    within(results, (family, Method::Bare), target, frames, growth)
 }
 
 /// Over all cells, vpace's `figure` is at most `factor` times the `peer`'s.

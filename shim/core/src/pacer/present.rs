@@ -46,7 +46,8 @@ impl Pacer {
         let settings = &self.decider.settings;
         let timed = decision.target.is_some()
             || (settings.measure || settings.observe || self.logged)
-            || (self.habits.sleeps() || self.empties_gpu_queue());
+            || (self.habits.sleeps() || self.empties_gpu_queue())
+            || (present.id.is_some() && self.habits.may_outrun_gpu(decision.wait));
         let start = self.starts.take(present.image, present.id).or(unseen);
         self.unbooked = start.is_none();
         self.answers.presenting(now, self.unbooked);

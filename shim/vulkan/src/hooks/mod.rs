@@ -6,6 +6,7 @@
 pub mod acquire;
 pub mod anti_lag;
 pub mod device;
+pub mod frame_end;
 pub mod instance;
 pub mod physical_device;
 pub mod present;

@@ -212,6 +212,7 @@ unsafe fn paced<const N: usize>(queue: vk::Queue, info: &vk::PresentInfoKHR) -> 
         (result, slice(declared.p_results, declared.swapchain_count))
     };
     all().for_each(|it| it.presenting.store(0, Relaxed));
+    all().for_each(|it| it.presented_on.store(thread, Relaxed));
     let result = result.unwrap_or(NO_WAY_DOWN);
     let outcome = |index| match own_result(result, results, index).as_raw() {
         0.. => Outcome::Presented,

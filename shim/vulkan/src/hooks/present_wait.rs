@@ -80,9 +80,21 @@ unsafe fn answer(
         };
         let backstop = || runner.tell(|frames| frames.backstop_fired(1));
         let result = contain(|| known.commits.wait(id, timeout, shown, backstop))?;
-        if result.as_raw() >= 0 && result != vk::Result::TIMEOUT {
-            runner.before(&mut Call::present_wait(id, timeout.deadline), &());
+        if result.as_raw() < 0 || result == vk::Result::TIMEOUT {
+            return Some(result);
         }
+        // A driver's answer implies that the frame is drawn, and a game may rely on that alone.
+        let drawn = || {
+            Some(
+                known
+                    .fences
+                    .await_frame(known.commits.frame(id)?, timeout.deadline),
+            )
+        };
+        if contain(drawn) == Some(Some(false)) {
+            return Some(vk::Result::TIMEOUT);
+        }
+        runner.before(&mut Call::present_wait(id, timeout.deadline), &());
         Some(result)
     });
     (answered.or_else(|| driver(&owner, timeout.left_ns(now)))).unwrap_or(vk::Result::SUCCESS)

@@ -23,8 +23,7 @@ pub unsafe extern "system" fn modes(
     // SAFETY: the arguments are the game's own.
     let listed = || unsafe {
         let gpu = Gpu::find(physical)?;
-        let room = if array.is_null() { 0 } else { *count };
-        let shown = contain(|| SurfaceQueries::new(&gpu, surface).modes_to_show(room));
+        let shown = contain(|| SurfaceQueries::new(&gpu, surface).modes_to_show());
         Some(match shown.flatten() {
             Some(modes) => hand_out(&modes, &mut *count, array),
             None => gpu.instance.below.surface_modes?(physical, surface, count, array),

@@ -117,6 +117,9 @@ fn open(
     let timings = (latency_mode && device.provides.contains(&offers::REFLEX)).then(Arc::default);
     let swapchain = Arc::new(Swapchain {
         presenting: Default::default(),
+        presented_on: Default::default(),
+        frame_ends: Default::default(),
+        frame_end_waiter: Default::default(),
         below: device.below.of_frames(),
         modes,
         keeps_ids: device.provides.contains(&offers::PRESENT_ID),

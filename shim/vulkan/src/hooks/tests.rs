@@ -90,6 +90,9 @@ fn install(key: usize) {
     let (switchable, record) = (ModeSet::only(requested), Record::default());
     let swapchain = Swapchain {
         presenting: Default::default(),
+        presented_on: Default::default(),
+        frame_ends: Default::default(),
+        frame_end_waiter: Default::default(),
         below: device.below.of_frames(),
         modes: Modes::new(fifo, fifo, None, crate::mask::Mask::NONE),
         keeps_ids: true,
