@@ -1,6 +1,7 @@
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
-use vpace_rt_tests::compare::{Plan, Special, compare, compare_special, demo, engines};
+use vpace_rt_tests::compare::scripted::{Plan, Special, compare, compare_special};
+use vpace_rt_tests::compare::{demo, engines};
 
 #[derive(Parser)]
 #[command(
@@ -30,17 +31,11 @@ fn main() -> ExitCode {
         special,
         other,
     } = Arguments::parse();
-    let script = || match special[..] {
-        [] => compare(&scripted),
-        _ => compare_special(&scripted, &special),
-    };
     let tables = match other {
         Some(Comparison::Demo(plan)) => demo::compare(&plan),
         Some(Comparison::Engines(plan)) => engines::compare(&plan),
-        None => script().map(|tables| {
-            let out = scripted.out.display();
-            format!("{tables}\nThe tables and the plot are in {out}.")
-        }),
+        None if special.is_empty() => compare(&scripted),
+        None => compare_special(&scripted, &special),
     };
     match tables {
         Ok(tables) => {

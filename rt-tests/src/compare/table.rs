@@ -2,12 +2,6 @@
 
 use anyhow::Result;
 
-pub struct Verdict {
-    pub target: String,
-    pub met: bool,
-    pub figures: String,
-}
-
 pub fn machine() -> Result<String> {
     let cores = std::thread::available_parallelism()?;
     let kernel = std::fs::read_to_string("/proc/sys/kernel/osrelease")?;
@@ -16,14 +10,6 @@ pub fn machine() -> Result<String> {
         "{cores} {} cores, Linux {kernel}",
         std::env::consts::ARCH
     ))
-}
-
-pub fn verdicts(verdicts: Vec<Verdict>) -> String {
-    let lines = verdicts.into_iter().map(|verdict| {
-        let outcome = if verdict.met { "met" } else { "**missed**" };
-        [verdict.target, outcome.into(), verdict.figures]
-    });
-    table(["vpace's target", "outcome", "figures"], lines.collect())
 }
 
 pub fn table<const COLUMNS: usize>(

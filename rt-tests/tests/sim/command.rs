@@ -27,6 +27,7 @@ fn json_gives_the_figures_and_the_seed_decides_them() {
     for field in [
         "shown_fps",
         "off_cadence_percent",
+        "animation_error_ms",
         "discarded",
         "latency_ms",
     ] {

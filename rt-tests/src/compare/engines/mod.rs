@@ -14,12 +14,11 @@ pub use plan::Plan;
 pub use score::Score;
 pub use watch::Watch;
 
-use super::{SPOILT_FLOOR_PERCENT, plot};
-use crate::harness::{Awake, SPOILT_STEAL_PERCENT, Ticks};
+use super::{output, spoilt::is_spoilt};
+use crate::harness::{Awake, Ticks};
 use anyhow::{Result, ensure};
 use plan::Trial;
 use results::{Results, Run};
-use std::fs;
 use vpace_uapi::{Span, os::now};
 
 /// For vpace to find the grid and the game's costs, from when the last game shows its frames.
@@ -46,26 +45,24 @@ pub fn compare(plan: &Plan) -> Result<String> {
         plan.out
     );
     let tables = report::markdown(&results, &versions)?;
-    fs::write(plan.out.join("engines.md"), &tables)?;
-    fs::write(
-        plan.out.join("engines.svg"),
-        plot::svg(&report::chart(&results))?,
-    )?;
-    Ok(format!(
-        "{tables}\nThe tables and the plot are in {}.",
-        plan.out.display()
-    ))
+    output::publish(&plan.out, "engines", &tables, &report::chart(&results))
 }
 
-/// No limiter's own score decides whether its run is kept. The floor's does, for all beside it.
+/// The floor's score decides for all that ran beside it.
 fn run_unspoilt(plan: &Plan, trials: &[Trial]) -> Result<()> {
     for repeated in 0..=plan.retries {
         let runs = run_side_by_side(plan, trials, repeated)?;
         runs.iter().for_each(|run| eprintln!("{run}"));
         let spoilt = |run: &Run| {
-            let uneven = |score: &Score| score.off_cadence_percent > SPOILT_FLOOR_PERCENT;
-            run.steal_percent > SPOILT_STEAL_PERCENT
-                || (run.method == Method::Floor && run.score.as_ref().is_ok_and(uneven))
+            let floor = run
+                .score
+                .as_ref()
+                .ok()
+                .filter(|_| run.method == Method::Floor);
+            is_spoilt(
+                run.steal_percent,
+                floor.map(|score| score.off_cadence_percent),
+            )
         };
         if !runs.iter().any(spoilt) {
             break;

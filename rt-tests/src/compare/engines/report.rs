@@ -1,7 +1,8 @@
 //! The results as tables and as a plot.
 
 use super::super::plot::{Chart, Series};
-use super::super::table::{machine, table, verdicts};
+use super::super::table::{machine, table};
+use super::super::{spoilt, verdict::verdicts};
 use super::cell::{Cell, Method};
 use super::results::Results;
 use super::targets::{LATENCY, OFF_CADENCE, judge};
@@ -29,13 +30,12 @@ pub fn markdown(results: &Results, versions: &str) -> Result<String> {
     let named = |line: &&str| NAMED_PACKAGES.contains(&line.split(' ').next().unwrap_or(""));
     let versions = Vec::from_iter(versions.lines().filter(named)).join(", ");
     let runs = || results.runs.iter();
-    let steal = runs().map(|run| run.steal_percent).fold(0.0, f64::max);
-    let repeated: u32 = runs().map(|run| run.repeated).sum();
+    let repeated = runs().map(|run| run.repeated).sum();
+    let spoilt = spoilt::summary(repeated, runs().map(|run| run.steal_percent));
     let shortest = runs().map(|run| run.seconds).fold(f64::INFINITY, f64::min);
     let longest = runs().map(|run| run.seconds).fold(0.0, f64::max);
     let conditions = format!(
-        "On {}, with {versions}. Runs of {shortest:.0} to {longest:.0} s. Spoilt runs made again: {repeated}. \
-         Most time stolen from a run that was kept: {steal:.1} %.\n",
+        "On {}, with {versions}. Runs of {shortest:.0} to {longest:.0} s. {spoilt}\n",
         machine()?
     );
     let parts = [
@@ -56,8 +56,11 @@ fn capped(results: &Results) -> String {
     let line = |name: String, cells: &[Cell]| {
         let [a, b, c, d, e] = CAPPED.map(|method| {
             let mean = |of| results.mean(cells, method, of);
-            match mean(OFF_CADENCE.of).zip(mean(LATENCY.of)) {
-                Some((off, latency)) => format!("{off:.1} %, {latency:.1} ms"),
+            let animation = mean(|score| score.animation_error_ms);
+            match mean(OFF_CADENCE.of).zip(animation).zip(mean(LATENCY.of)) {
+                Some(((off, error), latency)) => {
+                    format!("{off:.1} %, {error:.2} ms, {latency:.1} ms")
+                }
                 None if cells
                     .iter()
                     .all(|&cell| results.run(cell, method).is_some()) =>
@@ -73,7 +76,8 @@ fn capped(results: &Results) -> String {
     let mut lines = Vec::from_iter(cells.iter().map(|&cell| line(cell.to_string(), &[cell])));
     lines.extend((cells.len() > 1).then(|| line("**over all cells**".into(), &cells)));
     let [a, b, c, d, e] = CAPPED.map(|method| method.to_string());
-    table(["off cadence, input to vblank", &a, &b, &c, &d, &e], lines)
+    let figures = "off cadence, animation error, input to vblank";
+    table([figures, &a, &b, &c, &d, &e], lines)
 }
 
 fn uncapped(results: &Results) -> String {

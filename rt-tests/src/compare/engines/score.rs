@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use vpace_uapi::{Instant, Span};
+use vpace_uapi::{Instant, Span, cadence::animation_error};
 
 /// One frame of a game, and its first showing if it had one.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +44,7 @@ pub struct Score {
     pub shown_fps: f64,
     /// Of the gaps between shown frames; 0 without a cap.
     pub off_cadence_percent: f64,
+    pub animation_error_ms: f64,
     /// From input to vblank: the mean, and the 99th percentile.
     pub latency_ms: f64,
     pub latency_p99_ms: f64,
@@ -91,11 +92,13 @@ impl Score {
                 .map(move |(input, flash)| (time(flash) - *input).as_ms_f64())
         };
         let latencies = || since_input(|flash| flash.shown.at);
+        let lags = shown.iter().map(|(input, flash)| flash.shown.at - *input);
         let ((began, opening), (ended, closing)) = (shown[0], shown[shown.len() - 1]);
         Ok(Self {
             game_fps: (ended - began).as_hz() * (frames.len() - 1) as f64,
             shown_fps: (closing.shown.at - opening.shown.at).as_hz() * intervals.len() as f64,
             off_cadence_percent: 100.0 * off as f64 / intervals.len() as f64,
+            animation_error_ms: animation_error(lags).map_or(0.0, Span::as_ms_f64),
             latency_ms: latencies().sum::<f64>() / shown.len() as f64,
             latency_p99_ms: quantile(latencies(), 0.99),
             commit_ms: quantile(since_input(|flash| flash.committed), 0.5),
@@ -140,6 +143,11 @@ mod tests {
         let score = score(&shown).unwrap();
         assert_eq!(score.off_cadence_percent, 75.0);
         assert!((score.latency_ms - 1.2e3 / 60.1).abs() < 1e-3, "{score:?}");
+        // Two of the four steps are a vblank out.
+        assert!(
+            (score.animation_error_ms - 500.0 / 60.1).abs() < 1e-3,
+            "{score:?}"
+        );
         assert!((score.game_fps - 30.05).abs() < 1e-3, "{score:?}");
         assert!((score.shown_fps - 24.04).abs() < 1e-3, "{score:?}");
     }

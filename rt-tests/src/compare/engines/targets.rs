@@ -1,6 +1,6 @@
 //! What vpace must achieve on real engines.
 
-use super::super::table::Verdict;
+use super::super::verdict::Verdict;
 use super::cell::{Cell, Engine, Method, Rate, Route};
 use super::results::Results;
 use super::score::Score;
@@ -115,17 +115,7 @@ fn within(
     };
     let cells = contested(results, family, peer).into_iter();
     let excesses = Vec::from_iter(cells.map(|cell| (cell, excess(cell).unwrap_or(f64::INFINITY))));
-    let (cell, worst) = excesses.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
-    let good = excesses.iter().filter(|(_, by)| *by <= allowed).count();
-    let worst = match worst.is_finite() {
-        true => format!("worst {worst:+.2}"),
-        false => "a run failed".into(),
-    };
-    Some(Verdict {
-        target: format!("{family:?}: {target}"),
-        met: good == excesses.len(),
-        figures: format!("{good} of {} cells; {worst} at {cell}", excesses.len()),
-    })
+    Verdict::in_every_cell(format!("{family:?}: {target}"), allowed, &excesses)
 }
 
 fn each_cell(
@@ -166,22 +156,12 @@ fn all_cells(
     let cells = contested(results, family, peer);
     cells.first()?;
     let mean = |method| results.mean(&cells, method, figure.of);
-    let (met, figures) = match mean(Method::Vpace).zip(mean(peer)) {
-        Some((ours, theirs)) => (
-            ours <= factor * theirs,
-            format!("{ours:.2} against {theirs:.2}"),
-        ),
-        None => (false, "a run failed".into()),
-    };
+    let figures = mean(Method::Vpace).zip(mean(peer));
     let target = format!(
         "{family:?}: {} at most {factor} × the {peer}'s, over all cells",
         figure.name
     );
-    Some(Verdict {
-        target,
-        met,
-        figures,
-    })
+    Some(Verdict::at_most(target, figures, factor))
 }
 
 #[cfg(test)]

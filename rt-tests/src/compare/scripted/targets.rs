@@ -3,7 +3,7 @@
 use super::plan::{Cell, Method};
 use super::results::{Results, Row};
 use super::special::Special;
-use super::table::Verdict;
+use crate::compare::verdict::Verdict;
 use clap::ValueEnum;
 
 /// The targets whose methods were run.
@@ -43,12 +43,9 @@ fn special(results: &Results) -> Vec<Option<Verdict>> {
         Some(of(&results.row(Cell::of(cell), method)?))
     };
     let at_most = |cell: Special, target: &str, of, limit: Option<f64>| {
-        let (ours, limit) = (figure(cell, Method::Vpace, of)?, limit?);
-        Some(Verdict {
-            target: format!("{}: {target}", Cell::of(cell)),
-            met: ours <= limit,
-            figures: format!("{ours:.2} against {limit:.2}"),
-        })
+        let figures = (figure(cell, Method::Vpace, of)?, limit?);
+        let target = format!("{}: {target}", Cell::of(cell));
+        Some(Verdict::at_most(target, Some(figures), 1.0))
     };
     let keeps_the_rate = |cell: Special| {
         let [ours, theirs] =
@@ -127,18 +124,12 @@ fn each_cell(
         Some((cell, of(Method::Vpace)? - lowest))
     };
     let excesses = Vec::from_iter(results.cells().into_iter().filter_map(excess));
-    let (cell, worst) = excesses.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
-    let good = excesses.iter().filter(|(_, by)| *by <= allowed).count();
     let peer = match peers {
         [peer] => format!("{peer}'s"),
         _ => "the cheapest run's without vpace".into(),
     };
-    let cells = excesses.len();
-    Some(Verdict {
-        target: format!("{name} at most {allowed} {unit} above {peer}, in every cell"),
-        met: good == cells,
-        figures: format!("{good} of {cells} cells; worst {worst:+.2} at {cell}"),
-    })
+    let target = format!("{name} at most {allowed} {unit} above {peer}, in every cell");
+    Verdict::in_every_cell(target, allowed, &excesses)
 }
 
 /// Over all cells, vpace's `figure` is at most `factor` times the `peer`'s.
@@ -151,11 +142,8 @@ fn all_cells(
 ) -> Option<Verdict> {
     let ours = results.overall(Method::Vpace, figure)?;
     let theirs = results.overall(peer, figure)?;
-    Some(Verdict {
-        target: format!("{name} at most {factor} × {peer}'s, over all cells"),
-        met: ours <= factor * theirs,
-        figures: format!("{ours:.2} against {theirs:.2}"),
-    })
+    let target = format!("{name} at most {factor} × {peer}'s, over all cells");
+    Some(Verdict::at_most(target, Some((ours, theirs)), factor))
 }
 
 #[cfg(test)]

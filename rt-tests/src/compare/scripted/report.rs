@@ -1,23 +1,17 @@
 //! The scripted comparison's results, as tables and as a plot.
 
 use super::plan::Method;
-use super::plot::{Chart, Series};
 use super::results::{Results, Row, Spread};
-use super::table::{table, verdicts};
 use super::targets::judge;
+use crate::compare::plot::{Chart, Series};
+use crate::compare::{spoilt, table::table, verdict::verdicts};
 
 pub fn markdown(results: &Results) -> String {
-    let Results {
-        command,
-        machine,
-        repeated,
-        ..
-    } = results;
-    let steal = (results.runs.iter().map(|run| run.steal_percent)).fold(0.0, f64::max);
-    let conditions = format!(
-        "`{command}` on {machine}. Spoilt runs made again: {repeated}. \
-         Most time stolen from a run that was kept: {steal:.1} %.\n"
+    let spoilt = spoilt::summary(
+        results.repeated,
+        results.runs.iter().map(|run| run.steal_percent),
     );
+    let conditions = format!("`{}` on {}. {spoilt}\n", results.command, results.machine);
     [
         conditions,
         cells(results),
@@ -43,6 +37,7 @@ fn cells(results: &Results) -> String {
                     format!("{:.2}", row.shown_fps),
                     spread(row.off_cadence_percent),
                     format!("{:.2}", row.jitter_ms),
+                    format!("{:.2}", row.animation_error_ms),
                     spread(row.latency_ms),
                     format!("{:.1}", row.latency_p99_ms),
                     format!("{:.0}", row.release_error_us),
@@ -57,6 +52,7 @@ fn cells(results: &Results) -> String {
         "shown fps",
         "off cadence %",
         "jitter ms",
+        "animation error ms",
         "to vblank ms",
         "p99 ms",
         "release µs",
@@ -69,11 +65,18 @@ fn overall(results: &Results) -> String {
     let line = |method| {
         let of = |figure| Some(format!("{:.2}", results.overall(method, figure)?));
         let (off, latency, cpu) = (of(Row::off_cadence)?, of(Row::latency)?, of(Row::cpu)?);
-        Some([method.to_string(), off, latency, cpu])
+        let animation = of(|row| row.animation_error_ms)?;
+        Some([method.to_string(), off, animation, latency, cpu])
     };
     let lines = results.methods().into_iter().filter_map(line).collect();
     table(
-        ["over all cells", "off cadence %", "to vblank ms", "CPU %"],
+        [
+            "over all cells",
+            "off cadence %",
+            "animation error ms",
+            "to vblank ms",
+            "CPU %",
+        ],
         lines,
     )
 }

@@ -4,7 +4,8 @@ use super::plan::{Cell, Method};
 use crate::panel::score::{self, Seen};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
-use vpace_uapi::{Span, cadence::Cadence};
+use vpace_uapi::Span;
+use vpace_uapi::cadence::{Cadence, animation_error};
 
 /// A part of a run that can be scored alone.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -15,6 +16,7 @@ pub struct Stretch {
     /// The standard deviation of the gaps between shown frames.
     #[serde(default)]
     pub jitter_ms: f64,
+    /// Of each shown frame, in order.
     pub start_to_vblank_ms: Vec<f64>,
     /// How far each gap between two releases was from the method's own interval.
     pub release_error_us: Vec<f64>,
@@ -53,6 +55,11 @@ impl Stretch {
             start_to_vblank_ms: latencies.map(Span::as_ms_f64).collect(),
             release_error_us: seen.windows(2).map(release_error_us).collect(),
         }
+    }
+
+    fn animation_error_ms(&self) -> Option<f64> {
+        let latencies = self.start_to_vblank_ms.iter().copied();
+        animation_error(latencies.map(Span::from_ms_f64)).map(Span::as_ms_f64)
     }
 
     fn off_cadence_percent(&self) -> f64 {
@@ -102,6 +109,7 @@ impl Spread {
 pub struct Row {
     pub shown_fps: f64,
     pub jitter_ms: f64,
+    pub animation_error_ms: f64,
     pub off_cadence_percent: Spread,
     pub latency_ms: Spread,
     pub latency_p99_ms: f64,
@@ -124,6 +132,7 @@ impl Row {
             release_error_us: pooled(|stretch| &stretch.release_error_us, 0.5)?,
             shown_fps: mean(stretches().map(|stretch| stretch.shown_fps)),
             jitter_ms: mean(stretches().map(|stretch| stretch.jitter_ms)),
+            animation_error_ms: mean(stretches().filter_map(Stretch::animation_error_ms)),
             off_cadence_percent: Spread::of(stretches().map(Stretch::off_cadence_percent)),
             latency_ms: Spread::of(stretches().map(latency)),
             cpu_percent: Spread::of(runs.iter().map(|run| run.cpu_percent)),
