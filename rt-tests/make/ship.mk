@@ -38,7 +38,6 @@ VULKAN_32_PACKAGES := libvulkan1 mesa-vulkan-drivers libatomic1 libbsd0 libdrm2 
 
 # Unoptimised, which builds sooner and checks for overflow.
 CARGO_AARCH64 = CARGO_PROFILE_DEV_DEBUG=false \
-	CC_aarch64_unknown_linux_gnu=aarch64-linux-gnu-gcc-$(GCC_VERSION) \
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc-$(GCC_VERSION) \
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu' \
 	$(CROSS) $(AARCH64) cargo

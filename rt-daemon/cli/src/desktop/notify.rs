@@ -2,25 +2,23 @@
 
 use crate::desktop::terminal::printable;
 use anyhow::Context;
-use dbus::arg::{AppendAll, PropMap, ReadAll, Variant};
-use dbus::blocking::Proxy;
-use dbus::channel::Channel;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
+use zbus::zvariant::{DynamicType, Value};
 
 const SERVICE: &str = "org.freedesktop.Notifications";
-const ADDRESS: &str = "DBUS_SESSION_BUS_ADDRESS";
+const OBJECT: &str = "/org/freedesktop/Notifications";
 const SHOWN_MS: i32 = 2500;
 const PATIENCE: Duration = Duration::from_secs(3);
 
-fn call<Answer: ReadAll>(method: &str, arguments: impl AppendAll) -> anyhow::Result<Answer> {
-    // Left to find the address, the library would start a bus.
-    let address = vpace_rt_daemon::files::xdg::variable(ADDRESS)
-        .with_context(|| format!("{ADDRESS} is not set"))?;
-    let mut bus = Channel::open_private(&address.to_string_lossy())?;
-    bus.register()?;
-    let service = Proxy::new(SERVICE, "/org/freedesktop/Notifications", PATIENCE, &bus);
-    Ok(service.method_call(SERVICE, method, arguments)?)
+fn call(
+    method: &str,
+    arguments: &(impl serde::Serialize + DynamicType),
+) -> anyhow::Result<zbus::Message> {
+    let bus = zbus::blocking::connection::Builder::session()?.method_timeout(PATIENCE);
+    let bus = bus.build().context("cannot reach the session's bus")?;
+    Ok(bus.call_method(Some(SERVICE), OBJECT, Some(SERVICE), method, arguments)?)
 }
 
 /// Joining a bus has no time limit of its own.
@@ -32,7 +30,7 @@ fn briefly(work: impl FnOnce() -> anyhow::Result<()> + Send + 'static) -> anyhow
 
 /// Why a notification would not be shown.
 pub fn check() -> anyhow::Result<()> {
-    briefly(|| call("GetServerInformation", ()))
+    briefly(|| call("GetServerInformation", &()).map(drop))
 }
 
 /// Shows one line. With no service, nothing happens.
@@ -43,13 +41,13 @@ pub fn show(line: String) {
 /// Shows one line in place of the notification numbered `old`, and gives the new one's number.
 /// It is all summary, which unlike a body is never taken for markup.
 fn replace(old: u32, line: &str) -> anyhow::Result<u32> {
-    let mut hints = PropMap::new();
-    hints.insert("transient".into(), Variant(Box::new(true)));
-    let group = Variant(Box::new("vpace".to_owned()) as _);
-    hints.insert("x-canonical-private-synchronous".into(), group);
+    let hints = HashMap::from([
+        ("transient", Value::from(true)),
+        ("x-canonical-private-synchronous", Value::from("vpace")),
+    ]);
     let (summary, actions) = (printable(line), Vec::<String>::new());
     let arguments = ("vpace", old, "", summary, "", actions, hints, SHOWN_MS);
-    call("Notify", arguments).map(|(number,)| number)
+    Ok(call("Notify", &arguments)?.body().deserialize()?)
 }
 
 /// Shows lines from a thread, so that the next key does not wait for the desktop. Of those that come

@@ -85,7 +85,9 @@ fn run_side_by_side(plan: &Plan, trials: &[Trial], repeated: u32) -> Result<Vec<
             .as_ref()
             .filter(|_| method == Method::Baseline)
         {
-            Some(folder) => Watch::start_under(&folder.join("vpace"), cell, method, anchor - turn, &[]),
+            Some(folder) => {
+                Watch::start_under(&folder.join("vpace"), cell, method, anchor - turn, &[])
+            }
             None => Watch::start(cell, method, anchor - turn),
         }
     };
