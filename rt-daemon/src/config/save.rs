@@ -59,7 +59,8 @@ pub(super) fn with(old: &str, to: &Section, entries: &[(&str, &str)]) -> anyhow:
             // A rate is written as a number.
             let number = text.parse().ok().filter(|_| key != "name");
             let mut value = number.unwrap_or_else(|| Value::from(text));
-            if let Some(old) = find(section, key).and_then(Item::as_value_mut) {
+            let old = (section.iter_mut()).find(|(its, _)| fold(its) == key);
+            if let Some(old) = old.and_then(|(_, item)| item.as_value_mut()) {
                 *value.decor_mut() = old.decor().clone();
                 *old = value;
             } else {
@@ -112,17 +113,15 @@ fn edited(
 
 fn find_section<'a>(document: &'a mut DocumentMut, section: &Section) -> Option<&'a mut Item> {
     let root = document.as_table_mut();
-    let path = (section
-        .spellings()
-        .map(|it| format!("{}.{}", it.table, it.name)))
-    .find(|path| find(root, path).is_some_and(|it| it.is_table_like()))?;
+    let mut paths = (section.spellings()).map(|it| format!("{}.{}", it.table, it.name));
+    let path = paths.find(|path| find(root, path).is_some())?;
     find(root, &path)
 }
 
-/// By a dotted path in lower case, however the file spells it and wherever it splits it.
+/// A table by its dotted path in lower case, however the file spells it and wherever it splits it.
 fn find<'a>(table: &'a mut dyn TableLike, path: &str) -> Option<&'a mut Item> {
     (table.iter_mut()).find_map(|(key, item)| match path.strip_prefix(&fold(&key))? {
-        "" => Some(item),
+        "" => Some(item).filter(|it| it.is_table_like()),
         rest => find(item.as_table_like_mut()?, rest.strip_prefix('.')?),
     })
 }

@@ -71,6 +71,23 @@ pub fn testbed() -> PathBuf {
         .map_or_else(|| profile_folder().with_file_name("testbed"), Into::into)
 }
 
+/// A server that was given `-displayfd 1`, and its display.
+fn x_server(command: &mut Command) -> (Process, String) {
+    let server = Process::spawn(command);
+    let display = eventually("the X server's display number", || {
+        assert_eq!(server.exit_code(), None, "it ended: {}", server.stderr());
+        Some(format!(":{}", server.stdout().strip_suffix('\n')?))
+    });
+    (server, display)
+}
+
+/// `root` enters the engines' root, and names a compositor.
+pub fn start_xwayland(root: &mut Command) -> (Process, String) {
+    let words =
+        "Xwayland -displayfd 1 -geometry 320x200 -shm -noreset -nolisten tcp -nolisten unix";
+    x_server(root.args(words.split(' ')))
+}
+
 pub struct Bed {
     variables: BTreeMap<OsString, OsString>,
     session: String,
@@ -124,15 +141,16 @@ impl Bed {
 
     pub fn xvfb(mut self, hz: u32) -> Self {
         let options = "-displayfd 1 -screen 0 320x320x24 -nolisten tcp -noreset -fakescreenfps";
-        let server = Process::spawn(
-            Command::new("Xvfb")
-                .args(options.split(' '))
-                .arg(hz.to_string()),
-        );
-        let display = eventually("Xvfb's display number", || {
-            assert_eq!(server.exit_code(), None, "Xvfb ended");
-            Some(format!(":{}", server.stdout().strip_suffix('\n')?))
-        });
+        let mut server = Command::new("Xvfb");
+        let (server, display) = x_server(server.args(options.split(' ')).arg(hz.to_string()));
+        self.x_server = Some(server);
+        self.env("DISPLAY", display)
+    }
+
+    /// Xwayland as one window of `panel`. Games are told only of the X server.
+    pub fn xwayland(mut self, panel: &crate::panel::Panel) -> Self {
+        let mut root = self.command(testbed().join("engines/enter.sh"));
+        let (server, display) = start_xwayland(root.env("WAYLAND_DISPLAY", panel.socket()));
         self.x_server = Some(server);
         self.env("DISPLAY", display)
     }

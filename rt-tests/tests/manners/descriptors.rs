@@ -2,6 +2,7 @@
 
 use crate::{Bits, Workshop, in_both_word_sizes, numbers, rounds};
 use vpace_rt_tests::harness::{gaps, median};
+use vpace_rt_tests::panel::{self, Panel};
 
 in_both_word_sizes!(files_and_sockets_that_take_the_numbers_are_left_alone);
 
@@ -23,4 +24,13 @@ fn plays_on_capped_and_logged(shop: &Workshop) {
 
 fn files_and_sockets_that_take_the_numbers_are_left_alone(bits: Bits) {
     plays_on_capped_and_logged(&Workshop::on_xvfb(bits));
+}
+
+/// There a shim has a second connection to the server, for the times at which frames are shown.
+#[test]
+fn so_they_are_on_xwayland() {
+    let panel = Panel::start(panel::Options::new(120.0).unwrap()).unwrap();
+    let bits = Bits::SixtyFour;
+    let bed = Workshop::new(bits).bed.xwayland(&panel);
+    plays_on_capped_and_logged(&Workshop { bed, bits });
 }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod pacing;
 mod programs;
+mod wine;
 
 use vpace_rt_daemon::Client;
 use vpace_rt_tests::harness::{Bed, eventually};

@@ -2,7 +2,8 @@
 
 use super::*;
 use vpace_rt_tests::sim::scenarios::normal;
-use vpace_rt_tests::sim::{Change, Screen};
+use vpace_rt_tests::sim::{Change, Limiter, Screen};
+use vpace_uapi::Span;
 
 /// When the cap changed, and to what.
 fn changes(trace: &Trace) -> Vec<(f64, u32)> {
@@ -44,10 +45,10 @@ fn d6_steps_down_quickly_and_up_slowly_and_does_not_flap() {
 fn a_pipelined_game_gets_the_rate_of_its_slower_half() {
     let setup = with_script(30.0, [(0.0, work(26.0))]);
     for setup in shaped(&setup) {
-        let cap = if setup.game.shape == Shape::Serial {
-            30
-        } else {
-            60
+        // The second waits for each frame to be shown before it begins the next.
+        let cap = match setup.game.shape {
+            Shape::Serial | Shape::PresentWait => 30,
+            _ => 60,
         };
         assert_eq!(
             caps(&simulate(&setup)),
@@ -101,4 +102,49 @@ fn with_no_grid_it_goes_by_the_nominal_rate() {
         [(1.0, Change::DaemonDies), (4.0, work(19.0))],
     ));
     assert_eq!(caps(&trace), [120, 40]);
+}
+
+#[test]
+fn a_program_that_keeps_its_own_time_keeps_its_rate() {
+    let programs = [
+        (90.0, 60.0),
+        (144.0, 60.0),
+        (120.0, 60.1),
+        (60.0, 24.0),
+        (60.0, 50.0),
+    ];
+    for (refresh_hz, fps) in programs {
+        let own = Span::from_hz(fps);
+        for (limiter, ms) in [Limiter::Clock(own), Limiter::Early(own)]
+            .map(|it| [(it, 3.0), (it, 12.0)])
+            .concat()
+        {
+            let setup = with_script(20.0, [(0.0, work(ms))]).with(|it| {
+                (it.refresh_hz, it.game.limiter, it.warm_up) = (refresh_hz, limiter, 0.0);
+                // So the sleep lies inside what vpace takes for the frame.
+                it.game.before_acquire = Some(0.0);
+            });
+            for trace in runs(&setup).take(5) {
+                let rate = trace.score().start_fps;
+                assert!(rate > fps * 0.99, "{rate} {:?}: {setup:?}", changes(&trace));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_cutscene_at_30_leaves_no_trace_and_hides_no_heavy_scene() {
+    let cutscene = Change::Habit(|it| it.limiter = Limiter::Early(Span::from_hz(30.0)));
+    let over = Change::Habit(|it| it.limiter = Limiter::None);
+    let script = [
+        (0.0, work(4.0)),
+        (5.0, cutscene),
+        (8.0, over),
+        (12.0, work(19.0)),
+    ];
+    for trace in runs(&with_script(16.0, script)) {
+        assert!(Score::of(trace.during(5.1..8.0)).start_fps > 29.0);
+        assert!(Score::of(trace.during(8.1..12.0)).start_fps > 119.0);
+        assert_eq!(caps(&trace).last(), Some(&40));
+    }
 }

@@ -1,5 +1,9 @@
 //! `--cap auto`: the highest even cap that the game holds. It steps down quickly and up slowly.
+//!
+//! A frame's time does not say how much of it was sleep. What a lower cap does to it does: a limiter's
+//! sleep shrinks, and work does not. So each step down begins as a trial.
 
+use crate::frame::Need;
 use heapless::{HistoryBuf, Vec};
 use vpace_uapi::client::Display;
 use vpace_uapi::{Cap, Instant, Rate, Record, Span};
@@ -20,6 +24,25 @@ const CLEAR_FALL: f64 = 0.75;
 /// After a step up that did not last this long, the next waits as long, and then twice as long.
 const BACK_OFF: Span = Span::from_secs(60);
 const LONGEST_BACK_OFF: Span = Span::from_secs(480);
+/// A sleep has shrunk if so many frames in a row take under this share of the quickest before the step.
+const SHRUNK: (f64, u8) = (0.9, 3);
+/// By then any sleep has had time to.
+const TRIAL_FRAMES: u8 = 12;
+/// A game is at its own limiter while its pace, over so many frames, is within this share of that one's.
+const PACE_FRAMES: usize = 5;
+const SAME_PACE: f64 = 0.08;
+
+#[derive(Clone, Copy, Debug)]
+struct Trial {
+    /// What to go back to, if the game was only asleep.
+    need_before: Span,
+    /// The game's pace until then, and what a frame must beat to have shrunk.
+    pace: Span,
+    bar: Span,
+    frames: u8,
+    /// Frames in a row that beat it: in all, and in the busier half alone.
+    shrunk: [u8; 2],
+}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct AutoCap {
@@ -35,6 +58,13 @@ pub(crate) struct AutoCap {
     raised: Option<Instant>,
     back_off: Span,
     no_raise_before: Instant,
+    trial: Option<Trial>,
+    last_frame: Instant,
+    gaps: HistoryBuf<Span, PACE_FRAMES>,
+    /// The pace at which the game was last found to sleep in a limiter of its own.
+    own_pace: Span,
+    /// It waits for each frame's GPU work before it begins the next.
+    is_serial: bool,
 }
 
 impl AutoCap {
@@ -42,8 +72,18 @@ impl AutoCap {
         cap_allowing(self.need, page)
     }
 
-    /// `need` is how long the frame kept the busier of the CPU and the GPU.
-    pub fn learn(&mut self, now: Instant, need: Span, page: &Record) {
+    pub fn learn(&mut self, now: Instant, frame: Need, page: &Record) {
+        self.try_step(frame);
+        self.gaps
+            .write(now - core::mem::replace(&mut self.last_frame, now));
+        let mut need = if self.is_serial {
+            frame.whole
+        } else {
+            frame.busier
+        };
+        if (self.pace() - self.own_pace).abs() < self.own_pace.scaled(SAME_PACE) {
+            need = need.min(page.interval_of(self.cap(page)).unwrap_or(need));
+        }
         if need < LOADING {
             if self.stretch.is_empty() {
                 self.began = now;
@@ -51,13 +91,38 @@ impl AutoCap {
             let _ = self.stretch.push(need);
         }
         if now - self.began >= STRETCH && self.stretch.len() >= TOO_SLOW.1 {
-            self.stretch.sort_unstable_by(|a, b| b.cmp(a));
             self.judge(now, page);
             self.stretch.clear();
         }
     }
 
+    /// The usual time between the latest frames.
+    fn pace(&self) -> Span {
+        let mut gaps = Vec::<_, PACE_FRAMES>::from_iter(self.gaps.iter().copied());
+        gaps.sort_unstable();
+        gaps[gaps.len() / 2]
+    }
+
+    fn try_step(&mut self, frame: Need) {
+        let Some(trial) = &mut self.trial else { return };
+        trial.frames += 1;
+        for (in_a_row, time) in trial.shrunk.iter_mut().zip([frame.whole, frame.busier]) {
+            *in_a_row = if time < trial.bar { *in_a_row + 1 } else { 0 };
+        }
+        if trial.shrunk[0] >= SHRUNK.1 {
+            (self.need, self.own_pace, self.trial) = (trial.need_before, trial.pace, None);
+            self.stretch.clear();
+        } else if trial.frames >= TRIAL_FRAMES {
+            // What shrank was a wait for its own GPU.
+            self.is_serial |= trial.shrunk[1] >= SHRUNK.1;
+            self.trial = None;
+        }
+    }
+
     fn judge(&mut self, now: Instant, page: &Record) {
+        let latest = self.stretch.iter().rev().take(TOO_SLOW.1);
+        let quickest = latest.min().copied().unwrap_or_default();
+        self.stretch.sort_unstable_by(|a, b| b.cmp(a));
         let interval = |need| {
             page.interval_of(cap_allowing(need, page))
                 .unwrap_or_default()
@@ -69,6 +134,13 @@ impl AutoCap {
         let peak = allowing(self.peaks.iter().max().copied().unwrap_or(slow));
         let now_allowed = interval(self.need);
         if slow > now_allowed {
+            self.trial = Some(Trial {
+                need_before: self.need,
+                pace: self.pace(),
+                bar: quickest.scaled(SHRUNK.0),
+                frames: 0,
+                shrunk: [0; 2],
+            });
             if (self.raised.take()).is_some_and(|raised| now - raised < BACK_OFF) {
                 self.back_off = (self.back_off * 2).clamp(BACK_OFF, LONGEST_BACK_OFF);
                 self.no_raise_before = now + self.back_off;

@@ -100,6 +100,8 @@ pub(crate) enum Presenting {
     Returned,
     /// The next frame's.
     AtGate,
+    /// The GPU may have finished the last frame meanwhile, which says what the next will cost.
+    Woken,
 }
 
 /// One call's time at the gate.

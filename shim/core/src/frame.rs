@@ -59,6 +59,13 @@ pub(crate) struct Scanout {
     pub follows_directly: bool,
 }
 
+/// How long a frame took, and how long it kept the busier of the CPU and the GPU.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Need {
+    pub whole: Span,
+    pub busier: Span,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame {
     pub id: FrameId,
@@ -112,11 +119,23 @@ impl Frame {
         Some(self.ready?.max(handed_over) - self.start.at + self.start.correction?)
     }
 
-    /// How long it kept the busier of the CPU and the GPU, which limits the game's rate.
-    pub fn need(&self, before: &Self) -> Option<Span> {
-        let (ready, cost) = (self.ready?, self.cost()?);
+    pub fn need(&self, before: &Self) -> Option<Need> {
+        let (ready, whole, free) = (self.ready?, self.cost()?, before.ready?);
         let on_gpu = (ready - self.offered).max(Span::ZERO);
-        Some((cost - on_gpu).max(ready - self.offered.max(before.ready?)))
+        // A game whose present waits for its GPU, and which starts from there, cannot overlap with it.
+        let from_present = matches!(self.start.point, GatePoint::Present | GatePoint::Swap);
+        let blocked = self.presented? > ready - on_gpu / 8 && !waits_for_vblank(self.mode);
+        let busier = match from_present && blocked && self.sent < ready {
+            true => whole,
+            false => (whole - on_gpu).max(ready - self.offered.max(free)),
+        };
+        Some(Need { whole, busier })
+    }
+
+    /// The same, where the GPU's work cannot be timed.
+    pub fn need_without_fence(mut self) -> Option<Need> {
+        self.ready = Some(self.offered);
+        self.need(&self)
     }
 
     pub fn finished(&self) -> Option<Finished> {

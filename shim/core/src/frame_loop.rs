@@ -195,8 +195,12 @@ impl FrameLoop {
                     .filter(|_| call.outcome != Outcome::Failed);
                 let next = self.gate(now, page, point, call);
                 self.pacer.present_returns(now);
-                next
+                match next {
+                    (_, wait @ Some(Step::WaitUntil(_))) => go(Presenting::Woken, wait),
+                    done => done,
+                }
             }
+            Presenting::Woken => go(Presenting::AtGate, Some(Step::Collect)),
         }
     }
 

@@ -39,6 +39,11 @@ impl Frames {
         Some((frames.next()?, frames.next()))
     }
 
+    /// Whether more frames await their fences than any GPU is ever behind by.
+    pub fn are_unfenced(&self) -> bool {
+        self.waiting.len() > PATIENCE_FRAMES && self.waiting.iter().all(|it| it.awaits_ready)
+    }
+
     /// The frame whose present has begun and not returned.
     pub fn presenting(&mut self) -> Option<&mut Frame> {
         (self.waiting.back_mut()).filter(|frame| frame.presented.is_none())

@@ -14,7 +14,7 @@
 //! | `GAME_BOOT_NS` | Godot only: the wall clock at the monotonic clock's zero |
 
 use super::cell::{Cell, Engine, Method, Rate, Route, Vsync, name};
-use crate::harness::{Bed, Driver, Process, built, eventually, testbed};
+use crate::harness::{Bed, Driver, Process, built, start_xwayland, testbed};
 use crate::latch_point::LatchModel;
 use crate::panel::{self, Panel, Quirk};
 use anyhow::{Context, Result, ensure};
@@ -148,15 +148,7 @@ fn add_layer(bed: &Bed, folder: &str, manifest: &str) -> Result<()> {
 }
 
 fn add_xwayland(command: &mut Command, bed: &Bed, panel: &Panel, route: Route) -> Result<Process> {
-    let words =
-        "Xwayland -displayfd 1 -geometry 320x200 -shm -noreset -nolisten tcp -nolisten unix";
-    let server = Process::spawn(enter(bed)?.args(words.split(' ')));
-    let number = eventually("Xwayland's display number", || {
-        let number = server.stdout();
-        (number.ends_with('\n') || server.exit_code().is_some()).then_some(number)
-    });
-    ensure!(!number.is_empty(), "Xwayland ended: {}", server.stderr());
-    let display = format!(":{}", number.trim());
+    let (server, display) = start_xwayland(&mut enter(bed)?);
     command
         .env("DISPLAY", &display)
         .env_remove("WAYLAND_DISPLAY");

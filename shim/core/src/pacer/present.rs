@@ -137,6 +137,13 @@ impl Pacer {
             self.shown(self.presents, late);
         }
         self.arrived(self.presents);
+        if let Some(page) = &self.auto_page
+            && self.frames.are_unfenced()
+            && let Some(need) =
+                (self.frames.newest_first().next()).and_then(|it| it.need_without_fence())
+        {
+            self.auto_cap.learn(now, need, page);
+        }
     }
 
     /// An uncapped frame went to the driver as the last one did, and nobody will say more of it.

@@ -49,6 +49,7 @@ fn a_present_times_the_frame_then_goes_down_then_reports_and_waits_last() {
         Step::Collect,
         Step::Report,
         Step::WaitUntil(started + INTERVAL),
+        Step::Collect,
         Step::Return,
     ];
     assert_eq!(game.steps, steps);
