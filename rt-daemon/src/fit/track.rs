@@ -101,7 +101,8 @@ impl Track {
             widest = widest.min(period / 4.0);
         }
         let scatter = 4.0 * (noise * (1.0 + 1.0 / moments.count)).sqrt();
-        let tolerance = scatter.max(MIN_TOLERANCE_NS).min(widest).hypot(slope_doubt);
+        let tolerance =
+            (scatter.max(MIN_TOLERANCE_NS).min(widest).powi(2) + slope_doubt.powi(2)).sqrt();
         let on_grid = residual.abs() <= tolerance;
 
         if gap.abs() < period / 4.0 && steps == 0.0 || on_grid && steps <= 0.0 {

@@ -33,16 +33,13 @@ pub struct Link {
     /// Requests whose answers have not been read. All but the last were given up on.
     unanswered: u32,
     last_frame: u64,
+    /// Those that have come, and that nobody has taken.
+    frames: Vec<Frame>,
     pub target: Target,
 }
 
-/// The packet that ends an answer, and the frames that came before it.
-struct Answer {
-    reply: Reply,
-    packet: Vec<u8>,
-    fd: Option<OwnedFd>,
-    frames: Vec<(u64, Frame)>,
-}
+/// The packet that ends an answer, as read and as it came, and the descriptor that came with it.
+type Answer = (Reply, Vec<u8>, Option<OwnedFd>);
 
 impl Link {
     /// The connection, the daemon's page, and whether the daemon takes vblanks.
@@ -51,10 +48,10 @@ impl Link {
             socket: connect(address)?,
             unanswered: 0,
             last_frame: 0,
+            frames: Vec::new(),
             target: Target::default(),
         };
-        let answer = link.ask(&Request::Join)?;
-        let (Reply::Joined { takes_vblanks }, Some(fd)) = (answer.reply, answer.fd) else {
+        let (Reply::Joined { takes_vblanks }, _, Some(fd)) = link.ask(&Request::Join)? else {
             return Err(Error::garbled("it came without a page"));
         };
         let page = Mapping::open(fd).map_err(Error::system("map the daemon's page"))?;
@@ -71,21 +68,17 @@ impl Link {
     }
 
     pub fn status(&mut self, wake: bool) -> Result<Status, Error> {
-        let packet = self.ask(&Request::Status { wake })?.packet;
+        let (_, packet, _) = self.ask(&Request::Status { wake })?;
         let json = packet.strip_prefix(&Reply::Status.encode()[..]);
         serde_json::from_slice(json.unwrap_or_default()).map_err(Error::garbled)
     }
 
     pub fn frames(&mut self) -> Result<Vec<Frame>, Error> {
-        let mut frames = Vec::new();
-        let mut after = self.last_frame;
         loop {
-            let batch = self.ask(&Request::Frames { after })?.frames;
-            after = batch.last().map_or(after, |(serial, _)| *serial);
-            frames.extend(batch.iter().map(|(_, frame)| frame));
-            if batch.len() < MAX_FRAMES_PER_ANSWER {
-                self.last_frame = after;
-                return Ok(frames);
+            let (after, before) = (self.last_frame, self.frames.len());
+            self.ask(&Request::Frames { after })?;
+            if self.frames.len() - before < MAX_FRAMES_PER_ANSWER {
+                return Ok(std::mem::take(&mut self.frames));
             }
         }
     }
@@ -102,7 +95,7 @@ impl Link {
         loop {
             let answer = self.read_answer(&mut buffer, deadline)?;
             self.unanswered -= 1;
-            match answer.reply {
+            match answer.0 {
                 _ if self.unanswered > 0 => {}
                 Reply::Refused { why } => return Err(Error::Protocol(why.to_string())),
                 _ => return Ok(answer),
@@ -110,8 +103,7 @@ impl Link {
         }
     }
 
-    fn read_answer(&self, buffer: &mut [u8], deadline: Instant) -> Result<Answer, Error> {
-        let mut frames = Vec::new();
+    fn read_answer(&mut self, buffer: &mut [u8], deadline: Instant) -> Result<Answer, Error> {
         let mut skipped = None;
         loop {
             wait_readable([Some(self.socket.as_fd())], Some(deadline));
@@ -127,16 +119,12 @@ impl Link {
                 Err(unknown @ DecodeError::Kind(_)) => skipped = Some(unknown),
                 Err(cause) => return Err(Error::garbled(cause)),
                 Ok(Reply::Full) => return Err(Error::Full),
-                Ok(Reply::Frame { serial, frame }) => frames.push((serial, frame)),
-                Ok(reply) => {
-                    let packet = packet.to_vec();
-                    return Ok(Answer {
-                        reply,
-                        packet,
-                        fd,
-                        frames,
-                    });
+                Ok(Reply::Frame { serial, frame }) if serial > self.last_frame => {
+                    self.last_frame = serial;
+                    self.frames.push(frame);
                 }
+                Ok(Reply::Frame { .. }) => {}
+                Ok(reply) => return Ok((reply, packet.to_vec(), fd)),
             }
         }
     }

@@ -7,10 +7,7 @@ use vpace_uapi::Record;
 use vpace_uapi::os::Mapping;
 use vpace_uapi::page::Writer;
 
-pub struct Pages {
-    full: Writer<Mapping>,
-    gridless: Writer<Mapping>,
-}
+pub struct Pages([Writer<Mapping>; 2]);
 
 /// What clients are handed.
 pub struct PageFiles {
@@ -21,30 +18,18 @@ pub struct PageFiles {
 
 impl Pages {
     pub fn create(locks: &mut Locks) -> io::Result<(Self, PageFiles)> {
-        let mut create = || {
-            let (mapping, file) = Mapping::create()?;
-            locks.lock(&*mapping);
-            io::Result::Ok((Writer::new(mapping), file))
-        };
-        let (full, gridless) = (create()?, create()?);
-        let files = PageFiles {
-            full: full.1,
-            gridless: gridless.1,
-        };
-        Ok((
-            Self {
-                full: full.0,
-                gridless: gridless.0,
-            },
-            files,
-        ))
+        let ((own, full), (twin, gridless)) = (Mapping::create()?, Mapping::create()?);
+        locks.lock(&*own);
+        locks.lock(&*twin);
+        let pages = Self([own, twin].map(Writer::new));
+        Ok((pages, PageFiles { full, gridless }))
     }
 
     pub fn write(&mut self, record: &Record) {
-        self.full.publish(record);
+        self.0[0].publish(record);
         let mut gridless = *record;
         (gridless.note, gridless.grid_expected) = (None, false);
-        self.gridless.publish(&gridless);
+        self.0[1].publish(&gridless);
     }
 }
 

@@ -3,7 +3,8 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{c_int, c_void};
+use rustix::param::page_size;
+use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::atomic::AtomicU8;
 
@@ -38,11 +39,14 @@ impl Locks {
     /// The executable segment of the program or library that this function is in.
     pub fn lock_code(&mut self) {
         let here = Self::lock_code as fn(&mut Self) as usize;
-        let mut segment = here..here;
-        // SAFETY: the callback gets the pointer to `segment`, which outlives the call.
-        unsafe { libc::dl_iterate_phdr(Some(find_segment), (&raw mut segment).cast()) };
-        match segment.len() {
-            1..=MAX_CODE_BYTES => self.lock_range(segment),
+        let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
+        let mapping = |line: &str| {
+            let (start, end) = line.split(' ').next()?.split_once('-')?;
+            Some(usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?)
+        };
+        let maps = String::from_utf8_lossy(&maps);
+        match (maps.lines().filter_map(mapping)).find(|it| it.contains(&here)) {
+            Some(code) if code.len() <= MAX_CODE_BYTES => self.lock_range(code),
             _ => self.refused = true,
         }
     }
@@ -61,11 +65,6 @@ impl Locks {
         let runs = ours.chunk_by(|page, next| page + size == *next);
         (self.ranges).extend(runs.map(|run| run[0]..run[0] + run.len() * size));
     }
-}
-
-fn page_size() -> usize {
-    // SAFETY: it takes no pointer.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
 /// Locks do not nest, so the first `munlock` of a page would end its host's lock too.
@@ -88,24 +87,4 @@ impl Drop for Locks {
             unsafe { libc::munlock(range.start as *const c_void, range.len()) };
         }
     }
-}
-
-/// Widens the `Range<usize>` at `data` to the loaded segment that holds its start.
-unsafe extern "C" fn find_segment(
-    object: *mut libc::dl_phdr_info,
-    _: usize,
-    data: *mut c_void,
-) -> c_int {
-    // SAFETY: the loader passes a valid description, and `data` is `lock_code`'s range.
-    let (object, wanted) = unsafe { (&*object, &mut *data.cast::<Range<usize>>()) };
-    let found = (0..usize::from(object.dlpi_phnum))
-        // SAFETY: the object has that many program headers.
-        .map(|index| unsafe { &*object.dlpi_phdr.add(index) })
-        .filter(|header| header.p_type == libc::PT_LOAD)
-        .map(|header| {
-            let start = (object.dlpi_addr as usize).wrapping_add(header.p_vaddr as usize);
-            start..start + header.p_memsz as usize
-        })
-        .find(|segment| segment.contains(&wanted.start));
-    found.map(|segment| *wanted = segment).is_some().into()
 }

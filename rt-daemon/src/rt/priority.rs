@@ -5,6 +5,7 @@
 use crate::Error;
 use core_affinity::CoreId;
 use nix::sys::resource::{Resource, getrlimit};
+use rustix::process::{getpriority_process, setpriority_process};
 use thread_priority::{
     RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy,
     set_thread_priority_and_policy, thread_native_id,
@@ -73,8 +74,7 @@ impl Placement {
         }
         Grant {
             priority: fifo_priority(),
-            // SAFETY: it takes no pointer. With 0, Linux answers for the calling thread.
-            nice: unsafe { libc::getpriority(libc::PRIO_PROCESS, 0) },
+            nice: getpriority_process(None).unwrap_or(0),
             cpu,
             stack_locked,
         }
@@ -94,10 +94,9 @@ fn take_fifo(priority: u32) -> bool {
 
 fn take_best_nice() {
     set_policy(SCHED_OTHER | SCHED_RESET_ON_FORK, 0);
-    // SAFETY: neither call takes a pointer. With 0, Linux acts on the calling thread.
-    let now = unsafe { libc::getpriority(libc::PRIO_PROCESS, 0) };
-    // SAFETY: as above.
-    (-20..now).find(|&nice| unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, nice) } == 0);
+    // Linux keeps a nice level for each thread.
+    let now = getpriority_process(None).unwrap_or(0);
+    (-20..now).find(|&nice| setpriority_process(None, nice).is_ok());
 }
 
 /// For a thread that a real-time thread of a host has started.

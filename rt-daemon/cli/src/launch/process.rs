@@ -4,6 +4,7 @@
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl;
+use rustix::process::{Pid, PidfdFlags, pidfd_open};
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
@@ -90,10 +91,8 @@ pub struct PidFd(OwnedFd);
 
 impl PidFd {
     pub fn open(pid: u32) -> io::Result<Self> {
-        // SAFETY: the call takes two integers.
-        let fd = nix::Error::result(unsafe { libc::syscall(libc::SYS_pidfd_open, pid, 0) })?;
-        // SAFETY: the kernel has just made this descriptor, and nothing else owns it.
-        Ok(Self(unsafe { OwnedFd::from_raw_fd(fd as RawFd) }))
+        let pid = Pid::from_raw(pid as i32).ok_or(io::ErrorKind::NotFound)?;
+        Ok(Self(pidfd_open(pid, PidfdFlags::empty())?))
     }
 
     pub fn ends_within(&self, timeout: impl Into<PollTimeout>) -> bool {

@@ -47,6 +47,6 @@ impl Estimate {
 
     /// The largest difference between two means that their noise explains.
     pub fn margin(self, other: Self) -> f64 {
-        ERRORS_IN_A_MARGIN * self.error.hypot(other.error)
+        ERRORS_IN_A_MARGIN * (self.error.powi(2) + other.error.powi(2)).sqrt()
     }
 }

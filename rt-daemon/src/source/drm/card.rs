@@ -3,6 +3,7 @@
 use crate::event::Mode;
 use crate::source::output::{Identity, Timings};
 use drm_ffi::{DRM_MODE_FLAG_DBLSCAN, DRM_MODE_FLAG_INTERLACE, drm_mode_modeinfo, mode};
+use rustix::fs::major;
 use std::fs::File;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
@@ -11,7 +12,7 @@ use std::{fmt, io};
 use vpace_uapi::Span;
 
 pub const FOLDER: &str = "/dev/dri";
-const DRM_MAJOR: u64 = 226;
+const DRM_MAJOR: u32 = 226;
 
 /// The kernel's names, by connector type.
 const CONNECTOR_TYPES: &str = "Unknown VGA DVI-I DVI-D DVI-A Composite SVIDEO LVDS Component DIN \
@@ -45,7 +46,7 @@ impl Card {
     pub fn open(path: &Path) -> io::Result<Self> {
         // Opening some other device can have effects of its own.
         let node = std::fs::metadata(path)?;
-        if !node.file_type().is_char_device() || major(node.rdev()) != DRM_MAJOR {
+        if !node.file_type().is_char_device() || major(node.rdev() as _) != DRM_MAJOR {
             return Err(io::Error::other("it is not a DRM card"));
         }
         let file = (File::options().read(true).write(true))
@@ -121,11 +122,6 @@ impl Card {
         };
         listed.is_ok() && (ids.iter().zip(values)).any(|(&id, on)| on == 1 && is_the_switch(id))
     }
-}
-
-/// By hand, as `libc::major` has other types on each target.
-fn major(device: u64) -> u64 {
-    device >> 8 & 0xfff
 }
 
 fn period(mode: &drm_mode_modeinfo) -> Option<Span> {
