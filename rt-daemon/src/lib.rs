@@ -50,6 +50,7 @@ pub use error::{Error, FeedError};
 pub use host::{Host, Notes, Watch};
 pub use log::Level;
 pub use options::Options;
+pub use player::Notice;
 pub use policy::{Decided, Origin};
 pub use sessions::sessions;
 pub use source::{Source, SourceError};

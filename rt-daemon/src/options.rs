@@ -1,7 +1,7 @@
 //! How a daemon is started.
 
 use crate::files::xdg;
-use crate::player::power;
+use crate::player::{Notice, power};
 use crate::{Error, Level, Source};
 use std::{ops::RangeInclusive, path::Path};
 use vpace_uapi::os::Address;
@@ -33,8 +33,8 @@ pub struct Options {
     pub x11_display: Option<String>,
     /// Follow the player's `config.toml`, with its keys and its background and battery caps.
     pub player_settings: bool,
-    /// Is given a line for the player that says what a key did, on a thread of the daemon's.
-    pub notify: Option<fn(&str)>,
+    /// Is given what the player should see, on a thread of the daemon's.
+    pub notify: Option<fn(Notice)>,
 }
 
 impl Options {

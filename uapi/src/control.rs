@@ -12,6 +12,8 @@ pub const MAX_STATUS_BYTES: usize = 128 * 1024;
 /// The most frames in one answer to [`Request::Frames`].
 pub const MAX_FRAMES_PER_ANSWER: usize = 64;
 
+pub type Text = heapless::String<240>;
+
 /// One vblank, as a compositor saw it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Vblank {
@@ -69,6 +71,7 @@ named_codes! {
     /// Why the daemon did not do as asked.
     pub enum Refusal {
         Unknown = 1 => "the daemon does not know this request",
+        Busy = 2 => "another trial is running in that game",
     }
 }
 
@@ -113,6 +116,13 @@ messages! {
         StopLog { pid: u32 } = 53,
         /// From here on the connection carries only [`Reply::Pressed`].
         SubscribeKeys = 54,
+        /// With a phase, hands that game's cap to a plain limiter, until the next of these or the
+        /// connection's end. Until then no other connection may.
+        SetPlain { pid: u32, phase: Option<u8> } = 55,
+        /// As if that key were pressed in that game.
+        Press { pid: u32, action: KeyAction } = 56,
+        /// Text for the player, on the screen. With `more`, the next of these continues it.
+        Show { pid: u32, more: bool, text: Text } = 57,
     }
 }
 

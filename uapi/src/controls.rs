@@ -13,6 +13,8 @@ named_codes! {
         Toggle = 3 => "toggle",
         Log = 4 => "log",
         Save = 5 => "save",
+        Panel = 6 => "panel",
+        Trial = 7 => "trial",
     }
 }
 
@@ -61,8 +63,13 @@ pub struct Controls {
     /// The game runs no faster than this, for as long as the daemon is there.
     pub ceiling: Option<Cap>,
     pub settings: Option<GameSettings>,
+    /// For a trial: a plain limiter holds the cap, from this one of [`PLAIN_PHASES`] on.
+    pub plain: Option<u8>,
 }
-tagged_fields!(Controls: keys = 1, background_cap = 2, ceiling = 3, settings = 4);
+tagged_fields!(Controls: keys = 1, background_cap = 2, ceiling = 3, settings = 4, plain = 5);
+
+/// Into how many equal parts a trial divides the display's period.
+pub const PLAIN_PHASES: u8 = 24;
 
 #[cfg(test)]
 mod tests {

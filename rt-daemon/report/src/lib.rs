@@ -19,6 +19,7 @@ mod statistics;
 mod table;
 #[cfg(test)]
 mod tests;
+pub mod trial;
 mod verdict;
 
 use std::io::Read;

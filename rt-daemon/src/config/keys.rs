@@ -24,7 +24,7 @@ const NAMES: &[(u8, &str)] = &[
 
 pub fn default_bindings() -> Bindings {
     let with_shift = |key| format!("Shift_R+{key}").parse().map(|Binding(it)| it);
-    ["F6", "F7", "F8", "F5", "F9"].map(|key| with_shift(key).unwrap_or_default())
+    ["F6", "F7", "F8", "F5", "F9", "F4", "F3"].map(|key| with_shift(key).unwrap_or_default())
 }
 
 /// Such as `Shift_R+F6`, or `off`.

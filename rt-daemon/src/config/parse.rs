@@ -10,6 +10,8 @@ use toml::de::{DeString, DeTable, DeValue};
 use vpace_uapi::controls::{Bindings, Chord, KeyAction};
 
 const MAX_CAPS: usize = 64;
+/// How many actions the first version of the file had keys for.
+const FIRST_KEYS: usize = 4;
 const TWICE: &str = "set twice, in two spellings";
 const SECTIONS: &str = "sections are [game.NAME], [steam.APP_ID], [saved.NAME] and [keys]";
 
@@ -139,7 +141,7 @@ impl File<'_> {
             let index = (KeyAction::ALL.iter())
                 .position(|it| name == it.name() || (name == "prev" && *it == KeyAction::Previous))
                 .ok_or_else(|| {
-                    self.mistake(key, "unknown key: use previous, next, toggle, log or save")
+                    self.mistake(key, "unknown key: use previous, next, toggle, log, save, panel or trial")
                 })?;
             if given.iter().any(|(earlier, _)| *earlier == index) {
                 return Err(self.mistake(key, TWICE));
@@ -147,10 +149,12 @@ impl File<'_> {
             Binding(bindings[index]) = self.value(key, value, str::parse)?;
             given.push((index, key));
         }
-        // The default for `save`, which is the last, gives way to a line that has its keys.
-        let [others @ .., save] = &mut bindings;
-        if others.contains(save) && given.iter().all(|(index, _)| *index < others.len()) {
-            *save = Chord::default();
+        // A file may be older than these actions, so their defaults give way to its lines.
+        let taken = Vec::from_iter(given.iter().map(|(index, _)| bindings[*index]));
+        for (index, chord) in bindings.iter_mut().enumerate().skip(FIRST_KEYS) {
+            if taken.contains(chord) && given.iter().all(|(its, _)| *its != index) {
+                *chord = Chord::default();
+            }
         }
         // Of two lines that clash, the later is the mistake.
         given.sort_by_key(|(_, key)| std::cmp::Reverse(key.span().start));

@@ -52,6 +52,8 @@ settings! {
     present_mode: PresentMode,
     generation: Generation,
     translator_settings: Switch,
+    /// Whether a change is shown on the screen.
+    sign: Switch,
     /// These two overrule what a program's name suggests.
     launcher: Switch,
     engine: Switch,

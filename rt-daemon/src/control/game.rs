@@ -31,6 +31,8 @@ struct Swapchain {
     surface: Option<Surface>,
     census: Option<Census>,
     details: Details,
+    /// What `auto` allowed a frame at the last census.
+    picked: Option<Span>,
     rate: StartRate,
 }
 
@@ -78,8 +80,16 @@ impl GameState {
         self.surface = newest.or(self.surface);
     }
 
-    pub fn census(&mut self, number: u32, census: Census) {
-        self.swapchain(number).census = Some(census);
+    /// Whether `auto` has picked another cap.
+    pub fn census(&mut self, number: u32, census: Census) -> bool {
+        let is_in_front = self.identity.background_cap.is_none();
+        let chain = self.swapchain(number);
+        let whole = |it: Census| it.pacing.cap.map(|rate| rate.hz().round());
+        let need = chain.details.auto_need.filter(|_| is_in_front);
+        let picked = (chain.picked.zip(need)).is_some_and(|(before, now)| before != now);
+        let before = chain.census.replace(census);
+        chain.picked = need;
+        picked && before.is_some_and(|it| whole(it) != whole(census))
     }
 
     pub fn details(&mut self, number: u32, details: Details) {
@@ -138,6 +148,7 @@ impl GameState {
                 surface: None,
                 census: None,
                 details: Details::default(),
+                picked: None,
                 rate: StartRate::default(),
             });
             self.swapchains.len() - 1

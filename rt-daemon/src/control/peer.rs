@@ -19,6 +19,8 @@ pub struct Peer {
     pub pending: Option<Pending>,
     pub closing: Option<CloseReason>,
     pub rate_limit: RateLimit,
+    /// The start of a text for the screen.
+    pub to_show: String,
 }
 
 /// The first message decides it.
@@ -98,6 +100,7 @@ impl Peer {
             pending: None,
             closing: None,
             rate_limit: RateLimit::default(),
+            to_show: String::new(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::Control;
 use super::peer::{CloseReason, Role, Served, broadcast};
+use crate::player::Job;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use vpace_uapi::control::Reply;
 use vpace_uapi::controls::KeyAction;
@@ -40,7 +41,7 @@ impl Control {
             return;
         }
         self.last_press = Some((peer, action, now));
-        self.player.iter().for_each(|it| it.press(pid, action));
+        self.player.iter().for_each(|it| it.act(pid, Job::Press(action)));
         let packet = Reply::Pressed { pid, action }.encode();
         broadcast(&mut self.peers, &Role::Keys, &packet);
     }

@@ -5,6 +5,7 @@ use super::game::GameState;
 use super::peer::{CloseReason, HostState, Pending, Role, Served};
 use crate::checks::{check_generation_lead, check_margin};
 use crate::log::Level;
+use crate::player::Job;
 use crate::policy::{Choice, Origin};
 use crate::process::{clock_offset, inspect};
 use crate::publish::{Command, read_page};
@@ -17,6 +18,7 @@ use vpace_uapi::wire::{DecodeError, MAX_MESSAGE_BYTES};
 use vpace_uapi::{Grid, Instant, Span, VsyncNote};
 
 const MAX_GAMES: u32 = 64;
+const MAX_SHOWN_BYTES: usize = 1000;
 /// How many messages one peer gets read before the others have their turn.
 const TURN: usize = 64;
 /// Enough for a source to be opened and to lock at 24 Hz.
@@ -137,7 +139,11 @@ impl Control {
                 game.closed(swapchain);
                 self.incoming.closed(pid, swapchain);
             }
-            FromGame::Census { swapchain, census } => game.census(swapchain, census),
+            FromGame::Census { swapchain, census } => {
+                if game.census(swapchain, census) {
+                    self.player.iter().for_each(|it| it.act(pid, Job::ShowCap));
+                }
+            }
             FromGame::Details { swapchain, details } => game.details(swapchain, details),
             FromGame::Focus { focused } => {
                 game.set_focus(focused, now);
@@ -249,6 +255,29 @@ impl Control {
                 (programs.filter(|it| it.pid == pid)).for_each(|it| it.controls = Some(controls));
                 self.answer_once_published(index);
             }
+            Request::SetPlain { pid, phase } => {
+                let programs = self.policy.programs.values_mut();
+                for program in programs.filter(|it| it.pid == pid) {
+                    if program.trial.is_some_and(|(by, _)| by != peer.id) {
+                        peer.send(&Reply::Refused { why: Refusal::Busy }.encode());
+                        return Ok(());
+                    }
+                    program.trial = Some((peer.id, phase));
+                }
+                self.answer_once_published(index);
+            }
+            Request::Press { pid, action } => {
+                self.player.iter().for_each(|it| it.act(pid, Job::Press(action)));
+                peer.send(&Reply::Done.encode());
+            }
+            Request::Show { pid, more, text } => {
+                peer.to_show.push_str(&text);
+                if !more || peer.to_show.len() > MAX_SHOWN_BYTES {
+                    let text = std::mem::take(&mut peer.to_show);
+                    self.player.iter().for_each(|it| it.act(pid, Job::Show(text.clone())));
+                }
+                peer.send(&Reply::Done.encode());
+            }
             request => {
                 match request {
                     Request::Resume => self.wanted_at = now,
@@ -266,6 +295,11 @@ impl Control {
                 choice.entry().ok_or(CloseReason::OutOfTurn)?;
                 choice.game = target.game.filter(|pid| *pid != 0);
                 choice.scope = host.scoped.then_some(peer.id);
+                if let (Some(player), Some(pid)) = (&self.player, choice.game)
+                    && (origin, choice.key(), host.scoped) == (Origin::Command, "cap", false)
+                {
+                    player.act(pid, Job::ShowCap);
+                }
                 self.policy.choose(choice);
                 self.answer_once_published(index);
             }

@@ -14,7 +14,8 @@ use feed::Feed;
 use link::Link;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use vpace_uapi::client::Prefer;
-use vpace_uapi::control::{Frame, Request, Vblank};
+use vpace_uapi::control::{Frame, Request, Text, Vblank};
+use vpace_uapi::controls::KeyAction;
 use vpace_uapi::os::{Address, Mapping};
 use vpace_uapi::{Cap, CapSetting, Generation, PresentMode, Record, Span};
 
@@ -138,6 +139,29 @@ impl Host {
     /// setting from before then returns, unless another handle has changed it since.
     pub fn scope_settings(&self) -> Result<(), Error> {
         self.link().order(&Request::ScopeSettings)
+    }
+
+    /// For a trial: hands this game's cap to a plain limiter that starts at one of
+    /// [`PLAIN_PHASES`](vpace_uapi::controls::PLAIN_PHASES). `None`, or this handle's end, takes it back.
+    pub fn set_plain(&self, pid: u32, phase: Option<u8>) -> Result<(), Error> {
+        self.link().order(&Request::SetPlain { pid, phase })
+    }
+
+    /// Acts as that key would in that game, if the daemon follows the player's settings.
+    pub fn press(&self, pid: u32, action: KeyAction) -> Result<(), Error> {
+        self.link().order(&Request::Press { pid, action })
+    }
+
+    /// Has such a daemon show up to 1,000 bytes of text over that game.
+    pub fn show(&self, pid: u32, text: &str) -> Result<(), Error> {
+        let (mut link, mut letters) = (self.link(), text.chars().peekable());
+        while letters.peek().is_some() {
+            let mut text = Text::new();
+            while letters.next_if(|it| text.push(*it).is_ok()).is_some() {}
+            let more = letters.peek().is_some();
+            link.order(&Request::Show { pid, more, text })?;
+        }
+        Ok(())
     }
 
     /// Says whether the compositor has a divisor limiter, and the mailbox hold. It stands until

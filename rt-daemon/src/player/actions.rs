@@ -1,6 +1,7 @@
 //! What a key and the command of the same name both do. Each says what it did.
 
-use super::log_file;
+use super::{Job, Notice, log_file};
+use crate::config::Switch;
 use crate::process::Environment;
 use crate::{Address, Game, Host, config};
 use anyhow::{Context, bail};
@@ -9,26 +10,35 @@ use std::path::Path;
 use vpace_uapi::control::Request;
 use vpace_uapi::controls::KeyAction;
 
-pub(super) fn press(address: &Address, pid: u32, action: KeyAction) -> anyhow::Result<String> {
+/// `None` where there is nothing to show, or the player has turned the sign off.
+pub(super) fn carry_out(address: &Address, pid: u32, job: Job) -> anyhow::Result<Option<Notice>> {
     let host = Host::join(address)?;
     host.select(Some(pid));
     host.link().target.by_key = Some(true);
     let status = host.peek()?;
-    let game = (status.the_game().filter(|it| it.pid == pid)).context("the game has ended")?;
-    let (name, cap) = (&game.name, status.stepped(action));
-    match action {
-        KeyAction::Log if game.frame_log.is_some() => stop_log(&host, game),
-        KeyAction::Log => start_log(&host, game, None),
-        KeyAction::Save => {
+    let Some(game) = status.the_game().filter(|it| it.pid == pid) else {
+        return Ok(None);
+    };
+    let name = &game.name;
+    let line = match job {
+        Job::Show(line) => return Ok(Some(Notice::Line(line))),
+        Job::Press(KeyAction::Panel) => return Ok(Some(Notice::Panel(pid))),
+        Job::Press(KeyAction::Trial) => return Ok(Some(Notice::Trial(pid))),
+        Job::ShowCap => format!("{name}: cap {}", status.cap_text()),
+        Job::Press(KeyAction::Log) if game.frame_log.is_some() => stop_log(&host, game)?,
+        Job::Press(KeyAction::Log) => start_log(&host, game, None)?,
+        Job::Press(KeyAction::Save) => {
+            let cap = status.cap_in_force();
             let saved = save(game, "cap", &cap.to_string())?;
             let warning = outranked(game, "cap").map_or(String::new(), |it| format!("; {it}"));
-            Ok(format!("{name}: cap {cap}, {saved}{warning}"))
+            format!("{name}: cap {cap}, {saved}{warning}")
         }
-        KeyAction::Previous | KeyAction::Next | KeyAction::Toggle => {
-            host.set_cap_setting(Some(cap))?;
-            Ok(format!("{name}: cap {}", host.peek()?.cap_text()))
+        Job::Press(step) => {
+            host.set_cap_setting(Some(status.stepped(step)))?;
+            format!("{name}: cap {}", host.peek()?.cap_text())
         }
-    }
+    };
+    Ok((status.decided.settings.sign != Some(Switch(false))).then_some(Notice::Line(line)))
 }
 
 pub fn save(game: &Game, key: &str, value: &str) -> anyhow::Result<String> {

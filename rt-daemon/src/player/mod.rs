@@ -20,8 +20,26 @@ const POWER_CHECK: Duration = Duration::from_secs(2);
 /// More presses than this, waiting to be acted on, are no player's.
 const JOBS: usize = 64;
 
-enum Job {
-    Press(u32, KeyAction),
+/// What is for the player to see. A host draws it, or not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// What a key, a command or `auto` has done.
+    Line(String),
+    /// The player has asked to open or close the panel of the game with this pid.
+    Panel(u32),
+    /// The same, for a trial.
+    Trial(u32),
+}
+
+pub(crate) enum Job {
+    Press(KeyAction),
+    ShowCap,
+    Show(String),
+}
+
+enum Message {
+    Job(u32, Job),
     WatchPower(bool),
     End,
 }
@@ -31,7 +49,7 @@ pub(crate) struct Player {
     /// Relaxed: the wake-up that follows a store orders it.
     pub on_battery: Arc<AtomicBool>,
     watches_power: bool,
-    jobs: SyncSender<Job>,
+    jobs: SyncSender<Message>,
     _thread: Worker,
 }
 
@@ -43,9 +61,9 @@ impl Player {
             let (supplies, mut watching) = (power::folder(), false);
             loop {
                 match queue.recv_timeout(if watching { POWER_CHECK } else { Duration::MAX }) {
-                    Ok(Job::Press(pid, action)) => act(&options, pid, action),
-                    Ok(Job::WatchPower(wanted)) => watching = wanted,
-                    Ok(Job::End) => return,
+                    Ok(Message::Job(pid, job)) => act(&options, pid, job),
+                    Ok(Message::WatchPower(wanted)) => watching = wanted,
+                    Ok(Message::End) => return,
                     Err(_) => {}
                 }
                 let found = watching.then(|| power::on_battery(&supplies)).flatten();
@@ -57,7 +75,7 @@ impl Player {
             }
         };
         Ok(Self {
-            _thread: Worker::spawn("vpace-player", work, move || _ = ending.send(Job::End))?,
+            _thread: Worker::spawn("vpace-player", work, move || _ = ending.send(Message::End))?,
             config,
             on_battery,
             watches_power: false,
@@ -65,21 +83,23 @@ impl Player {
         })
     }
 
-    pub fn press(&self, pid: u32, action: KeyAction) {
-        let _ = self.jobs.try_send(Job::Press(pid, action));
+    pub fn act(&self, pid: u32, job: Job) {
+        let _ = self.jobs.try_send(Message::Job(pid, job));
     }
 
     pub fn watch_power(&mut self, wanted: bool) {
-        if wanted != self.watches_power && self.jobs.try_send(Job::WatchPower(wanted)).is_ok() {
+        if wanted != self.watches_power && self.jobs.try_send(Message::WatchPower(wanted)).is_ok() {
             self.watches_power = wanted;
         }
     }
 }
 
-fn act(options: &Options, pid: u32, action: KeyAction) {
-    let line = actions::press(&options.address, pid, action).unwrap_or_else(|failure| {
+fn act(options: &Options, pid: u32, job: Job) {
+    let notice = actions::carry_out(&options.address, pid, job).unwrap_or_else(|failure| {
         Sink::new(options.log_level).say(Level::Warn, format_args!("{failure:#}"));
-        format!("{failure:#}")
+        Some(Notice::Line(format!("{failure:#}")))
     });
-    options.notify.inspect(|notify| notify(&line));
+    if let Some((notify, notice)) = options.notify.zip(notice) {
+        notify(notice);
+    }
 }

@@ -154,6 +154,9 @@ impl Policy {
     /// A connection has ended, and with it a game's choices or a host's scoped ones.
     pub fn leave(&mut self, connection: u64) {
         self.programs.remove(&connection);
+        for program in self.programs.values_mut() {
+            program.trial.take_if(|(by, _)| *by == connection);
+        }
         let is_here = |pid| self.programs.values().any(|it| it.pid == pid);
         (self.choices.0).retain(|it| it.scope != Some(connection) && it.game.is_none_or(is_here));
     }
@@ -199,6 +202,7 @@ impl Policy {
             keys: hosts_keys.or(keys.map(|it| if launcher { Default::default() } else { it })),
             background_cap: None,
             ceiling: caps.max_by_key(|cap| cap.interval(period)),
+            plain: program.trial.and_then(|(_, phase)| phase),
             settings: Some(GameSettings {
                 // Told nothing, a launcher would go by the game's variable.
                 cap: own.cap.or(launcher.then_some(OFF)),

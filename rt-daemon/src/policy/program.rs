@@ -66,6 +66,8 @@ pub struct Program {
     pub focused: Option<bool>,
     /// What a host has sent for it.
     pub controls: Option<Controls>,
+    /// The connection that runs a trial in it, and the plain limiter's phase while that holds the cap.
+    pub trial: Option<(u64, Option<u8>)>,
 }
 
 impl Program {

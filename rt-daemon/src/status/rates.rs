@@ -2,6 +2,7 @@
 
 use super::{Client, Game, Status};
 use crate::policy::even;
+use vpace_uapi::client::GatePoint;
 use vpace_uapi::controls::KeyAction;
 use vpace_uapi::{Cap, CapSetting, Rate, Span};
 
@@ -10,6 +11,13 @@ impl Game {
     pub fn rank(&self) -> impl Ord + use<> {
         let (is_game, focused) = (!self.decided.launcher, self.focused == Some(true));
         (is_game, focused, self.focused_ns, self.attached_ns)
+    }
+}
+
+impl Client {
+    /// Whether its frames are timed from before the game reads input.
+    pub fn sees_input(&self) -> bool {
+        self.gate_point.is_some_and(|it| it != GatePoint::Acquire)
     }
 }
 
@@ -55,7 +63,7 @@ impl Status {
             KeyAction::Next => even::next(from, list, period),
             KeyAction::Previous => even::previous(from, list, period),
             KeyAction::Toggle => (self.decided.toggles_to).unwrap_or(Cap::RefreshOver(1).into()),
-            KeyAction::Log | KeyAction::Save => self.cap_in_force(),
+            _ => self.cap_in_force(),
         }
     }
 

@@ -98,6 +98,7 @@ pub(crate) enum Presenting {
     /// The same, for an image that a generator above has added.
     InDriverExtra,
     Returned,
+    Reported,
     /// The next frame's.
     AtGate,
     /// The GPU may have finished the last frame meanwhile, which says what the next will cost.

@@ -4,6 +4,7 @@ use crate::batch::{Batch, Inputs};
 use crate::call::{Acquiring, Call, Order, Outcome, Presenting, Stage, Step};
 use crate::frame::{Finished, FrameId};
 use crate::pacer::{Admission, Pacer};
+use crate::plain::Plain;
 use crate::plan::{Abilities, Plan};
 use crate::settings::Settings;
 use vpace_uapi::census::Census;
@@ -187,8 +188,12 @@ impl FrameLoop {
             }
             Presenting::Returned => {
                 call.wait = Default::default();
-                go(Presenting::AtGate, Some(Step::Report))
+                go(Presenting::Reported, Some(Step::Report))
             }
+            Presenting::Reported => match pacer.plain_sleep(now) {
+                Some(until) => go(stage, Some(Step::WaitUntil(until))),
+                None => go(Presenting::AtGate, None),
+            },
             Presenting::AtGate => {
                 let point = pacer
                     .return_starts_frame()
@@ -269,6 +274,13 @@ impl FrameLoop {
     pub fn set_controls(&mut self, ceiling: Option<Cap>, logged: bool) {
         (self.pacer.ceiling, self.pacer.logged) = (ceiling, logged);
         self.batch.unpaced = None;
+    }
+
+    /// Hands the cap to a trial's plain limiter, which starts at this phase, or takes it back.
+    pub fn set_plain(&mut self, now: Instant, phase: Option<u8>) {
+        if self.pacer.plain.map(|plain| plain.phase) != phase {
+            self.pacer.plain = phase.map(|phase| Plain::new(now, phase));
+        }
     }
 
     /// The game reads input for the frame that it will present under this id.

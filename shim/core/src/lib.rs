@@ -26,6 +26,7 @@ mod lateness;
 mod line;
 mod overrun;
 mod pacer;
+mod plain;
 mod plan;
 mod rule;
 mod settings;

@@ -369,6 +369,7 @@ impl State {
     fn take_orders(&mut self) {
         self.orders = self.page.orders();
         (self.frames).set_controls(self.orders.ceiling(), self.orders.logged());
+        self.frames.set_plain(now(), self.orders.plain());
     }
 
     /// Not when the swapchain is made, since a game may destroy the old one only after that.

@@ -3,7 +3,7 @@
 use super::help::CAP_HELP;
 use super::saved::keep;
 use super::session::Which;
-use crate::desktop::notify;
+use crate::desktop::notify::Notification;
 use crate::desktop::terminal::say;
 use std::io::{self, Write};
 use vpace_rt_daemon::config::Config;
@@ -62,11 +62,12 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     let text = format!("cap {}", status.cap_text());
     writeln!(io::stdout(), "{text}{saved}")?;
-    // These are for a desktop's own keys, where nobody sees the output.
     if let Some(Wanted::Step(_)) = args.wanted {
         Config::load().err().inspect(|mistake| say!("{mistake:#}"));
-        let name = status.the_game().map_or("vpace", |game| &game.name);
-        notify::show(format!("{name}: {text}"));
+        // A desktop's own key runs this, and with no game there is no sign to say what it did.
+        if status.game.is_none() {
+            Notification::default().show(&format!("vpace: {text}"));
+        }
     }
     Ok(())
 }

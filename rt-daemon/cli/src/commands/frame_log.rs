@@ -1,11 +1,12 @@
 //! `vpace log`.
 
 use super::session::Which;
-use crate::desktop::{notify, terminal::printable};
+use crate::desktop::terminal::printable;
 use crate::own_files::{Kind, check_output};
 use anyhow::{Context, bail};
 use std::io::{self, Write};
 use std::path::PathBuf;
+use vpace_rt_daemon::config::Switch;
 use vpace_rt_daemon::player::actions::{start_log, stop_log};
 
 /// Start or stop a running game's frame log, for `vpace report`
@@ -43,6 +44,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         (Action::Stop, Some(_)) => bail!("`vpace log stop` takes no file"),
     };
     writeln!(io::stdout(), "{}", printable(&done))?;
-    notify::show(done);
+    if status.decided.settings.sign != Some(Switch(false)) {
+        host.show(game.pid, &done).ok();
+    }
     Ok(())
 }

@@ -10,14 +10,17 @@ mod report;
 mod run;
 mod saved;
 pub(crate) mod session;
-mod status;
+pub(crate) mod status;
+mod trial;
 
 use crate::desktop::terminal;
 use crate::launch::layer::install;
+use anyhow::Context;
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
+use vpace_uapi::controls::KeyAction;
 
-/// Frame pacing for games, on the display's real vblank grid
+/// Cap a game's frame rate in step with the display, so that it looks smooth and responds quickly
 #[derive(Parser)]
 #[command(
     name = "vpace",
@@ -40,6 +43,10 @@ enum Command {
     Generation(generation::Args),
     Log(frame_log::Args),
     Status(status::Args),
+    /// Open or close a small panel over the game, with its rate, its cap and how even it is
+    #[command(after_help = "Example:\n  vpace panel")]
+    Panel(session::Which),
+    Trial(trial::Args),
     /// List the games that are running, and those that have saved settings
     #[command(after_help = "Example:\n  vpace games")]
     Games,
@@ -56,13 +63,16 @@ enum Command {
   vpace report game.csv
   vpace report before.csv after.csv --svg frames.svg")]
     Report(report::Args),
-    /// Put the layers in this user's data folder, so that VPACE=1 enables them in any game
+    /// Let VPACE=1 switch vpace on in any Vulkan game, without `vpace run`
     #[command(after_help = "Example:\n  vpace install && VPACE=1 VPACE_CAP=30 vkcube")]
     Install,
     /// Remove what `vpace install` wrote
     #[command(after_help = "Example:\n  vpace uninstall")]
     Uninstall,
     Doctor(doctor::Args),
+    /// Draws the sign and the panel for `vpace-daemon`
+    #[command(hide = true)]
+    Overlay,
 }
 
 pub fn main() -> ExitCode {
@@ -76,6 +86,9 @@ pub fn main() -> ExitCode {
             Command::Prefer(args) => prefer::run(args),
             Command::Log(args) => frame_log::run(args),
             Command::Status(args) => status::run(args),
+            Command::Panel(which) => panel(which),
+            Command::Trial(args) => trial::run(args),
+            Command::Overlay => crate::overlay::serve(),
             Command::Games => saved::games(),
             Command::Forget { name, which } => saved::forget(name, which),
             Command::Install => install::install(),
@@ -83,4 +96,10 @@ pub fn main() -> ExitCode {
         }
         .map(|()| ExitCode::SUCCESS)
     })
+}
+
+fn panel(which: session::Which) -> anyhow::Result<()> {
+    let (host, status) = which.find(true)?;
+    let game = status.the_game().context("the panel needs a running game")?;
+    Ok(host.press(game.pid, KeyAction::Panel)?)
 }

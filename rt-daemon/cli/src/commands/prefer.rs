@@ -5,11 +5,11 @@ use super::session::Which;
 use std::io::{self, Write};
 use vpace_rt_daemon::client::Prefer;
 
-/// Show or change which frames a running game's pacing allows time for
+/// Choose between a quicker response and fewer stutters, for a running game
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  vpace prefer smooth\n  vpace prefer latency --save")]
 pub struct Args {
-    /// The usual frame (latency), or the rare heavy one too (smooth)
+    /// latency responds soonest; smooth also allows time for a rare slow frame
     #[arg(value_name = "latency|balanced|smooth")]
     prefer: Option<Prefer>,
     /// Also keep it for this game, in config.toml

@@ -12,7 +12,7 @@ pub struct Which {
     /// The game's name, pid or Steam id; by default the one that last had the focus, else the newest
     #[arg(long, value_name = "GAME")]
     pub game: Option<String>,
-    /// The daemon to talk to; by default that game's
+    /// Look only among the games that were started with this --session
     #[arg(long, value_name = "NAME", value_parser = name)]
     session: Option<String>,
 }
@@ -97,7 +97,7 @@ impl Which {
             }
             _ if all.len() == 1 => {}
             _ if all.is_empty() => {
-                bail!("no session is running: start one with `vpace run -- GAME` or `vpace-daemon`")
+                bail!("no session is running: start a game with `vpace run -- GAME`")
             }
             _ => bail!(
                 "several sessions are running; choose one with --session: {}",

@@ -5,10 +5,10 @@ mod serve;
 
 use crate::commands::help::{CAP_HELP, SOURCE_HELP};
 use crate::commands::session;
-use crate::desktop::notify::Notifier;
 use crate::desktop::terminal::{self, say};
 use crate::launch::handshake::Answer;
 use crate::launch::process;
+use crate::overlay::keeper;
 use anyhow::Context;
 use clap::Parser;
 use game_process::GameProcess;
@@ -16,14 +16,22 @@ use serve::Server;
 use std::io::Write;
 use std::os::fd::RawFd;
 use std::process::ExitCode;
-use std::sync::LazyLock;
-use vpace_rt_daemon::{Error, Host, Options, Source};
+use std::sync::{OnceLock, mpsc};
+use vpace_rt_daemon::{Error, Host, Notice, Options, Source};
 use vpace_uapi::os::Address;
 use vpace_uapi::{Cap, CapSetting};
 
-static NOTIFIER: LazyLock<Notifier> = LazyLock::new(Notifier::start);
+static ADDRESS: OnceLock<Address> = OnceLock::new();
 
-/// Follow the display's vblanks at real-time priority, and publish them to games
+/// The keeper's thread starts with the first notice, from a thread that takes no signals.
+fn notify(notice: Notice) {
+    static KEEPER: OnceLock<mpsc::Sender<Notice>> = OnceLock::new();
+    if let Some(address) = ADDRESS.get() {
+        KEEPER.get_or_init(|| keeper::start(*address)).send(notice).ok();
+    }
+}
+
+/// Follow the display for games, and give them their settings. `vpace run` starts one by itself
 #[derive(Parser)]
 #[command(
     name = "vpace-daemon",
@@ -80,7 +88,8 @@ impl Args {
         options.cpu = self.cpu;
         options.require_realtime = self.require_rt;
         options.player_settings = true;
-        options.notify = Some(|line| NOTIFIER.show(line.into()));
+        options.notify = Some(notify);
+        ADDRESS.get_or_init(|| options.address);
         Ok(options)
     }
 }

@@ -3,7 +3,7 @@
 use crate::desktop::terminal::printable;
 use anyhow::Context;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 use zbus::zvariant::{DynamicType, Value};
 
@@ -22,7 +22,7 @@ fn call(
 }
 
 /// Joining a bus has no time limit of its own.
-fn briefly(work: impl FnOnce() -> anyhow::Result<()> + Send + 'static) -> anyhow::Result<()> {
+fn briefly<T: Send + 'static>(work: impl FnOnce() -> anyhow::Result<T> + Send + 'static) -> anyhow::Result<T> {
     let (answer, answers) = mpsc::channel();
     std::thread::Builder::new().spawn(move || answer.send(work()).ok())?;
     (answers.recv_timeout(PATIENCE).ok()).context("the desktop does not answer")?
@@ -31,11 +31,6 @@ fn briefly(work: impl FnOnce() -> anyhow::Result<()> + Send + 'static) -> anyhow
 /// Why a notification would not be shown.
 pub fn check() -> anyhow::Result<()> {
     briefly(|| call("GetServerInformation", &()).map(drop))
-}
-
-/// Shows one line. With no service, nothing happens.
-pub fn show(line: String) {
-    briefly(move || replace(0, &line).map(drop)).ok();
 }
 
 /// Shows one line in place of the notification numbered `old`, and gives the new one's number.
@@ -50,49 +45,13 @@ fn replace(old: u32, line: &str) -> anyhow::Result<u32> {
     Ok(call("Notify", &arguments)?.body().deserialize()?)
 }
 
-/// Shows lines from a thread, so that the next key does not wait for the desktop. Of those that come
-/// while the desktop is busy, only the newest is shown.
-pub struct Notifier {
-    newest: Arc<Mutex<Option<String>>>,
-    bell: mpsc::SyncSender<()>,
-}
+/// One place on the desktop, in which each text replaces the last.
+#[derive(Default)]
+pub struct Notification(u32);
 
-impl Notifier {
-    pub fn start() -> Self {
-        let mut last = 0;
-        Self::with(move |line| last = replace(last, line).unwrap_or(0))
-    }
-
-    fn with(mut show: impl FnMut(&str) + Send + 'static) -> Self {
-        let (newest, (bell, rings)) = (Arc::new(Mutex::new(None)), mpsc::sync_channel(1));
-        let waiting: Arc<Mutex<Option<String>>> = newest.clone();
-        let take = move |()| waiting.lock().ok()?.take();
-        let work = move || rings.iter().filter_map(take).for_each(|line| show(&line));
-        std::thread::Builder::new().spawn(work).ok();
-        Self { newest, bell }
-    }
-
-    pub fn show(&self, line: String) {
-        *self.newest.lock().unwrap_or_else(PoisonError::into_inner) = Some(line);
-        self.bell.try_send(()).ok();
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_busy_desktop_is_given_only_the_newest_line() {
-        let ((shows, shown), (answer, answers)) = (mpsc::channel(), mpsc::channel::<()>());
-        let notifier = Notifier::with(move |line| {
-            shows.send(line.to_owned()).unwrap();
-            answers.recv().ok();
-        });
-        notifier.show("first".into());
-        assert_eq!(shown.recv().unwrap(), "first");
-        (1..=1000).for_each(|press| notifier.show(press.to_string()));
-        drop((answer, notifier));
-        assert_eq!(Vec::from_iter(shown), ["1000"]);
+impl Notification {
+    pub fn show(&mut self, text: &str) {
+        let (old, text) = (self.0, text.replace('\n', " "));
+        self.0 = briefly(move || replace(old, &text)).unwrap_or(0);
     }
 }

@@ -11,7 +11,6 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-const PROGRAM: &str = "vpace-daemon";
 const TIMEOUT: Duration = Duration::from_secs(8);
 
 #[derive(Serialize, Deserialize)]
@@ -24,12 +23,16 @@ pub enum Answer {
     Failed(String),
 }
 
-/// The daemon beside this program, else the one on `PATH`.
-pub fn daemon_program() -> PathBuf {
+/// One of vpace's programs: that beside this one, else that on `PATH`.
+pub fn program_beside(name: &str) -> PathBuf {
     (std::env::current_exe().ok())
-        .map(|vpace| vpace.with_file_name(PROGRAM))
+        .map(|own| own.with_file_name(name))
         .filter(|beside| beside.exists())
-        .unwrap_or_else(|| PROGRAM.into())
+        .unwrap_or_else(|| name.into())
+}
+
+pub fn daemon_program() -> PathBuf {
+    program_beside("vpace-daemon")
 }
 
 /// For the game that this process is about to become. It waits until the daemon is ready or has gone.

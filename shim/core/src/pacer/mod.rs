@@ -16,6 +16,7 @@ use crate::gpu_queue::GpuQueue;
 use crate::groups::Groups;
 use crate::habits::Habits;
 use crate::lateness::Lateness;
+use crate::plain::Plain;
 use crate::plan::{Abilities, Plan};
 use crate::settings::Settings;
 use crate::starts::Starts;
@@ -42,6 +43,8 @@ pub(crate) struct Pacer {
     pub ceiling: Option<Cap>,
     /// The player has started a frame log.
     pub logged: bool,
+    /// It holds the cap in vpace's place. Frames are still timed from the same points.
+    pub plain: Option<Plain>,
     decision: Option<Decision>,
     /// As of the last present.
     pacing: Option<Pacing>,
@@ -84,6 +87,7 @@ impl Pacer {
             low_latency: false,
             ceiling: None,
             logged: false,
+            plain: None,
             decision: None,
             pacing: None,
             order: None,
@@ -152,7 +156,7 @@ impl Pacer {
 
     fn empties_gpu_queue(&self) -> bool {
         let preferred = self.decision.is_some_and(|it| it.prefer == Prefer::Latency);
-        (self.low_latency || preferred) && !self.decider.settings.observe
+        (self.low_latency || preferred) && !self.decider.settings.observe && self.plain.is_none()
     }
 
     fn interval(&self) -> Option<Span> {
@@ -177,6 +181,10 @@ impl Pacer {
         let mut decision = self.decider.decide(now, &page, before);
         if self.groups.is_on_trial() {
             decision.cadence = None;
+        }
+        self.plain.take_if(|plain| plain.is_over(now));
+        if self.plain.is_some() {
+            (decision.cadence, decision.aimable) = (None, None);
         }
         let aiming = self.aim.take(now, &decision);
         // A queue that FIFO filled meanwhile would count as the cost of a translator's frames.

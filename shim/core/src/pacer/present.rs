@@ -119,6 +119,12 @@ impl Pacer {
         Some(behind.unwrap_or(for_slot).min(longest)).filter(|&until| until > now)
     }
 
+    /// Until when a trial's plain limiter sleeps, after the present.
+    pub fn plain_sleep(&mut self, now: Instant) -> Option<Instant> {
+        let (interval, vblanks) = (self.interval()?, self.decision?.vblanks);
+        self.plain.as_mut()?.sleep(now, interval, vblanks)
+    }
+
     /// The driver's present returned.
     pub fn presented(&mut self, now: Instant, committed: bool) {
         if !committed {
@@ -220,6 +226,10 @@ impl Pacer {
         else {
             return;
         };
+        if self.plain.is_some() {
+            // Its frames queue, which would count as their cost.
+            return;
+        }
         if let Some(before) = before.filter(|_| frame.arrived().is_some()) {
             self.gpu_queue.learn(frame, before);
             if let Some((page, need)) = self.auto_page.as_ref().zip(frame.need(before)) {

@@ -6,7 +6,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use vpace_uapi::client::{Display, Prefer};
-use vpace_uapi::controls::{Controls, GameSettings};
+use vpace_uapi::controls::{Controls, GameSettings, PLAIN_PHASES};
 use vpace_uapi::os::Mapping;
 use vpace_uapi::{Cap, CapSetting, Generation, Limiter, PresentMode, Record};
 
@@ -15,14 +15,15 @@ use vpace_uapi::{Cap, CapSetting, Generation, Limiter, PresentMode, Record};
 pub struct Orders(u64);
 
 impl Orders {
-    /// Where each value starts. A cap takes 24 bits, and each of the others 3.
+    /// Where each value starts. A cap takes 24 bits, a flag 1, a phase 5 and each of the others 3.
     const CAP: u32 = 0;
     const CEILING: u32 = 24;
     const MODE: u32 = 48;
     const PREFER: u32 = 51;
     const GENERATION: u32 = 54;
     const HAS_SETTINGS: u32 = 57;
-    const LOGGED: u32 = 60;
+    const LOGGED: u32 = 58;
+    const PLAIN: u32 = 59;
 
     pub(super) fn new(controls: &Controls, logged: bool) -> Self {
         // No cap's value needs more than 20 bits.
@@ -39,6 +40,7 @@ impl Orders {
             (Self::GENERATION, own.generation.unwrap_or_default().code()),
             (Self::HAS_SETTINGS, controls.settings.is_some().into()),
             (Self::LOGGED, logged.into()),
+            (Self::PLAIN, (controls.plain).map_or(0, |it| it % PLAIN_PHASES + 1).into()),
         ];
         Self(values.iter().map(|(at, it)| u64::from(*it) << at).sum())
     }
@@ -53,7 +55,7 @@ impl Orders {
     }
 
     fn settings(self) -> Option<GameSettings> {
-        (self.small(Self::HAS_SETTINGS) != 0).then(|| GameSettings {
+        (self.small(Self::HAS_SETTINGS) & 1 != 0).then(|| GameSettings {
             cap: CapSetting::from_words(self.words(Self::CAP)),
             container_mode: PresentMode::from_code(self.small(Self::MODE)),
             prefer: Prefer::from_code(self.small(Self::PREFER)),
@@ -67,7 +69,11 @@ impl Orders {
     }
 
     pub fn logged(self) -> bool {
-        self.small(Self::LOGGED) != 0
+        self.small(Self::LOGGED) & 1 != 0
+    }
+
+    pub fn plain(self) -> Option<u8> {
+        ((self.0 >> Self::PLAIN) as u8).checked_sub(1)
     }
 }
 

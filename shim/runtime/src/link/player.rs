@@ -61,12 +61,8 @@ impl Player {
         let keyboard = &self.shared.keyboard;
         if !daemon.is_attached() {
             // Its settings stand, but nobody is left to undo the rest.
-            (
-                self.controls.ceiling,
-                self.log,
-                self.focused,
-                self.minimised,
-            ) = Default::default();
+            (self.controls.ceiling, self.controls.plain) = (None, None);
+            (self.log, self.focused, self.minimised) = Default::default();
         }
         match daemon.heard.take() {
             Some((ToGame::Controls { controls }, _)) => {

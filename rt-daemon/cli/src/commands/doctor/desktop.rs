@@ -45,7 +45,7 @@ fn x11_focus() -> anyhow::Result<()> {
 
 fn notifications() -> Finding {
     let why = match notify::check() {
-        Ok(()) => return ok("a key's effect is shown as a desktop notification"),
+        Ok(()) => return ok("where no sign can be drawn, a desktop notification takes its place"),
         Err(why) => why.to_string(),
     };
     let fix = "vpace status --line  # show this in a bar, or by MangoHud's exec=";

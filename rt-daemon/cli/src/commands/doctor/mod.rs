@@ -20,13 +20,16 @@ use vpace_rt_daemon::config::Config;
 
 /// Check what vpace needs, and say how to fix what is missing
 ///
-/// The status is non-zero only when vpace cannot work at all.
+/// It fails only when vpace cannot work at all.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  vpace doctor\n  vpace doctor --json")]
 pub struct Args {
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
+    /// Also list what is well, and what does not matter
+    #[arg(long, short)]
+    verbose: bool,
 }
 
 #[derive(Serialize)]
@@ -45,6 +48,27 @@ fn config() -> Finding {
             format_args!("{mistake:#}"),
             format_args!("${{EDITOR:-nano}} {}", quoted(&path)),
         ),
+    }
+}
+
+/// What a failed check means to a player, where its own message is in vpace's terms.
+fn meaning(check: &str) -> &'static str {
+    match check {
+        "loader" => "Vulkan does not work on this machine, and most games need it.",
+        "layer-64" => "The part of vpace that goes into games is missing, broken or switched off.",
+        "layer-32" => "32-bit games, which most old ones are, will not be capped.",
+        "layer-installed" => "A game started with VPACE=1 gets another version of vpace.",
+        "layer-order" => "Another add-on gets a game's frames before vpace does.",
+        "opengl" => "OpenGL games will not be capped.",
+        "daemon" => "vpace-daemon is missing or of another version, so caps are less even.",
+        "realtime" | "memory-lock" => "Other busy programs can make a game less even.",
+        "source-drm" | "source-x11" | "source-feedback" => {
+            "vpace finds no display to follow from here, so caps may be less even."
+        }
+        "nvidia-vblank" => "NVIDIA's driver does not tell vpace when the display refreshes.",
+        "flatpak" => "Games in Steam's Flatpak cannot reach vpace.",
+        "steam-container" => "Steam's games cannot reach vpace's settings.",
+        _ => "",
     }
 }
 
@@ -68,15 +92,35 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let report = serde_json::json!({ "works": works, "findings": findings });
         writeln!(out, "{report:#}")?;
     } else {
-        for Checked { check, finding } in &findings {
+        let faults = findings.iter().filter(|it| matches!(it.finding.level, Level::Warning | Level::Error));
+        let verdict = match (works, faults.clone().count()) {
+            (false, _) => "vpace cannot pace games here. Fix the error below first.",
+            (true, 0) => "vpace can pace games here. All is well: start one with `vpace run -- GAME`.",
+            (true, _) => "vpace can pace games here. It would do better with the fixes below.",
+        };
+        writeln!(out, "{verdict}")?;
+        let listed = if args.verbose { Vec::from_iter(&findings) } else { Vec::from_iter(faults) };
+        let mut told = Vec::new();
+        for Checked { check, finding } in listed {
             let level = format!("{:?}", finding.level).to_lowercase();
-            writeln!(out, "{level:<8}{check:<18}{}", printable(&finding.message))?;
+            let meaning = Some(meaning(check)).filter(|it| !it.is_empty() && !args.verbose);
+            if meaning.is_some() && told.contains(&meaning) {
+                continue;
+            }
+            told.push(meaning);
+            match meaning {
+                _ if args.verbose => writeln!(out, "{level:<8}{check:<18}{}", printable(&finding.message))?,
+                Some(meaning) => writeln!(out, "\n{level:<8}{meaning}")?,
+                None => writeln!(out, "\n{level:<8}{}", printable(&finding.message))?,
+            }
             if let Some(fix) = &finding.fix {
-                writeln!(out, "{:26}fix: {}", "", printable(fix))?;
+                let indent = if args.verbose { 26 } else { 8 };
+                writeln!(out, "{:indent$}fix: {}", "", printable(fix))?;
             }
         }
-        let verdict = if works { "can" } else { "cannot" };
-        writeln!(out, "\nvpace {verdict} pace games here.")?;
+        if !args.verbose && !told.is_empty() {
+            writeln!(out, "\n`vpace doctor --verbose` gives the causes.")?;
+        }
     }
     Ok(ExitCode::from(u8::from(!works)))
 }

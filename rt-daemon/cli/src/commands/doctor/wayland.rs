@@ -1,5 +1,6 @@
 //! What a Wayland game would get from the compositor, found out by doing as one would.
 
+use crate::desktop::on_event;
 use anyhow::{Context, bail, ensure};
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::memfd::{MFdFlags, memfd_create};
@@ -16,7 +17,7 @@ use wayland_client::protocol::wl_seat::{self, Capability, WlSeat};
 use wayland_client::protocol::wl_shm::{Format, WlShm};
 use wayland_client::protocol::wl_shm_pool::WlShmPool;
 use wayland_client::protocol::wl_surface::WlSurface;
-use wayland_client::{Connection, Dispatch, Proxy, QueueHandle, delegate_noop};
+use wayland_client::{Connection, delegate_noop};
 use wayland_protocols::wp::presentation_time::client::wp_presentation::WpPresentation;
 use wayland_protocols::wp::presentation_time::client::wp_presentation_feedback::{
     self as feedback, WpPresentationFeedback,
@@ -116,25 +117,7 @@ pub fn keyboard() -> anyhow::Result<()> {
     Ok(())
 }
 
-/// `Dispatch`, with only the arguments that matter here.
-macro_rules! on_event {
-    ($proxy:ty, $data:ty, |$trial:pat_param, $object:pat_param, $event:pat_param| $body:expr) => {
-        impl Dispatch<$proxy, $data> for Trial {
-            fn event(
-                $trial: &mut Self,
-                $object: &$proxy,
-                $event: <$proxy as Proxy>::Event,
-                _: &$data,
-                _: &Connection,
-                _: &QueueHandle<Self>,
-            ) {
-                $body
-            }
-        }
-    };
-}
-
-on_event!(WpPresentationFeedback, (), |trial, _, event| {
+on_event!(Trial, WpPresentationFeedback, (), |trial, _, event| {
     trial.may_draw |= !matches!(event, feedback::Event::SyncOutput { .. });
     if let feedback::Event::Presented {
         tv_sec_lo,
@@ -153,20 +136,20 @@ on_event!(WpPresentationFeedback, (), |trial, _, event| {
     }
 });
 
-on_event!(XdgSurface, (), |trial, surface, event| {
+on_event!(Trial, XdgSurface, (), |trial, surface, event| {
     if let xdg_surface::Event::Configure { serial } = event {
         surface.ack_configure(serial);
         trial.configured = true;
     }
 });
 
-on_event!(WlSeat, (), |trial, _, event| {
+on_event!(Trial, WlSeat, (), |trial, _, event| {
     if let wl_seat::Event::Capabilities { capabilities } = event {
         trial.has_keyboard = u32::from(capabilities) & Capability::Keyboard.bits() != 0;
     }
 });
 
-on_event!(WlRegistry, GlobalListContents, |_, _, _| ());
+on_event!(Trial, WlRegistry, GlobalListContents, |_, _, _| ());
 delegate_noop!(Trial: WlCompositor);
 delegate_noop!(Trial: WlShmPool);
 delegate_noop!(Trial: ignore WlBuffer);

@@ -49,29 +49,23 @@ impl GameFindings {
     fn of(game: &Game, status: &Status) -> Self {
         let environment = Environment::of(game.pid);
         let process = Path::new("/proc").join(game.pid.to_string());
-        let maps = fs::read(process.join("maps")).unwrap_or_default();
+        // Reading them holds up the game's own page faults.
+        let maps = || fs::read(process.join("maps")).unwrap_or_default();
         let translated = (status.clients.iter())
             .any(|it| it.pid == game.pid && it.engine.is_some_and(|it| it != Engine::Native));
         let folder = fs::read_link(process.join("cwd")).unwrap_or_default();
         let name = Some(game.name.as_str());
         let limits = [
-            (
-                "MangoHud",
-                String::from_utf8_lossy(&maps).contains("libMangoHud"),
-                limiters::mangohud(&environment, name),
-            ),
-            (
-                "the Direct3D translator",
-                translated,
-                limiters::translator(&environment, &folder, name),
-            ),
+            ("MangoHud", (limiters::mangohud(&environment, name))
+                .filter(|_| String::from_utf8_lossy(&maps()).contains("libMangoHud"))),
+            ("the Direct3D translator", limiters::translator(&environment, &folder, name).filter(|_| translated)),
         ];
         Self {
             translator_settings: translators::added_to(
                 &environment.get(env::DXVK_CONFIG).unwrap_or_default(),
             ),
             other_limiter: (limits.into_iter())
-                .filter_map(|(name, loaded, limit)| Some((name, limit.filter(|_| loaded)?)))
+                .filter_map(|(name, limit)| Some((name, limit?)))
                 .min_by(|one, other| one.1.fps.total_cmp(&other.1.fps)),
             gamescope_limiter: limiters::gamescopes_is_on(&environment),
         }

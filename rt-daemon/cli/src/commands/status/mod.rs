@@ -4,11 +4,11 @@ mod auto_cap;
 mod findings;
 mod holder;
 mod internals;
-mod recent;
-mod text;
+pub mod recent;
+pub mod text;
 
 use crate::commands::session::Which;
-use findings::Findings;
+pub use findings::Findings;
 use std::io::{self, Write};
 
 /// Say what rate each game gets, and what holds it there
@@ -18,7 +18,7 @@ pub struct Args {
     /// Print every field as JSON
     #[arg(long)]
     json: bool,
-    /// Also show the grid, the gate and the present mode
+    /// Also show how vpace does it, in its own terms
     #[arg(long, short)]
     verbose: bool,
     /// Print one short line, for an overlay or a bar

@@ -60,9 +60,10 @@ fn usual_fps(frames: &[FrameTimes]) -> Option<f64> {
     rates.get(rates.len() / 2).copied()
 }
 
-/// An interval is only taken across frames whose fates are all known.
-fn off_cadence_percent(frames: &[FrameTimes], interval: Span, period: Option<Span>) -> Option<f64> {
-    let (mut intervals, mut off) = (0, 0);
+/// The times between shown frames, each with whether it is off cadence. One is only taken across
+/// frames whose fates are all known.
+pub fn shown_steps(frames: &[FrameTimes], interval: Span, period: Option<Span>) -> Vec<(Span, bool)> {
+    let mut steps = Vec::new();
     for run in frames.chunk_by(|one, next| next.number.wrapping_sub(one.number) == 1) {
         let mut last = None;
         for frame in run {
@@ -70,16 +71,20 @@ fn off_cadence_percent(frames: &[FrameTimes], interval: Span, period: Option<Spa
                 Fate::Discarded => {}
                 Fate::Unknown => last = None,
                 Fate::Shown(shown) => {
-                    if let Some(last) = last.replace(shown.at) {
-                        let cadence = Cadence::new(interval, period.or(shown.refresh));
-                        intervals += 1;
-                        off += usize::from(cadence.is_off(shown.at - last));
-                    }
+                    let cadence = Cadence::new(interval, period.or(shown.refresh));
+                    let step = last.replace(shown.at).map(|last| shown.at - last);
+                    steps.extend(step.map(|step| (step, cadence.is_off(step))));
                 }
             }
         }
     }
-    (intervals >= FEWEST_INTERVALS).then(|| (1e3 * off as f64 / intervals as f64).round() / 10.0)
+    steps
+}
+
+fn off_cadence_percent(frames: &[FrameTimes], interval: Span, period: Option<Span>) -> Option<f64> {
+    let steps = shown_steps(frames, interval, period);
+    let off = steps.iter().filter(|step| step.1).count();
+    (steps.len() >= FEWEST_INTERVALS).then(|| (1e3 * off as f64 / steps.len() as f64).round() / 10.0)
 }
 
 #[cfg(test)]

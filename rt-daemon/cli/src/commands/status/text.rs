@@ -21,8 +21,8 @@ pub fn full(findings: &Findings, verbose: bool) -> String {
     let mut lines = Vec::from_iter(games().map(|(game, found)| sentence(findings, game, found)));
     if findings.nothing_attached() {
         lines.push(format!(
-            "Nothing has attached in the {} seconds since the start. A game that is drawing by now \
-             is not capped: see `vpace doctor`.",
+            "vpace has found no game in {} seconds. If yours is drawing by now, it is not capped: \
+             run `vpace doctor`.",
             status.daemon.uptime_ms / 1000
         ));
     } else if lines.is_empty() {
@@ -32,7 +32,7 @@ pub fn full(findings: &Findings, verbose: bool) -> String {
 
     let mut rows = vec![("Cap", status.cap_text())];
     rows.extend(status.advice().map(|advice| ("", advice)));
-    rows.push(("Display", display(status)));
+    rows.push(("Display", display(status, verbose)));
     if let Some(period) = status.grid_period() {
         let caps = even::caps(period).map(|(_, interval)| even::hz(interval).to_string());
         rows.push(("Even caps", Vec::from_iter(caps).join(", ")));
@@ -67,23 +67,27 @@ pub fn full(findings: &Findings, verbose: bool) -> String {
     lines.iter().map(|line| printable(line) + "\n").collect()
 }
 
+pub fn origin(origin: Origin) -> &'static str {
+    match origin {
+        Origin::Key => "a key in the game",
+        Origin::Command => "a command",
+        Origin::Host => "the app that started it",
+        Origin::Flag => "a flag of `vpace run`",
+        Origin::Daemon => "a flag of `vpace-daemon`",
+        Origin::Variable => "a variable",
+        Origin::Saved => "its [saved] section in config.toml",
+        Origin::Game => "its [game] section in config.toml",
+        Origin::Steam => "its [steam] section in config.toml",
+        Origin::Session => "the `vpace run` that started the session",
+        Origin::Defaults => "the defaults in config.toml",
+        _ => "elsewhere",
+    }
+}
+
 fn origins(decided: &Decided) -> impl Iterator<Item = (&'static str, String)> {
     (decided.settings.entries()).filter_map(|(key, value)| {
-        let origin = match decided.settings_from.get(key).filter(|_| key != "name")? {
-            Origin::Key => "a key in the game",
-            Origin::Command => "a command",
-            Origin::Host => "the session's host",
-            Origin::Flag => "a flag of `vpace run`",
-            Origin::Daemon => "the options that the daemon was started with",
-            Origin::Variable => "a variable",
-            Origin::Saved => "its [saved] section in config.toml",
-            Origin::Game => "its [game] section in config.toml",
-            Origin::Steam => "its [steam] section in config.toml",
-            Origin::Session => "the `vpace run` that started the session",
-            Origin::Defaults => "the defaults in config.toml",
-            _ => "elsewhere",
-        };
-        Some(("  Setting", format!("{key} {value}, from {origin}")))
+        let from = origin(*decided.settings_from.get(key).filter(|_| key != "name")?);
+        Some(("  Setting", format!("{key} {value}, from {from}")))
     })
 }
 
@@ -157,8 +161,8 @@ fn sentence(findings: &Findings, game: &Game, found: &GameFindings) -> String {
 fn evenness(found: &ClientFindings) -> Option<String> {
     let last = format!("the last {} s", WINDOW.to_duration().as_secs());
     Some(match found.facts.recent.off_cadence_percent {
-        Some(0.0) => format!("every frame of {last} was shown on the cap's beat"),
-        Some(off) => format!("{off} % of {last}'s frames were shown off the cap's beat"),
+        Some(0.0) => format!("every frame of {last} was shown on time"),
+        Some(off) => format!("{off} % of {last}'s frames were shown too early or too late"),
         None if found.holder != Holder::Vpace || found.facts.recent.shown != 0 => return None,
         None => "not known, as nothing here tells when frames are shown".into(),
     })
@@ -175,16 +179,17 @@ fn other_limiters(found: &GameFindings) -> impl Iterator<Item = String> {
     limits.chain(found.gamescope_limiter.then(|| gamescope.into()))
 }
 
-fn display(status: &Status) -> String {
+fn display(status: &Status, verbose: bool) -> String {
     match (&status.grid, status.period()) {
         _ if status.display == Some(Display::Variable) => "variable refresh".into(),
         (Some(grid), Some(period)) => {
             let output = (grid.output.as_ref()).map_or(String::new(), |name| format!(" on {name}"));
             format!("{} Hz{output}", even::hz(period))
         }
-        _ => format!(
-            "not followed, so a cap may be less even: {}",
-            status.no_grid.as_deref().unwrap_or_default()
-        ),
+        _ => {
+            let why = status.no_grid.as_deref().filter(|_| verbose);
+            let why = why.unwrap_or("`vpace status --verbose` says why");
+            format!("not followed, so a cap may be less even: {why}")
+        }
     }
 }
