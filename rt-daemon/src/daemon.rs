@@ -32,7 +32,11 @@ impl Daemon {
         let mut log = Sink::new(options.log_level);
         let watch = options.player_settings.then(ConfigWatch::new);
         let policy = first_policy(options, &mut log);
-        let pipeline = build(options, page_settings(&policy), hook)?;
+        let pipeline = build(
+            options,
+            page_settings(&policy, &options.source.to_string(), false),
+            hook,
+        )?;
         let about = describe(options, &pipeline.threads);
         Options::complaints().for_each(|line| log.say(Level::Warn, line));
         if !about.realtime {
@@ -88,5 +92,6 @@ fn describe(options: &Options, threads: &Threads) -> DaemonStatus {
         cpu: vblank.cpu,
         memory_locked: threads.locks.complete() && all(|grant| grant.stack_locked),
         paused: false,
+        player_settings: options.player_settings,
     }
 }

@@ -28,6 +28,8 @@ pub mod files;
 pub mod fit;
 mod host;
 #[doc(hidden)]
+pub mod launch;
+#[doc(hidden)]
 pub mod lead;
 mod log;
 mod options;
@@ -48,6 +50,7 @@ mod vblank;
 pub use config::{Section, Settings};
 pub use error::{Error, FeedError};
 pub use host::{Host, Notes, Watch};
+pub use launch::GameEnvironment;
 pub use log::Level;
 pub use options::Options;
 pub use player::Notice;

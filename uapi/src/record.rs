@@ -49,12 +49,15 @@ pub struct Record {
     pub limiter: Limiter,
     /// The compositor holds a second commit for the next vblank instead of dropping the first.
     pub hold: bool,
+    /// A host or Android gives the grid. The game's X server may then be the host's own invention.
+    pub hosted: bool,
 }
 
 const SETTLED: u32 = 1;
 const GRID_EXPECTED: u32 = 1 << 1;
 const LIMITER: u32 = 1 << 2;
 const HOLD: u32 = 1 << 3;
+const HOSTED: u32 = 1 << 4;
 const AUTO_CAP: u8 = 1;
 
 impl Record {
@@ -105,7 +108,8 @@ impl Record {
         words[13] = flag(self.settled, SETTLED)
             | flag(self.grid_expected, GRID_EXPECTED)
             | flag(self.limiter != Limiter::Absent, LIMITER)
-            | flag(self.hold, HOLD);
+            | flag(self.hold, HOLD)
+            | flag(self.hosted, HOSTED);
         words[14] = self.limiter.target_fps().unwrap_or(0);
         let prefer = self.prefer.map_or(0, Prefer::code);
         let auto = if self.auto_cap { AUTO_CAP } else { 0 };
@@ -137,6 +141,7 @@ impl Record {
                 (true, target_fps) => Limiter::Engaged { target_fps },
             },
             hold: flag(HOLD),
+            hosted: flag(HOSTED),
         }
     }
 }

@@ -1,15 +1,16 @@
 // A compositor in miniature: it starts the daemon, feeds it one second of vblanks, sets a cap, and
-// runs a client that commits at every vblank through the latch. Given a game, it runs that
-// instead, with the cap that the player's config.toml and keys give it.
+// runs a client that commits at every vblank through the latch. Given vpace's libraries and a
+// game, it runs that instead, with the cap that the player's config.toml and keys give it.
 //
 //     cc host.c $(pkg-config --cflags --libs vpace)
-//     ./a.out [GAME...]
+//     ./a.out [/usr/lib/vpace GAME...]
 
 #define _POSIX_C_SOURCE 200809L
 #include <inttypes.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -36,7 +37,29 @@ static int64_t wait_for_vblank(void) {
     return vblank;
 }
 
-// The game needs the layer that `vpace install` puts in place, and VPACE and VPACE_SESSION.
+// A game inherits these. They name no cap, which comes from the daemon.
+static void set_variables(vpace_host *host, const char *libraries, char **game) {
+    const char *const *command = (const char *const *)game;
+    size_t size = 0;
+    char *entries = NULL;
+    vpace_result result;
+    while ((result = vpace_game_environment(host, libraries, command, NULL, entries, &size)) ==
+           VPACE_ERROR_FULL)
+        entries = realloc(entries, size);
+    must(result);
+    for (char *name = entries, *next; *name; name = next) {
+        next = name + strlen(name) + 1;
+        char *value = strchr(name, '=');
+        if (value) {
+            *value++ = '\0';
+            setenv(name, value, 1);
+        } else {
+            unsetenv(name);
+        }
+    }
+    free(entries);
+}
+
 static int play(vpace_host *host, char **game) {
     extern char **environ;
     pid_t pid;
@@ -55,8 +78,6 @@ static int play(vpace_host *host, char **game) {
 int main(int argc, char **argv) {
     char session[32];
     snprintf(session, sizeof session, "host-%d", (int)getpid());
-    setenv("VPACE", "1", 1);
-    setenv("VPACE_SESSION", session, 1);
     vpace_options options = {.size = sizeof options,
                              .session = session,
                              .source = "host",
@@ -64,8 +85,9 @@ int main(int argc, char **argv) {
                              .player_settings = 1};
     vpace_host *host;
     must(vpace_start(&options, &host));
-    if (argc > 1) {
-        int status = play(host, argv + 1);
+    if (argc > 2) {
+        set_variables(host, argv[1], argv + 2);
+        int status = play(host, argv + 2);
         vpace_free(host);
         return status;
     }

@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 mod arguments;
+mod environment;
 mod host;
 mod latch;
 mod readings;

@@ -31,7 +31,7 @@ pub enum Code {
     /// There is no daemon, or it has gone.
     VPACE_ERROR_NOT_RUNNING = -9,
     VPACE_ERROR_UNRESPONSIVE = -10,
-    /// The latch has no room for another commit.
+    /// The latch has no room for another commit, or a buffer none for what it is to hold.
     VPACE_ERROR_FULL = -11,
     /// A system call failed, or the daemon is of a release that does not understand the call.
     VPACE_ERROR_SYSTEM = -12,

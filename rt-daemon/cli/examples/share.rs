@@ -5,8 +5,8 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 use std::fs;
 use std::path::{Path, PathBuf};
-use vpace_cli::launch::layer::{MANIFESTS, Width};
 use vpace_cli::{commands, daemon};
+use vpace_rt_daemon::launch::{MANIFESTS, Width};
 
 fn main() -> anyhow::Result<()> {
     let prefix = std::env::args_os().nth(1).context("usage: share PREFIX")?;

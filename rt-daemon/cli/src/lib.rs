@@ -4,6 +4,5 @@
 pub mod commands;
 pub mod daemon;
 mod desktop;
-pub mod launch;
+mod launch;
 mod overlay;
-mod own_files;

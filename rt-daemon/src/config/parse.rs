@@ -141,7 +141,10 @@ impl File<'_> {
             let index = (KeyAction::ALL.iter())
                 .position(|it| name == it.name() || (name == "prev" && *it == KeyAction::Previous))
                 .ok_or_else(|| {
-                    self.mistake(key, "unknown key: use previous, next, toggle, log, save, panel or trial")
+                    self.mistake(
+                        key,
+                        "unknown key: use previous, next, toggle, log, save, panel or trial",
+                    )
                 })?;
             if given.iter().any(|(earlier, _)| *earlier == index) {
                 return Err(self.mistake(key, TWICE));

@@ -12,7 +12,8 @@ use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 const BOM: &str = "\u{feff}";
 
-/// Sets keys, which are given with their values as text. All or nothing. Gives the file's path.
+/// Sets keys, which are given with their values as text. The default section stands for the
+/// defaults. All or nothing. Gives the file's path.
 pub fn save(section: &Section, entries: &[(&str, &str)]) -> anyhow::Result<PathBuf> {
     change(|old| with(old, section, entries))
 }
@@ -51,15 +52,19 @@ pub(super) fn rewrite(
 
 pub(super) fn with(old: &str, to: &Section, entries: &[(&str, &str)]) -> anyhow::Result<String> {
     let (text, new) = edited(old, |document| {
-        if find_section(document, to).is_none() {
+        let is_defaults = *to == Section::default();
+        if !is_defaults && find_section(document, to).is_none() {
             add_section(document, to);
         }
-        let section = find_section(document, to)?.as_table_like_mut()?;
+        let section = match is_defaults {
+            true => document.as_table_mut(),
+            false => find_section(document, to)?.as_table_like_mut()?,
+        };
         for &(key, text) in entries {
             // A rate is written as a number.
             let number = text.parse().ok().filter(|_| key != "name");
             let mut value = number.unwrap_or_else(|| Value::from(text));
-            let old = (section.iter_mut()).find(|(its, _)| fold(its) == key);
+            let old = (section.iter_mut()).find(|(its, _)| fold(its).replace('-', "_") == key);
             if let Some(old) = old.and_then(|(_, item)| item.as_value_mut()) {
                 *value.decor_mut() = old.decor().clone();
                 *old = value;

@@ -54,6 +54,9 @@ impl Config {
 
     /// Key by key, under any of its spellings.
     pub(crate) fn get(&self, section: &Section) -> Settings {
+        if *section == Section::default() {
+            return self.defaults.clone();
+        }
         let mut settings = Settings::default();
         let found = section.spellings().filter_map(|it| self.sections.get(&it));
         found.for_each(|it| settings.fill_from(it));

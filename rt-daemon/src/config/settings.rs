@@ -21,7 +21,7 @@ macro_rules! settings {
             pub(crate) const KEYS: &[&str] = &[$(stringify!($key)),*];
 
             /// Says whether the key had a value already, or else what it allows.
-            pub(crate) fn set(&mut self, key: &str, text: &str) -> Result<bool, String> {
+            pub fn set(&mut self, key: &str, text: &str) -> Result<bool, String> {
                 match key {
                     $(stringify!($key) => (text.parse::<$type>())
                         .map(|value| self.$key.replace(value).is_some())
@@ -62,7 +62,7 @@ settings! {
 }
 
 impl Settings {
-    pub(crate) fn get(&self, key: &str) -> Option<String> {
+    pub fn get(&self, key: &str) -> Option<String> {
         Some(self.entries().find(|(its, _)| *its == key)?.1)
     }
 }

@@ -6,6 +6,7 @@ use crate::config::Config;
 use crate::log::Level;
 use crate::policy::{Policy, even};
 use crate::publish::Settings;
+use crate::source::Source;
 use std::sync::atomic::Ordering::Relaxed;
 use vpace_uapi::control::Request;
 use vpace_uapi::message::ToGame;
@@ -41,7 +42,7 @@ impl Control {
             limiter: hosts().any(|host| host.limiter),
             hold: hosts().any(|host| host.hold),
             games_cap: caps.into_iter().min_by_key(|cap| cap.interval(period)),
-            ..page_settings(policy)
+            ..page_settings(policy, &self.about.source, self.demand.host_feeding)
         };
         self.serial += u64::from(settings != self.settings);
         self.settings = settings;
@@ -74,7 +75,7 @@ impl Control {
     }
 }
 
-pub fn page_settings(policy: &Policy) -> Settings {
+pub fn page_settings(policy: &Policy, source: &str, host_feeding: bool) -> Settings {
     let default = policy.session_default().settings;
     let mut settings = Settings {
         cap: default.cap.map(CapSetting::ceiling),
@@ -82,6 +83,9 @@ pub fn page_settings(policy: &Policy) -> Settings {
         container_mode: default.present_mode,
         generation: default.generation.unwrap_or_default(),
         prefer: default.prefer,
+        hosted: cfg!(target_os = "android")
+            || host_feeding
+            || matches!(source.parse(), Ok(Source::Host | Source::Choreographer)),
         ..Settings::default()
     };
     for choice in policy.choices.in_force(0) {

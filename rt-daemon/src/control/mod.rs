@@ -81,7 +81,7 @@ impl Control {
         log: Sink,
     ) -> Self {
         Self {
-            settings: page_settings(&policy),
+            settings: page_settings(&policy, &about.source, false),
             policy,
             player,
             advised: None,
@@ -128,8 +128,8 @@ impl Control {
                 self.sweep();
             }
             self.sweep();
-            self.send_settings();
             self.send_demand(now);
+            self.send_settings();
             self.send_pending_answers(now);
             self.log_absence(now);
         }
@@ -294,6 +294,7 @@ impl Control {
         if demand != self.demand {
             self.demand = demand;
             self.pipeline.threads.select.demand(demand);
+            self.apply_policy();
         }
     }
 }

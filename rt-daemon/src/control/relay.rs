@@ -41,7 +41,9 @@ impl Control {
             return;
         }
         self.last_press = Some((peer, action, now));
-        self.player.iter().for_each(|it| it.act(pid, Job::Press(action)));
+        self.player
+            .iter()
+            .for_each(|it| it.act(pid, Job::Press(action)));
         let packet = Reply::Pressed { pid, action }.encode();
         broadcast(&mut self.peers, &Role::Keys, &packet);
     }

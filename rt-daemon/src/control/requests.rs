@@ -267,14 +267,18 @@ impl Control {
                 self.answer_once_published(index);
             }
             Request::Press { pid, action } => {
-                self.player.iter().for_each(|it| it.act(pid, Job::Press(action)));
+                self.player
+                    .iter()
+                    .for_each(|it| it.act(pid, Job::Press(action)));
                 peer.send(&Reply::Done.encode());
             }
             Request::Show { pid, more, text } => {
                 peer.to_show.push_str(&text);
                 if !more || peer.to_show.len() > MAX_SHOWN_BYTES {
                     let text = std::mem::take(&mut peer.to_show);
-                    self.player.iter().for_each(|it| it.act(pid, Job::Show(text.clone())));
+                    self.player
+                        .iter()
+                        .for_each(|it| it.act(pid, Job::Show(text.clone())));
                 }
                 peer.send(&Reply::Done.encode());
             }

@@ -9,22 +9,24 @@ pub fn variable(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
 }
 
-fn home(name: &str, default: &str) -> Option<PathBuf> {
+/// The folder that `name` gives, else `default` in the home folder, by these variables.
+pub fn folder(
+    variable: impl Fn(&str) -> Option<OsString>,
+    name: &str,
+    default: &str,
+) -> Option<PathBuf> {
     let absolute = |path: &PathBuf| path.is_absolute();
+    let home = || variable("HOME").map(PathBuf::from).or_else(env::home_dir);
     (variable(name).map(PathBuf::from).filter(absolute))
-        .or_else(|| Some(env::home_dir().filter(absolute)?.join(default)))
+        .or_else(|| Some(home().filter(absolute)?.join(default)))
 }
 
 pub fn config_home() -> Option<PathBuf> {
-    home("XDG_CONFIG_HOME", ".config")
+    folder(variable, "XDG_CONFIG_HOME", ".config")
 }
 
 pub fn data_home() -> Option<PathBuf> {
-    home("XDG_DATA_HOME", ".local/share")
-}
-
-pub fn cache_home() -> Option<PathBuf> {
-    home("XDG_CACHE_HOME", ".cache")
+    folder(variable, "XDG_DATA_HOME", ".local/share")
 }
 
 pub fn config_dirs() -> OsString {

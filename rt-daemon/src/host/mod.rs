@@ -7,15 +7,21 @@ mod streams;
 pub use streams::{Notes, Watch};
 
 use crate::checks::{check_cap, check_generation_lead};
+use crate::config::Config;
 use crate::daemon::Daemon;
+use crate::launch::{GameEnvironment, Libraries, Start, Variables, Width, stage::Stage};
+use crate::log::{Level, Sink};
 use crate::publish::{Timing, TimingHook, read_page};
 use crate::{Error, Options, Status};
 use feed::Feed;
 use link::Link;
+use std::ffi::OsString;
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use vpace_uapi::client::Prefer;
 use vpace_uapi::control::{Frame, Request, Text, Vblank};
 use vpace_uapi::controls::KeyAction;
+use vpace_uapi::env::LAYER_LIBRARY;
 use vpace_uapi::os::{Address, Mapping};
 use vpace_uapi::{Cap, CapSetting, Generation, PresentMode, Record, Span};
 
@@ -72,6 +78,41 @@ impl Host {
 
     pub fn address(&self) -> &Address {
         &self.address
+    }
+
+    /// The variables that `vpace run` would set or unset to start `command` in this daemon's session.
+    ///
+    /// `libraries` is the folder of vpace's libraries: a package's `lib/vpace`, or any that holds them.
+    /// `inherited` is the environment that the game would have without vpace. It writes manifests into
+    /// the cache folder that `XDG_CACHE_HOME` or `HOME` names there.
+    pub fn game_environment(
+        &self,
+        libraries: &Path,
+        command: &[OsString],
+        inherited: impl IntoIterator<Item = (OsString, OsString)>,
+    ) -> Result<GameEnvironment, Error> {
+        let folder = std::path::absolute(libraries).map_err(Error::system("find the libraries"))?;
+        let libraries = &Libraries {
+            folder,
+            embedded: |_, _| &[],
+        };
+        if libraries.layer(Width::NATIVE).is_none() {
+            return Err(Error::Invalid(libraries.lack(LAYER_LIBRARY)));
+        }
+        let config = self.peek()?.daemon.player_settings.then(Config::load);
+        let (inherited, is_sandboxed) = (&Variables(inherited.into_iter().collect()), false);
+        let stage = Stage {
+            libraries,
+            inherited,
+            is_sandboxed,
+        };
+        let start = Start::new(stage, command, Default::default(), false);
+        let game = start.environment(&self.address, true, config.and_then(Result::ok));
+        let mut log = Sink::new(Options::new(self.address).log_level);
+        game.complaints
+            .iter()
+            .for_each(|line| log.say_once(Level::Warn, line.clone()));
+        Ok(game)
     }
 
     /// Stops following the display, and with that every wake-up. Games keep their cap, on the clock.

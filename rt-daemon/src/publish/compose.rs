@@ -29,6 +29,7 @@ pub struct Settings {
     pub prefer: Option<Prefer>,
     pub limiter: bool,
     pub hold: bool,
+    pub hosted: bool,
     pub paused: bool,
 }
 
@@ -193,6 +194,7 @@ impl Composer {
             generation: self.settings.generation,
             limiter: Limiter::Absent,
             hold: self.settings.hold,
+            hosted: self.settings.hosted,
         };
         let limiter = self.limiter(&record);
         Record { limiter, ..record }

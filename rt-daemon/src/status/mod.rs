@@ -81,6 +81,9 @@ pub struct DaemonStatus {
     pub paused: bool,
     #[serde(default)]
     pub uptime_ms: u64,
+    /// It follows `config.toml`.
+    #[serde(default)]
+    pub player_settings: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

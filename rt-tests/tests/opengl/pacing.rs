@@ -114,12 +114,9 @@ fn status_says_when_nothing_has_attached_for_ten_seconds() {
     eventually("the daemon", || {
         vpace_rt_daemon::Host::join(&bed.address()).ok()
     });
-    assert!(!bed.vpace("status").contains("Nothing has attached"));
+    assert!(!bed.vpace("status").contains("has found no game"));
     std::thread::sleep(std::time::Duration::from_secs(10));
-    assert!(
-        bed.vpace("status")
-            .contains("Nothing has attached in the 1")
-    );
+    assert!(bed.vpace("status").contains("has found no game in 1"));
     assert!(
         bed.vpace("status --json")
             .contains("\"nothing_attached\": true")

@@ -79,13 +79,13 @@ fn the_c_host_gives_a_game_its_cap_from_the_config_and_from_keys() {
     compile.args(["-Wall", "-Wextra", "-Werror", &format!("-I{capi}/include")]);
     compile.arg(format!("{capi}/examples/host.c")).arg(&library);
     Process::spawn(compile.arg("-o").arg(bed.path("host"))).succeeds();
-    Process::spawn(bed.command(bed.program("vpace")).arg("install")).succeeds();
     let config = "cap = 60\ncaps = [30, 20]\n[game.vpace-guest]\ncap = 30\n";
     configure(&bed, config);
 
     let mut host = bed.command(bed.path("host"));
     let game = bed.game(
-        host.arg(bed.program("vpace-guest")),
+        host.arg(library.parent().unwrap())
+            .arg(bed.program("vpace-guest")),
         "--mode mailbox --work 2",
     );
     let press = |key: &str| {

@@ -18,7 +18,12 @@ pub(crate) struct Plain {
 impl Plain {
     pub fn new(since: Instant, phase: u8) -> Self {
         let (due, woke) = (None, None);
-        Self { phase, since, due, woke }
+        Self {
+            phase,
+            since,
+            due,
+            woke,
+        }
     }
 
     pub fn is_over(&self, now: Instant) -> bool {
@@ -26,7 +31,12 @@ impl Plain {
     }
 
     /// Until when to sleep after a present. `None` once that has come.
-    pub fn sleep(&mut self, now: Instant, interval: Span, vblanks: Option<Grid>) -> Option<Instant> {
+    pub fn sleep(
+        &mut self,
+        now: Instant,
+        interval: Span,
+        vblanks: Option<Grid>,
+    ) -> Option<Instant> {
         let first = |grid: Grid| {
             let offset = grid.period() * self.phase.into() / PLAIN_PHASES.into();
             grid.shifted(offset).at_or_after(now + interval / 2)

@@ -2,11 +2,11 @@
 
 use super::session::Which;
 use crate::desktop::terminal::printable;
-use crate::own_files::{Kind, check_output};
 use anyhow::{Context, bail};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use vpace_rt_daemon::config::Switch;
+use vpace_rt_daemon::files::own_files::{FRAME_LOG, check_output};
 use vpace_rt_daemon::player::actions::{start_log, stop_log};
 
 /// Start or stop a running game's frame log, for `vpace report`
@@ -36,7 +36,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let done = match (args.action, args.file) {
         (Action::Start, Some(path)) => {
             let failure = || format!("cannot write the log {path:?}");
-            check_output(&path, Kind::FrameLog).with_context(failure)?;
+            check_output(&path, FRAME_LOG).with_context(failure)?;
             start_log(&host, game, Some(&path))?
         }
         (Action::Start, None) => start_log(&host, game, None)?,

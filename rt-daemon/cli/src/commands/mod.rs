@@ -1,10 +1,14 @@
 //! The `vpace` program's command line, and a module for each command.
 
 mod cap;
+mod defaults;
 mod doctor;
+mod env;
+mod flags;
 mod frame_log;
 mod generation;
 pub(crate) mod help;
+mod install;
 mod prefer;
 mod report;
 mod run;
@@ -14,7 +18,6 @@ pub(crate) mod status;
 mod trial;
 
 use crate::desktop::terminal;
-use crate::launch::layer::install;
 use anyhow::Context;
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
@@ -40,6 +43,7 @@ enum Command {
     Run(run::Args),
     Cap(cap::Args),
     Prefer(prefer::Args),
+    Default(defaults::Args),
     Generation(generation::Args),
     Log(frame_log::Args),
     Status(status::Args),
@@ -69,6 +73,7 @@ enum Command {
     /// Remove what `vpace install` wrote
     #[command(after_help = "Example:\n  vpace uninstall")]
     Uninstall,
+    Env(env::Args),
     Doctor(doctor::Args),
     /// Draws the sign and the panel for `vpace-daemon`
     #[command(hide = true)]
@@ -89,6 +94,8 @@ pub fn main() -> ExitCode {
             Command::Panel(which) => panel(which),
             Command::Trial(args) => trial::run(args),
             Command::Overlay => crate::overlay::serve(),
+            Command::Default(args) => defaults::run(args),
+            Command::Env(args) => env::run(args),
             Command::Games => saved::games(),
             Command::Forget { name, which } => saved::forget(name, which),
             Command::Install => install::install(),
@@ -100,6 +107,8 @@ pub fn main() -> ExitCode {
 
 fn panel(which: session::Which) -> anyhow::Result<()> {
     let (host, status) = which.find(true)?;
-    let game = status.the_game().context("the panel needs a running game")?;
+    let game = status
+        .the_game()
+        .context("the panel needs a running game")?;
     Ok(host.press(game.pid, KeyAction::Panel)?)
 }

@@ -1,13 +1,26 @@
 //! `vpace report`: figures and plots from frame logs.
 
 use crate::desktop::terminal::say;
-use crate::own_files;
 use anyhow::{Context, Result};
 use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use vpace_report::{Report, Summary};
+use vpace_report::{PLOT_ADVICE, Report, Summary, trial::Outcome};
+use vpace_rt_daemon::files::own_files;
+
+/// Every plot that any vpace has drawn starts so, and has one of these sentences.
+pub const PLOT: own_files::Kind = own_files::Kind {
+    name: "plot",
+    recognises: |bytes| {
+        let text = String::from_utf8_lossy(bytes);
+        text.starts_with("<svg width=\"1200\"")
+            && [PLOT_ADVICE, Outcome::LEGEND]
+                .iter()
+                .any(|it| text.contains(it))
+    },
+    enough: own_files::WHOLE,
+};
 
 #[derive(clap::Args, Debug)]
 pub struct Args {
@@ -26,7 +39,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(svg) = &args.svg {
         // `--svg before.csv after.csv`, with the picture's name forgotten, must not destroy a log.
-        own_files::check_output(svg, own_files::Kind::Plot)
+        own_files::check_output(svg, PLOT)
             .with_context(|| format!("cannot write {}", svg.display()))?;
     }
     let mut report = Report::default();

@@ -2,12 +2,12 @@
 
 use super::session::Which;
 use crate::desktop::terminal::say;
-use crate::own_files;
 use anyhow::{Context, bail, ensure};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use vpace_report::trial::{Block, Outcome, Terms, Turn};
+use vpace_rt_daemon::files::own_files;
 use vpace_rt_daemon::{Cap, Client, FrameTimes, Host, Instant, Rate, Span, Status, now};
 use vpace_uapi::os::sleep_until;
 
@@ -41,13 +41,20 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     if let Some(svg) = &args.svg {
-        own_files::check_output(svg, own_files::PLOT).with_context(|| format!("cannot write {svg:?}"))?;
+        own_files::check_output(svg, super::report::PLOT)
+            .with_context(|| format!("cannot write {svg:?}"))?;
     }
-    let (host, status) = args.which.find(true).context("a trial needs a running game")?;
+    let (host, status) = args
+        .which
+        .find(true)
+        .context("a trial needs a running game")?;
     let game = status.the_game().context("a trial needs a running game")?;
-    let outcome = Trial::start(&host, &status, game.pid).and_then(|it| it.play(Span::from_secs(args.seconds)));
+    let outcome = Trial::start(&host, &status, game.pid)
+        .and_then(|it| it.play(Span::from_secs(args.seconds)));
     let outcome = outcome.with_context(|| format!("cannot judge {}", game.name));
-    let text = outcome.as_ref().map_or_else(|why| format!("vpace {why:#}"), Outcome::brief);
+    let text = outcome
+        .as_ref()
+        .map_or_else(|why| format!("vpace {why:#}"), Outcome::brief);
     host.show(game.pid, &text).ok();
     drop(host);
     let outcome = outcome?;
@@ -56,7 +63,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         false => write!(io::stdout(), "{}", outcome.table())?,
     }
     if let Some(svg) = &args.svg {
-        std::fs::write(svg, outcome.svg(&game.name)?).with_context(|| format!("cannot write {svg:?}"))?;
+        std::fs::write(svg, outcome.svg(&game.name)?)
+            .with_context(|| format!("cannot write {svg:?}"))?;
     }
     Ok(())
 }
@@ -72,7 +80,8 @@ struct Trial<'a> {
 fn busiest(status: &Status, pid: u32) -> anyhow::Result<&Client> {
     ensure!(status.games.iter().any(|it| it.pid == pid), "it has ended");
     let own = status.clients.iter().filter(|it| it.pid == pid);
-    own.max_by_key(|it| it.fps.map(|fps| fps as u64)).context("it has not drawn anything yet")
+    own.max_by_key(|it| it.fps.map(|fps| fps as u64))
+        .context("it has not drawn anything yet")
 }
 
 impl<'a> Trial<'a> {
@@ -92,7 +101,12 @@ impl<'a> Trial<'a> {
             sees_input: client.sees_input(),
         };
         let frames = BTreeMap::new();
-        Ok(Self { host, pid, terms, frames })
+        Ok(Self {
+            host,
+            pid,
+            terms,
+            frames,
+        })
     }
 
     fn play(mut self, whole: Span) -> anyhow::Result<Outcome> {
@@ -120,7 +134,10 @@ impl<'a> Trial<'a> {
 
     fn watch_the_terms(&mut self) -> anyhow::Result<()> {
         let status = self.host.peek()?;
-        ensure!(status.games.iter().any(|it| it.pid == self.pid), "it has ended");
+        ensure!(
+            status.games.iter().any(|it| it.pid == self.pid),
+            "it has ended"
+        );
         // It has no swapchain while it makes a new one.
         if let Ok(client) = busiest(&status, self.pid) {
             let is_same = (client.cap / self.terms.interval.as_hz() - 1.0).abs() < 0.01;
@@ -133,8 +150,16 @@ impl<'a> Trial<'a> {
     fn collect_until(&mut self, end: Instant) -> anyhow::Result<()> {
         while now() < end {
             sleep_until(end.min(now() + COLLECT_EVERY));
-            for frame in self.host.frames()?.into_iter().filter(|it| it.pid == self.pid) {
-                self.frames.entry(frame.swapchain).or_default().push(frame.times);
+            for frame in self
+                .host
+                .frames()?
+                .into_iter()
+                .filter(|it| it.pid == self.pid)
+            {
+                self.frames
+                    .entry(frame.swapchain)
+                    .or_default()
+                    .push(frame.times);
             }
         }
         Ok(())
@@ -147,7 +172,11 @@ impl<'a> Trial<'a> {
                 let before = |time| all.partition_point(|it| it.started < time);
                 all.get(before(from)..before(to)).unwrap_or_default()
             });
-            self.terms.block(turn, times, during.max_by_key(|it| it.len()).unwrap_or_default())
+            self.terms.block(
+                turn,
+                times,
+                during.max_by_key(|it| it.len()).unwrap_or_default(),
+            )
         };
         played.iter().map(block).collect()
     }

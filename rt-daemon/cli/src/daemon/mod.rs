@@ -27,7 +27,10 @@ static ADDRESS: OnceLock<Address> = OnceLock::new();
 fn notify(notice: Notice) {
     static KEEPER: OnceLock<mpsc::Sender<Notice>> = OnceLock::new();
     if let Some(address) = ADDRESS.get() {
-        KEEPER.get_or_init(|| keeper::start(*address)).send(notice).ok();
+        KEEPER
+            .get_or_init(|| keeper::start(*address))
+            .send(notice)
+            .ok();
     }
 }
 

@@ -22,7 +22,9 @@ fn call(
 }
 
 /// Joining a bus has no time limit of its own.
-fn briefly<T: Send + 'static>(work: impl FnOnce() -> anyhow::Result<T> + Send + 'static) -> anyhow::Result<T> {
+fn briefly<T: Send + 'static>(
+    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+) -> anyhow::Result<T> {
     let (answer, answers) = mpsc::channel();
     std::thread::Builder::new().spawn(move || answer.send(work()).ok())?;
     (answers.recv_timeout(PATIENCE).ok()).context("the desktop does not answer")?

@@ -1,10 +1,10 @@
 //! Other limiters, as far as variables and files show them. Two in one game beat against each other.
 
-use crate::launch::translators::dxvk_config;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use vpace_rt_daemon::files::xdg;
+use vpace_rt_daemon::launch::translators::dxvk_config;
 use vpace_rt_daemon::process::Environment;
 
 pub struct Limit {

@@ -56,7 +56,8 @@ pub fn start(daemon: Address) -> mpsc::Sender<Notice> {
 
 /// Of the lines that came while the desktop was busy, only the newest is still true.
 fn with_the_newest_line(notices: impl Iterator<Item = Notice>) -> impl Iterator<Item = Notice> {
-    let (mut lines, others): (Vec<_>, Vec<_>) = notices.partition(|it| matches!(it, Notice::Line(_)));
+    let (mut lines, others): (Vec<_>, Vec<_>) =
+        notices.partition(|it| matches!(it, Notice::Line(_)));
     others.into_iter().chain(lines.pop())
 }
 
@@ -75,7 +76,10 @@ impl Keeper {
     fn vpace(&self) -> Command {
         let mut command = Command::new(program_beside("vpace"));
         command.env(env::SOCKET, self.daemon.to_string());
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         command
     }
 
@@ -96,12 +100,19 @@ impl Keeper {
             None => {
                 let (ours, theirs) = UnixStream::pair()?;
                 ours.set_read_timeout(Some(PATIENCE))?;
-                let child = self.vpace().arg("overlay").stdin(OwnedFd::from(theirs)).spawn()?;
+                let child = self
+                    .vpace()
+                    .arg("overlay")
+                    .stdin(OwnedFd::from(theirs))
+                    .spawn()?;
                 (Helper(child), ours)
             }
         };
         writeln!(&socket, "{}", serde_json::to_string(order)?)?;
-        let answer = BufReader::new(&socket).lines().next().context("it has ended")??;
+        let answer = BufReader::new(&socket)
+            .lines()
+            .next()
+            .context("it has ended")??;
         self.overlay = Some((process, socket));
         Ok(answer)
     }
@@ -111,7 +122,11 @@ impl Keeper {
         if self.trial.take().is_some_and(is_running) {
             return self.take(Notice::Line("The trial is stopped.".into()));
         }
-        match self.vpace().args(["trial", "--game", &pid.to_string()]).spawn() {
+        match self
+            .vpace()
+            .args(["trial", "--game", &pid.to_string()])
+            .spawn()
+        {
             Ok(trial) => self.trial = Some(Helper(trial)),
             Err(why) => self.take(Notice::Line(format!("cannot start a trial: {why}"))),
         }
@@ -125,7 +140,13 @@ mod tests {
     #[test]
     fn a_busy_desktop_is_given_only_the_newest_line() {
         let line = |press: u32| Notice::Line(press.to_string());
-        let notices = (1..500).map(line).chain([Notice::Panel(7)]).chain((500..=1000).map(line));
-        assert_eq!(Vec::from_iter(with_the_newest_line(notices)), [Notice::Panel(7), line(1000)]);
+        let notices = (1..500)
+            .map(line)
+            .chain([Notice::Panel(7)])
+            .chain((500..=1000).map(line));
+        assert_eq!(
+            Vec::from_iter(with_the_newest_line(notices)),
+            [Notice::Panel(7), line(1000)]
+        );
     }
 }

@@ -44,7 +44,9 @@ trait Window {
 
 fn open_window() -> anyhow::Result<Box<dyn Window>> {
     // gamescope draws its layer shell only while it has no X11 overlay, and a Deck always has one.
-    let wayland = xdg::variable("GAMESCOPE_WAYLAND_DISPLAY").is_none().then(wayland::Layer::open);
+    let wayland = xdg::variable("GAMESCOPE_WAYLAND_DISPLAY")
+        .is_none()
+        .then(wayland::Layer::open);
     Ok(match wayland {
         Some(Ok(layer)) => Box::new(layer),
         _ => Box::new(x11::Popup::open().context("there is no layer shell and no X11 display")?),
@@ -74,7 +76,10 @@ impl Overlay {
 
     fn draw(&mut self) -> anyhow::Result<()> {
         self.sign.take_if(|(_, end)| *end <= Instant::now());
-        let lines = self.sign.iter().flat_map(|(text, _)| text.lines().enumerate());
+        let lines = self
+            .sign
+            .iter()
+            .flat_map(|(text, _)| text.lines().enumerate());
         let mut rows = Vec::from_iter(lines.map(|(index, line)| match index {
             0 => Row::Heading(line.into()),
             _ => Row::Text(line.into()),
@@ -95,8 +100,11 @@ impl Overlay {
     }
 
     fn next_draw(&self) -> Option<Duration> {
-        let sign = (self.sign.as_ref()).map(|(_, end)| end.saturating_duration_since(Instant::now()));
-        sign.into_iter().chain(self.panel.as_ref().map(|_| PANEL_EVERY)).min()
+        let sign =
+            (self.sign.as_ref()).map(|(_, end)| end.saturating_duration_since(Instant::now()));
+        sign.into_iter()
+            .chain(self.panel.as_ref().map(|_| PANEL_EVERY))
+            .min()
     }
 }
 
@@ -107,7 +115,8 @@ pub fn serve() -> anyhow::Result<()> {
     let (mut orders, mut overlay) = (BufReader::new(&daemon).lines(), Overlay::default());
     loop {
         // Rounded up, or the last millisecond would be a busy one.
-        let wait = (overlay.next_draw()).map(|it| u16::try_from(it.as_millis() + 1).unwrap_or(u16::MAX));
+        let wait =
+            (overlay.next_draw()).map(|it| u16::try_from(it.as_millis() + 1).unwrap_or(u16::MAX));
         let mut polled = [PollFd::new(daemon.as_fd(), PollFlags::POLLIN)];
         let is_order = poll(&mut polled, PollTimeout::from(wait)) == Ok(1);
         let drawn = match is_order.then(|| orders.next()) {

@@ -39,8 +39,14 @@ impl Picture {
     pub fn of(rows: &[Row], fonts: &mut Fonts, (scale, room): (f32, usize)) -> Self {
         let padding = PADDING * scale;
         let has_strip = rows.iter().any(|row| matches!(row, Row::Strip(_)));
-        let wanted = if has_strip { BARS as f32 * BAR } else { WIDEST_TEXT };
-        let most = (wanted * scale).min(room as f32 - 2.0 * (padding + MARGIN * scale)).max(BARS as f32);
+        let wanted = if has_strip {
+            BARS as f32 * BAR
+        } else {
+            WIDEST_TEXT
+        };
+        let most = (wanted * scale)
+            .min(room as f32 - 2.0 * (padding + MARGIN * scale))
+            .max(BARS as f32);
         let (mut lines, mut strips) = (Vec::new(), Vec::new());
         let (mut width, mut y) = (if has_strip { most } else { 0.0 }, padding);
         for row in rows {
@@ -62,14 +68,21 @@ impl Picture {
         let whole = |length: f32| (length as usize).next_multiple_of(scale.ceil() as usize);
         let (width, height) = (whole(width + 2.0 * padding), whole(y + padding));
         let pixels = vec![BACKGROUND; width * height];
-        let mut picture = Self { width, height, pixels };
+        let mut picture = Self {
+            width,
+            height,
+            pixels,
+        };
         for (line, size, colour, baseline) in lines {
             picture.write(fonts, &line, size, colour, [padding, baseline.round()]);
         }
         for (bars, floor) in strips {
             let step = most / BARS as f32;
             for (index, &(share, is_uneven)) in bars.iter().enumerate() {
-                let (left, tall) = (padding + index as f32 * step, share.clamp(0.04, 1.0) * STRIP_HEIGHT * scale);
+                let (left, tall) = (
+                    padding + index as f32 * step,
+                    share.clamp(0.04, 1.0) * STRIP_HEIGHT * scale,
+                );
                 let colour = if is_uneven { UNEVEN } else { EVEN };
                 for y in (floor - tall) as usize..floor as usize {
                     let from = y * width + left as usize;
@@ -80,12 +93,24 @@ impl Picture {
         picture
     }
 
-    fn write(&mut self, fonts: &mut Fonts, line: &str, size: f32, colour: u32, [mut x, y]: [f32; 2]) {
+    fn write(
+        &mut self,
+        fonts: &mut Fonts,
+        line: &str,
+        size: f32,
+        colour: u32,
+        [mut x, y]: [f32; 2],
+    ) {
         for letter in line.chars() {
             if let Some(glyph) = fonts.outline(letter, size, [x, y]) {
                 let corner = glyph.px_bounds().min;
                 glyph.draw(|right, down, cover| {
-                    self.blend(corner.x + right as f32, corner.y + down as f32, colour, cover);
+                    self.blend(
+                        corner.x + right as f32,
+                        corner.y + down as f32,
+                        colour,
+                        cover,
+                    );
                 });
             }
             x += fonts.width(letter.encode_utf8(&mut [0; 4]), size);
@@ -96,14 +121,20 @@ impl Picture {
         if (0.0..self.width as f32).contains(&x) && (0.0..self.height as f32).contains(&y) {
             let pixel = &mut self.pixels[y as usize * self.width + x as usize];
             let (under, over) = (pixel.to_le_bytes(), colour.to_le_bytes());
-            let mixed = |at: usize| f32::from(under[at]) + (f32::from(over[at]) - f32::from(under[at])) * cover.min(1.0);
+            let mixed = |at: usize| {
+                f32::from(under[at]) + (f32::from(over[at]) - f32::from(under[at])) * cover.min(1.0)
+            };
             *pixel = u32::from_le_bytes(std::array::from_fn(|at| mixed(at) as u8));
         }
     }
 
     /// As both X11 and Wayland take them.
     pub fn bytes(&self) -> Vec<u8> {
-        let opaque = Vec::from_iter(self.pixels.iter().map(|it| (it | 0xff00_0000).to_le_bytes()));
+        let opaque = Vec::from_iter(
+            self.pixels
+                .iter()
+                .map(|it| (it | 0xff00_0000).to_le_bytes()),
+        );
         opaque.into_flattened()
     }
 }

@@ -17,8 +17,12 @@ use wayland_client::protocol::wl_shm::{Format, WlShm};
 use wayland_client::protocol::wl_shm_pool::WlShmPool;
 use wayland_client::protocol::wl_surface::WlSurface;
 use wayland_client::{Connection, EventQueue, delegate_noop};
-use wayland_protocols_wlr::layer_shell::v1::client::zwlr_layer_shell_v1::{self as shell, ZwlrLayerShellV1};
-use wayland_protocols_wlr::layer_shell::v1::client::zwlr_layer_surface_v1::{self as surface, Anchor, ZwlrLayerSurfaceV1};
+use wayland_protocols_wlr::layer_shell::v1::client::zwlr_layer_shell_v1::{
+    self as shell, ZwlrLayerShellV1,
+};
+use wayland_protocols_wlr::layer_shell::v1::client::zwlr_layer_surface_v1::{
+    self as surface, Anchor, ZwlrLayerSurfaceV1,
+};
 
 use crate::desktop::on_event;
 
@@ -47,8 +51,18 @@ impl Layer {
         let (handle, mut heard) = (queue.handle(), Heard::default());
         let shell: ZwlrLayerShellV1 = globals.bind(&handle, 1..=1, ())?;
         let compositor: WlCompositor = globals.bind(&handle, 3..=3, ())?;
-        for output in globals.contents().clone_list().iter().filter(|it| it.interface == "wl_output") {
-            (globals.registry()).bind::<WlOutput, _, _>(output.name, output.version.min(2), &handle, ());
+        for output in globals
+            .contents()
+            .clone_list()
+            .iter()
+            .filter(|it| it.interface == "wl_output")
+        {
+            (globals.registry()).bind::<WlOutput, _, _>(
+                output.name,
+                output.version.min(2),
+                &handle,
+                (),
+            );
         }
         queue.roundtrip(&mut heard)?;
         heard.scale = heard.scale.clamp(1, 4);
@@ -56,11 +70,26 @@ impl Layer {
         surface.set_input_region(Some(&compositor.create_region(&handle, ())));
         surface.set_buffer_scale(heard.scale);
         // With no output named, it goes to the one with the focus. It takes no keys unless it asks.
-        let layer = shell.get_layer_surface(&surface, None, shell::Layer::Overlay, "vpace".into(), &handle, ());
+        let layer = shell.get_layer_surface(
+            &surface,
+            None,
+            shell::Layer::Overlay,
+            "vpace".into(),
+            &handle,
+            (),
+        );
         layer.set_anchor(Anchor::Top | Anchor::Left);
         layer.set_margin(MARGIN as i32, 0, 0, MARGIN as i32);
         let (shm, size, buffer) = (globals.bind(&handle, 1..=1, ())?, [0; 2], None);
-        Ok(Self { queue, heard, shm, surface, layer, size, buffer })
+        Ok(Self {
+            queue,
+            heard,
+            shm,
+            surface,
+            layer,
+            size,
+            buffer,
+        })
     }
 }
 
@@ -73,13 +102,16 @@ impl Window for Layer {
         let (handle, scale) = (self.queue.handle(), self.heard.scale);
         let size @ [width, height] = [picture.width as i32, picture.height as i32];
         if std::mem::replace(&mut self.size, size) != size {
-            self.layer.set_size((width / scale) as u32, (height / scale) as u32);
+            self.layer
+                .set_size((width / scale) as u32, (height / scale) as u32);
             self.surface.commit();
             self.queue.roundtrip(&mut self.heard)?;
         }
         let mut memory = File::from(memfd_create("vpace-overlay", MFdFlags::MFD_CLOEXEC)?);
         memory.write_all(&picture.bytes())?;
-        let pool = self.shm.create_pool(memory.as_fd(), width * height * 4, &handle, ());
+        let pool = self
+            .shm
+            .create_pool(memory.as_fd(), width * height * 4, &handle, ());
         let buffer = pool.create_buffer(0, width, height, width * 4, Format::Xrgb8888, &handle, ());
         pool.destroy();
         self.surface.attach(Some(&buffer), 0, 0);
@@ -92,10 +124,15 @@ impl Window for Layer {
     }
 }
 
-on_event!(Heard, ZwlrLayerSurfaceV1, (), |heard, layer, event| match event {
-    surface::Event::Configure { serial, .. } => layer.ack_configure(serial),
-    _ => heard.is_closed = true,
-});
+on_event!(
+    Heard,
+    ZwlrLayerSurfaceV1,
+    (),
+    |heard, layer, event| match event {
+        surface::Event::Configure { serial, .. } => layer.ack_configure(serial),
+        _ => heard.is_closed = true,
+    }
+);
 
 on_event!(Heard, WlOutput, (), |heard, _, event| match event {
     wl_output::Event::Scale { factor } => heard.scale = heard.scale.max(factor),

@@ -25,7 +25,12 @@ pub struct Block {
 }
 
 impl Block {
-    pub(super) fn of(turn: Turn, times: Range<Instant>, frames: &[&FrameTimes], cadence: Cadence) -> Self {
+    pub(super) fn of(
+        turn: Turn,
+        times: Range<Instant>,
+        frames: &[&FrameTimes],
+        cadence: Cadence,
+    ) -> Self {
         let (mut lags, mut intervals, mut off) = (Vec::new(), 0.0, 0.0);
         // The frame before, and when the last was shown. A gap in what is known breaks the row.
         let (mut number, mut last) = (0, None);
@@ -46,18 +51,24 @@ impl Block {
             }
         }
         let enough = lags.len() >= FEWEST_SHOWN && intervals > 0.0;
-        let ends = (frames.first().zip(frames.last())).filter(|(first, last)| first.started < last.started);
+        let ends = (frames.first().zip(frames.last()))
+            .filter(|(first, last)| first.started < last.started);
         let total_ms: f64 = lags.iter().map(|lag| lag.as_ms_f64()).sum();
         Self {
             pair: turn.pair,
             is_plain: turn.is_plain,
             from_ns: times.start.as_ns(),
             to_ns: times.end.as_ns(),
-            fps: ends.map(|(first, last)| (last.started - first.started).as_hz() * last.number.saturating_sub(first.number) as f64),
+            fps: ends.map(|(first, last)| {
+                (last.started - first.started).as_hz()
+                    * last.number.saturating_sub(first.number) as f64
+            }),
             uneven_percent: enough.then(|| 100.0 * off / intervals),
             latency_ms: enough.then(|| total_ms / lags.len() as f64),
             is_hidden: lags.is_empty() && frames.iter().any(|it| it.fate == Fate::Discarded),
-            animation_error_ms: animation_error(lags).filter(|_| enough).map(Span::as_ms_f64),
+            animation_error_ms: animation_error(lags)
+                .filter(|_| enough)
+                .map(Span::as_ms_f64),
         }
     }
 }

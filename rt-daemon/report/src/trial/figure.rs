@@ -47,20 +47,33 @@ pub struct Figure {
 
 impl Figure {
     /// A difference under `least` has no winner, however sure it is.
-    pub(super) fn of(blocks: &[Block], value: fn(&Block) -> Option<f64>, least: f64) -> Option<Self> {
+    pub(super) fn of(
+        blocks: &[Block],
+        value: fn(&Block) -> Option<f64>,
+        least: f64,
+    ) -> Option<Self> {
         let mut pairs = BTreeMap::<_, [Option<f64>; 2]>::new();
         for block in blocks {
             pairs.entry(block.pair).or_default()[usize::from(block.is_plain)] = value(block);
         }
-        let pairs = Vec::from_iter(pairs.values().filter_map(|[vpace, plain]| vpace.zip(*plain)));
-        let estimate = |part: fn(&(f64, f64)) -> f64| mean_and_error(&Vec::from_iter(pairs.iter().map(part)));
+        let pairs = Vec::from_iter(
+            pairs
+                .values()
+                .filter_map(|[vpace, plain]| vpace.zip(*plain)),
+        );
+        let estimate =
+            |part: fn(&(f64, f64)) -> f64| mean_and_error(&Vec::from_iter(pairs.iter().map(part)));
         let interval = |(mean, error): (f64, f64)| Interval {
             mean: round(mean),
             low: round((mean - ERRORS_IN_AN_INTERVAL * error).max(0.0)),
             high: round(mean + ERRORS_IN_AN_INTERVAL * error),
         };
         let (gain, error) = estimate(|(vpace, plain)| plain - vpace);
-        let winner = if gain > 0.0 { Winner::Vpace } else { Winner::Plain };
+        let winner = if gain > 0.0 {
+            Winner::Vpace
+        } else {
+            Winner::Plain
+        };
         (pairs.len() >= FEWEST_PAIRS).then(|| Self {
             vpace: interval(estimate(|pair| pair.0)),
             plain: interval(estimate(|pair| pair.1)),
@@ -72,6 +85,13 @@ impl Figure {
 /// `values` are in the order of their phases, of which the last is next to the first.
 fn mean_and_error(values: &[f64]) -> (f64, f64) {
     let (count, next) = (values.len() as f64, values.iter().cycle().skip(1));
-    let squares: f64 = values.iter().zip(next).map(|(one, next)| (next - one).powi(2)).sum();
-    (values.iter().sum::<f64>() / count, (squares / 2.0).sqrt() / count)
+    let squares: f64 = values
+        .iter()
+        .zip(next)
+        .map(|(one, next)| (next - one).powi(2))
+        .sum();
+    (
+        values.iter().sum::<f64>() / count,
+        (squares / 2.0).sqrt() / count,
+    )
 }

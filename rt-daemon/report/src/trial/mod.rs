@@ -36,7 +36,10 @@ pub struct Turn {
 impl Turn {
     /// All of a trial's, in order.
     pub fn all(seed: u64) -> Vec<Self> {
-        let (mut random, mut pairs) = (SmallRng::seed_from_u64(seed), Vec::from_iter(0..PLAIN_PHASES));
+        let (mut random, mut pairs) = (
+            SmallRng::seed_from_u64(seed),
+            Vec::from_iter(0..PLAIN_PHASES),
+        );
         pairs.shuffle(&mut random);
         let both = |pair| {
             let first = random.random_bool(0.5);
@@ -93,13 +96,25 @@ impl Terms {
     pub fn block(&self, turn: Turn, [from, to]: [Instant; 2], frames: &[FrameTimes]) -> Block {
         let counted = from + self.interval * SETTLING_FRAMES..to - self.interval * LAST_FRAMES;
         let frames = Vec::from_iter(frames.iter().filter(|it| counted.contains(&it.started)));
-        Block::of(turn, counted, &frames, Cadence::new(self.interval, self.period))
+        Block::of(
+            turn,
+            counted,
+            &frames,
+            Cadence::new(self.interval, self.period),
+        )
     }
 
     /// Whether these blocks, of a trial that may still be running, can be compared at all.
     pub fn check(&self, blocks: &[Block]) -> Result<(), CannotJudge> {
-        let most = |is: fn(&Block) -> bool| blocks.iter().filter(|it| is(it)).count() * 4 >= blocks.len() * 3;
-        let mut rates = Vec::from_iter(blocks.iter().filter(|it| !it.is_plain).flat_map(|it| it.fps));
+        let most = |is: fn(&Block) -> bool| {
+            blocks.iter().filter(|it| is(it)).count() * 4 >= blocks.len() * 3
+        };
+        let mut rates = Vec::from_iter(
+            blocks
+                .iter()
+                .filter(|it| !it.is_plain)
+                .flat_map(|it| it.fps),
+        );
         rates.sort_by(f64::total_cmp);
         let cap = self.interval.as_hz();
         match rates.get(rates.len() / 2) {
@@ -130,12 +145,27 @@ impl Terms {
 
 fn sentence([uneven, animation, latency]: [Option<Figure>; 3]) -> String {
     let words = |figure: Option<Figure>, better, worse, unit| {
-        let Figure { vpace, plain, winner } = figure?;
-        let word = if winner? == Winner::Vpace { better } else { worse };
-        Some(format!("{word} ({:.1} against {:.1} {unit})", vpace.mean, plain.mean))
+        let Figure {
+            vpace,
+            plain,
+            winner,
+        } = figure?;
+        let word = if winner? == Winner::Vpace {
+            better
+        } else {
+            worse
+        };
+        Some(format!(
+            "{word} ({:.1} against {:.1} {unit})",
+            vpace.mean, plain.mean
+        ))
     };
-    let smoothness = words(uneven, "smoother", "less smooth", "% uneven frames")
-        .or(words(animation, "steadier in its motion", "less steady in its motion", "ms of error"));
+    let smoothness = words(uneven, "smoother", "less smooth", "% uneven frames").or(words(
+        animation,
+        "steadier in its motion",
+        "less steady in its motion",
+        "ms of error",
+    ));
     let speed = words(latency, "quicker to respond", "slower to respond", "ms");
     match Vec::from_iter([smoothness, speed].into_iter().flatten()).join(" and ") {
         found if found.is_empty() => {
@@ -165,13 +195,21 @@ impl Outcome {
     }
 
     pub fn table(&self) -> String {
-        let mut text = format!("{}\n\n{:21}{:24}plain limiter\n", self.sentence, "", "vpace");
+        let mut text = format!(
+            "{}\n\n{:21}{:24}plain limiter\n",
+            self.sentence, "", "vpace"
+        );
         for (name, figure) in self.figures() {
             text += &match figure {
                 Some(it) => format!("{name:21}{:24}{}\n", it.vpace.to_string(), it.plain),
-                None => format!("{name:21}not measured: vpace cannot see when this game reads input\n"),
+                None => {
+                    format!("{name:21}not measured: vpace cannot see when this game reads input\n")
+                }
             };
         }
-        text + &format!("\nBoth at a cap of {}. Brackets hold the true figure 19 times in 20.\n", self.cap)
+        text + &format!(
+            "\nBoth at a cap of {}. Brackets hold the true figure 19 times in 20.\n",
+            self.cap
+        )
     }
 }

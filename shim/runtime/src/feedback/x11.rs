@@ -4,6 +4,7 @@
 
 use super::source::FeedbackSource;
 use super::x11_frames::{Completion, Frames, Kind};
+use crate::link::Link;
 use crate::platform::{lock, spawn};
 use crate::x11::on_own_connection;
 use heapless::Deque;
@@ -42,11 +43,15 @@ struct State {
 
 /// For one swapchain of a window on `display`, by default the environment's. Mesa's hardware
 /// drivers use Present. For any other, only Xwayland can say when frames are shown.
+///
+/// So it is under a host. The X server of an Android app makes its Present times up, and replaces
+/// the texture of a window on which they are asked for.
 pub fn x11_feedback(
     display: Option<&str>,
     window: u32,
     uses_present: bool,
 ) -> Option<Box<dyn FeedbackSource>> {
+    let uses_present = uses_present && !Link::get().reader().read().hosted;
     let serve = move |server, opened| drop(serve(server, window, uses_present, opened));
     Some(Box::new(on_own_connection(display, serve)?))
 }

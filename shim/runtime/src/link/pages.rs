@@ -40,7 +40,12 @@ impl Orders {
             (Self::GENERATION, own.generation.unwrap_or_default().code()),
             (Self::HAS_SETTINGS, controls.settings.is_some().into()),
             (Self::LOGGED, logged.into()),
-            (Self::PLAIN, (controls.plain).map_or(0, |it| it % PLAIN_PHASES + 1).into()),
+            (
+                Self::PLAIN,
+                (controls.plain)
+                    .map_or(0, |it| it % PLAIN_PHASES + 1)
+                    .into(),
+            ),
         ];
         Self(values.iter().map(|(at, it)| u64::from(*it) << at).sum())
     }
@@ -203,9 +208,11 @@ mod tests {
                     generation: Generation::from_code(4),
                     launcher: None,
                 }),
+                plain: logged.then_some(PLAIN_PHASES - 1),
                 ..Controls::default()
             };
             let orders = Orders::new(&controls, logged);
+            assert_eq!(orders.plain(), controls.plain);
             assert_eq!(orders.settings(), controls.settings);
             assert_eq!(
                 (orders.ceiling(), orders.logged()),

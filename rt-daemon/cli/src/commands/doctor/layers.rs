@@ -2,11 +2,11 @@
 
 use super::finding::{Finding, Level, REINSTALL, is_read_only, ok, quoted};
 use super::loader;
-use crate::launch::layer::search::{Manifest, installed, manifests};
-use crate::launch::layer::{self, Library, MANIFESTS, Width, stage};
 use std::fs;
 use std::path::{Path, PathBuf};
 use vpace_rt_daemon::files::xdg;
+use vpace_rt_daemon::launch::search::{Manifest, installed, manifests};
+use vpace_rt_daemon::launch::{Libraries, Library, MANIFESTS, Width, stage::Stage};
 use vpace_uapi::env;
 
 /// Parts of the names of layers that must sit below vpace's: gamescope's, and frame generators.
@@ -16,34 +16,34 @@ fn must_be_below(other: &&Manifest) -> bool {
     (MUST_BE_BELOW.iter()).any(|part| other.name.to_lowercase().contains(part))
 }
 
-pub fn check() -> Vec<(&'static str, Finding)> {
+pub fn check(stage: Stage) -> Vec<(&'static str, Finding)> {
     let mut findings = match Width::NATIVE {
-        Width::Bits32 => vec![("layer-32", native())],
-        Width::Bits64 => vec![("layer-64", native())],
+        Width::Bits32 => vec![("layer-32", native(stage))],
+        Width::Bits64 => vec![("layer-64", native(stage))],
     };
     if cfg!(target_arch = "x86_64") {
-        findings.push(("layer-32", narrow()));
+        findings.push(("layer-32", narrow(stage.libraries)));
     }
     findings.extend([
-        ("layer-installed", installation()),
+        ("layer-installed", installation(stage.libraries)),
         ("layer-order", order()),
     ]);
     findings
 }
 
-fn native() -> Finding {
-    if layer::is_disabled() {
+fn native(stage: Stage) -> Finding {
+    if stage.inherited.disable_vpace() {
         let message = format!("{} keeps the layer out of every game", env::DISABLE);
         return Level::Error.finding(message, format_args!("unset {}", env::DISABLE));
     }
-    let staged = stage::stage().and_then(|root| {
+    let staged = stage.layers().and_then(|root| {
         let manifest = Manifest::read(root.join(Width::NATIVE.manifest_path()));
         Ok(anyhow::Context::context(manifest, "its manifest is gone")?.library)
     });
     let library = match (staged, installed(Width::NATIVE)) {
         (Ok(library), _) => library,
         (Err(_), Some(manifest)) => manifest.library,
-        (Err(cause), None) if Width::NATIVE.library().is_some() => {
+        (Err(cause), None) if stage.libraries.layer(Width::NATIVE).is_some() => {
             return Level::Error.finding(format_args!("{cause:#}"), "vpace install");
         }
         (Err(cause), None) => return Level::Error.finding(format_args!("{cause:#}"), REINSTALL),
@@ -54,8 +54,8 @@ fn native() -> Finding {
     }
 }
 
-fn narrow() -> Finding {
-    let library = (Width::Bits32.library())
+fn narrow(own: &Libraries) -> Finding {
+    let library = (own.layer(Width::Bits32))
         .or_else(|| Some(Library::File(installed(Width::Bits32)?.library)));
     let is_32_bit = |library: &Library| {
         library
@@ -79,13 +79,13 @@ fn narrow() -> Finding {
 }
 
 /// `VPACE=1` without `vpace run` takes whatever is installed, however old.
-fn installation() -> Finding {
+fn installation(own: &Libraries) -> Finding {
     let Some(native) = installed(Width::NATIVE) else {
         let message = "not installed, so VPACE=1 alone does nothing; `vpace run` does not need it";
         return Level::Note.finding(message, "vpace install");
     };
     let stale = Width::ALL.into_iter().find_map(|width| {
-        let (manifest, ours) = (installed(width)?, width.library()?);
+        let (manifest, ours) = (installed(width)?, own.layer(width)?);
         let theirs = fs::read(&manifest.library).ok();
         (theirs.as_deref() != ours.bytes().ok().as_deref()).then_some(manifest.library)
     });

@@ -12,11 +12,13 @@ mod sources;
 mod wayland;
 
 use crate::desktop::terminal::printable;
+use crate::launch::own_libraries;
 use finding::{Finding, Level, ok, quoted};
 use serde::Serialize;
 use std::io::{self, Write};
 use std::process::ExitCode;
 use vpace_rt_daemon::config::Config;
+use vpace_rt_daemon::launch::{Variables, stage::Stage};
 
 /// Check what vpace needs, and say how to fix what is missing
 ///
@@ -74,8 +76,13 @@ fn meaning(check: &str) -> &'static str {
 
 fn examine() -> Vec<Checked> {
     let mut findings = vec![("loader", loader::check())];
-    findings.extend(layers::check());
-    findings.push(("opengl", opengl::check()));
+    let stage = Stage {
+        libraries: &own_libraries(),
+        inherited: &Variables::of_this_process(),
+        is_sandboxed: false,
+    };
+    findings.extend(layers::check(stage));
+    findings.push(("opengl", opengl::check(stage)));
     findings.extend(daemon::check());
     findings.extend(containers::check());
     findings.extend(limiters::check());
@@ -92,14 +99,22 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let report = serde_json::json!({ "works": works, "findings": findings });
         writeln!(out, "{report:#}")?;
     } else {
-        let faults = findings.iter().filter(|it| matches!(it.finding.level, Level::Warning | Level::Error));
+        let faults = findings
+            .iter()
+            .filter(|it| matches!(it.finding.level, Level::Warning | Level::Error));
         let verdict = match (works, faults.clone().count()) {
             (false, _) => "vpace cannot pace games here. Fix the error below first.",
-            (true, 0) => "vpace can pace games here. All is well: start one with `vpace run -- GAME`.",
+            (true, 0) => {
+                "vpace can pace games here. All is well: start one with `vpace run -- GAME`."
+            }
             (true, _) => "vpace can pace games here. It would do better with the fixes below.",
         };
         writeln!(out, "{verdict}")?;
-        let listed = if args.verbose { Vec::from_iter(&findings) } else { Vec::from_iter(faults) };
+        let listed = if args.verbose {
+            Vec::from_iter(&findings)
+        } else {
+            Vec::from_iter(faults)
+        };
         let mut told = Vec::new();
         for Checked { check, finding } in listed {
             let level = format!("{:?}", finding.level).to_lowercase();
@@ -109,7 +124,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             }
             told.push(meaning);
             match meaning {
-                _ if args.verbose => writeln!(out, "{level:<8}{check:<18}{}", printable(&finding.message))?,
+                _ if args.verbose => {
+                    writeln!(out, "{level:<8}{check:<18}{}", printable(&finding.message))?
+                }
                 Some(meaning) => writeln!(out, "\n{level:<8}{meaning}")?,
                 None => writeln!(out, "\n{level:<8}{}", printable(&finding.message))?,
             }

@@ -2,9 +2,9 @@
 
 use super::finding::{Finding, Level, ok};
 use super::wayland;
-use crate::launch::layer::search::manifests;
 use std::path::Path;
 use vpace_rt_daemon::files::xdg;
+use vpace_rt_daemon::launch::search::manifests;
 
 /// What a source gives, or why it gives nothing.
 pub type Outcome = Result<String, String>;

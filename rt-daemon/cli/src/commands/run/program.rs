@@ -1,7 +1,6 @@
 //! The game's program file: whether it can start, and what it is likely to need.
 
 use crate::desktop::terminal::say;
-use crate::launch::layer;
 use nix::unistd::{AccessFlags, access};
 use std::ffi::OsStr;
 use std::fs::File;
@@ -9,6 +8,7 @@ use std::io::{self, ErrorKind, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use vpace_rt_daemon::launch::Variables;
 use vpace_uapi::env;
 
 /// What `exec` will run. Asking first spares the log and the daemon a start that cannot be.
@@ -41,11 +41,11 @@ pub fn cannot_start(name: &OsStr, cause: &io::Error) -> ExitCode {
 }
 
 /// What to say if this program ends and no layer has attached.
-pub fn why_no_layer(program: &Path) -> String {
+pub fn why_no_layer(program: &Path, inherited: &Variables) -> String {
     const LAYER_32: &str = "install the 32-bit layer (`vpace doctor` says how)";
     let mut magic = [0; 5];
     let read = File::open(program).and_then(|mut file| file.read_exact(&mut magic));
-    let cause = if layer::is_disabled() {
+    let cause = if inherited.disable_vpace() {
         format!("{} is set", env::DISABLE)
     } else if read.is_ok() && magic == *b"\x7fELF\x01" {
         format!("it is a 32-bit program, so {LAYER_32}")

@@ -4,11 +4,11 @@ use super::auto_cap::Reason;
 use super::holder::{self, Facts, Holder};
 use super::recent::Recent;
 use crate::launch::limiters::{self, Limit};
-use crate::launch::translators;
 use serde_json::{Value, json};
 use std::fs;
 use std::path::Path;
 use vpace_rt_daemon::config::Config;
+use vpace_rt_daemon::launch::translators;
 use vpace_rt_daemon::policy::even;
 use vpace_rt_daemon::process::Environment;
 use vpace_rt_daemon::{Client, Frame, Game, Status};
@@ -56,9 +56,15 @@ impl GameFindings {
         let folder = fs::read_link(process.join("cwd")).unwrap_or_default();
         let name = Some(game.name.as_str());
         let limits = [
-            ("MangoHud", (limiters::mangohud(&environment, name))
-                .filter(|_| String::from_utf8_lossy(&maps()).contains("libMangoHud"))),
-            ("the Direct3D translator", limiters::translator(&environment, &folder, name).filter(|_| translated)),
+            (
+                "MangoHud",
+                (limiters::mangohud(&environment, name))
+                    .filter(|_| String::from_utf8_lossy(&maps()).contains("libMangoHud")),
+            ),
+            (
+                "the Direct3D translator",
+                limiters::translator(&environment, &folder, name).filter(|_| translated),
+            ),
         ];
         Self {
             translator_settings: translators::added_to(

@@ -62,7 +62,11 @@ fn usual_fps(frames: &[FrameTimes]) -> Option<f64> {
 
 /// The times between shown frames, each with whether it is off cadence. One is only taken across
 /// frames whose fates are all known.
-pub fn shown_steps(frames: &[FrameTimes], interval: Span, period: Option<Span>) -> Vec<(Span, bool)> {
+pub fn shown_steps(
+    frames: &[FrameTimes],
+    interval: Span,
+    period: Option<Span>,
+) -> Vec<(Span, bool)> {
     let mut steps = Vec::new();
     for run in frames.chunk_by(|one, next| next.number.wrapping_sub(one.number) == 1) {
         let mut last = None;
@@ -84,7 +88,8 @@ pub fn shown_steps(frames: &[FrameTimes], interval: Span, period: Option<Span>) 
 fn off_cadence_percent(frames: &[FrameTimes], interval: Span, period: Option<Span>) -> Option<f64> {
     let steps = shown_steps(frames, interval, period);
     let off = steps.iter().filter(|step| step.1).count();
-    (steps.len() >= FEWEST_INTERVALS).then(|| (1e3 * off as f64 / steps.len() as f64).round() / 10.0)
+    (steps.len() >= FEWEST_INTERVALS)
+        .then(|| (1e3 * off as f64 / steps.len() as f64).round() / 10.0)
 }
 
 #[cfg(test)]

@@ -1,96 +1,25 @@
-//! The calls into `libandroid`. Those newer than API 24 are looked up when the source starts.
+//! The thread on which Choreographer calls back.
 
 #![allow(unsafe_code)]
 
+use super::calls::{Calls, Handle};
 use super::ticks::{Ticks, Timeline};
 use crate::event::SourceKind;
 use crate::rt::{Wakeup, Worker};
 use crate::source::EventQueue;
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{c_int, c_void};
 use std::os::fd::{AsFd, AsRawFd};
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use vpace_uapi::{Instant, Span};
-
-type Handle = *mut c_void;
-type Callback<T> = unsafe extern "C" fn(T, *mut c_void);
-type Post<T> = unsafe extern "C" fn(Handle, Callback<T>, *mut c_void);
+use vpace_uapi::{Instant, Span, os::now};
 
 const ALLOW_NON_CALLBACKS: c_int = 1;
 const EVENT_INPUT: c_int = 1;
 const POLL_ERROR: c_int = -4;
 const WOKEN: c_int = 1;
-
-#[link(name = "android")]
-unsafe extern "C" {
-    safe fn ALooper_prepare(options: c_int) -> Handle;
-    safe fn AChoreographer_getInstance() -> Handle;
-    fn ALooper_addFd(
-        looper: Handle,
-        fd: c_int,
-        ident: c_int,
-        events: c_int,
-        callback: *mut c_void,
-        data: *mut c_void,
-    ) -> c_int;
-    fn ALooper_pollOnce(
-        timeout_ms: c_int,
-        fd: *mut c_int,
-        events: *mut c_int,
-        data: *mut *mut c_void,
-    ) -> c_int;
-}
-
-/// API 33.
-#[derive(Clone, Copy)]
-struct Timelines {
-    post: Post<Handle>,
-    frame_time: unsafe extern "C" fn(Handle) -> i64,
-    preferred: unsafe extern "C" fn(Handle) -> usize,
-    deadline: unsafe extern "C" fn(Handle, usize) -> i64,
-    shown: unsafe extern "C" fn(Handle, usize) -> i64,
-}
-
-#[derive(Clone, Copy)]
-struct Calls {
-    /// API 29.
-    post: Post<i64>,
-    /// API 30.
-    on_refresh_rate: Option<Post<i64>>,
-    timelines: Option<Timelines>,
-}
-
-/// # Safety
-/// `F` must be the function's own pointer type.
-unsafe fn find<F>(name: &CStr) -> Option<F> {
-    // SAFETY: the name is a C string.
-    let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
-    // SAFETY: the caller vouches for the type, and the address is not null.
-    (!address.is_null()).then(|| unsafe { std::mem::transmute_copy(&address) })
-}
-
-impl Calls {
-    fn find() -> Option<Self> {
-        // SAFETY: each field's type is its function's in the NDK's choreographer.h.
-        unsafe {
-            let timelines = || {
-                Some(Timelines {
-                    post: find(c"AChoreographer_postVsyncCallback")?,
-                    frame_time: find(c"AChoreographerFrameCallbackData_getFrameTimeNanos")?,
-                    preferred: find(c"AChoreographerFrameCallbackData_getPreferredFrameTimelineIndex")?,
-                    deadline: find(c"AChoreographerFrameCallbackData_getFrameTimelineDeadlineNanos")?,
-                    shown: find(c"AChoreographerFrameCallbackData_getFrameTimelineExpectedPresentationTimeNanos")?,
-                })
-            };
-            Some(Self {
-                post: find(c"AChoreographer_postFrameCallback64")?,
-                on_refresh_rate: find(c"AChoreographer_registerRefreshRateCallback"),
-                timelines: timelines(),
-            })
-        }
-    }
-}
+/// A callback that has not come by then is lost, and is posted again.
+const LOST_AFTER: Span = Span::from_ms(250);
 
 /// Android never frees a thread's Choreographer, so the process has one thread for all time.
 struct Looper {
@@ -105,7 +34,7 @@ impl Looper {
     }
 
     fn start() -> Result<Arc<Self>, String> {
-        let calls = Calls::find().ok_or("it needs Android 10 or later")?;
+        let calls = Calls::load()?;
         let looper = Arc::new(Self {
             queues: Mutex::default(),
             wakeup: Wakeup::new().map_err(|cause| cause.to_string())?,
@@ -148,19 +77,21 @@ struct Listener {
     choreographer: Handle,
     ticks: RefCell<Ticks>,
     looper: Arc<Looper>,
-    /// A frame callback is on its way.
-    posted: Cell<bool>,
+    /// When the frame callback that is on its way was posted.
+    posted: Cell<Option<Instant>>,
+    last_frame_ns: Cell<i64>,
 }
 
 /// If it returns, the source falls silent, which the status reports.
 fn listen(calls: Calls, looper: Arc<Looper>) {
-    let handle = ALooper_prepare(ALLOW_NON_CALLBACKS);
+    let handle = (calls.prepare_looper)(ALLOW_NON_CALLBACKS);
     let listener = Listener {
         calls,
-        choreographer: AChoreographer_getInstance(),
+        choreographer: (calls.choreographer)(),
         ticks: RefCell::default(),
         looper,
-        posted: Cell::new(false),
+        posted: Cell::new(None),
+        last_frame_ns: Cell::new(0),
     };
     if listener.choreographer.is_null() {
         return;
@@ -170,7 +101,7 @@ fn listen(calls: Calls, looper: Arc<Looper>) {
     // poll.
     unsafe {
         let fd = wakeup.as_fd().as_raw_fd();
-        if ALooper_addFd(handle, fd, WOKEN, EVENT_INPUT, null_mut(), null_mut()) < 0 {
+        if (calls.add_fd)(handle, fd, WOKEN, EVENT_INPUT, null_mut(), null_mut()) < 0 {
             return;
         }
         if let Some(register) = calls.on_refresh_rate {
@@ -178,7 +109,9 @@ fn listen(calls: Calls, looper: Arc<Looper>) {
         }
         loop {
             listener.post_if_wanted();
-            match ALooper_pollOnce(-1, null_mut(), null_mut(), null_mut()) {
+            let timeout_ms =
+                (listener.posted.get()).map_or(-1, |_| LOST_AFTER.as_ms_f64() as c_int);
+            match (calls.poll_once)(timeout_ms, null_mut(), null_mut(), null_mut()) {
                 POLL_ERROR => return,
                 WOKEN => wakeup.clear(),
                 _ => {}
@@ -193,9 +126,12 @@ impl Listener {
     }
 
     fn post_if_wanted(&self) {
-        if self.looper.queues().is_empty() || self.posted.replace(true) {
+        self.posted
+            .set(self.posted.get().filter(|at| now() - *at < LOST_AFTER));
+        if self.looper.queues().is_empty() || self.posted.get().is_some() {
             return;
         }
+        self.posted.set(Some(now()));
         // SAFETY: the choreographer is this thread's, and the callbacks expect this data.
         unsafe {
             match self.calls.timelines {
@@ -206,7 +142,11 @@ impl Listener {
     }
 
     fn frame(&self, time_ns: i64, timeline: Option<Timeline>) {
-        self.posted.set(false);
+        // One that was only late comes together with its replacement, and must not begin a second chain.
+        if self.last_frame_ns.replace(time_ns) == time_ns {
+            return;
+        }
+        self.posted.set(None);
         self.post_if_wanted();
         for event in self.ticks.borrow_mut().frame(instant(time_ns), timeline) {
             (self.looper.queues().iter())

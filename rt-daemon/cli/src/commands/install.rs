@@ -1,16 +1,23 @@
 //! `vpace install` and `vpace uninstall`.
 
-use super::files::{Width, linker_token, missing};
-use crate::own_files::{self, Kind, Removal};
+use crate::launch::own_libraries;
 use anyhow::{Context, bail};
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
+use vpace_rt_daemon::files::own_files::{self, Kind, LIBRARY, MANIFEST, Removal};
 use vpace_rt_daemon::files::xdg;
+use vpace_rt_daemon::launch::{Width, linker_token};
+use vpace_uapi::env::LAYER_LIBRARY;
 
 /// Lists the folders that `install` had to make, so that `uninstall` leaves the others.
 const RECEIPT: &str = "vpace/installed-folders.json";
+const RECEIPT_KIND: Kind = Kind {
+    name: "list of folders",
+    recognises: |bytes| serde_json::from_slice::<Vec<PathBuf>>(bytes).is_ok(),
+    enough: own_files::WHOLE,
+};
 
 fn data_home() -> anyhow::Result<PathBuf> {
     xdg::data_home().context("there is no data folder: set HOME or XDG_DATA_HOME to a full path")
@@ -28,7 +35,9 @@ fn folders_made(data: &Path) -> BTreeSet<PathBuf> {
 
 pub fn install() -> anyhow::Result<()> {
     let data = data_home()?;
-    Width::NATIVE.library().with_context(missing)?;
+    let own = own_libraries();
+    own.layer(Width::NATIVE)
+        .with_context(|| own.lack(LAYER_LIBRARY))?;
     // Steam's PATH is not the shell's.
     let vpace = env::current_exe()?.display().to_string();
     let vpace = shlex::try_quote(&vpace)?;
@@ -40,7 +49,7 @@ pub fn install() -> anyhow::Result<()> {
             data.display()
         );
     }
-    let libraries = Width::ALL.map(|width| Some((width, width.library()?)));
+    let libraries = Width::ALL.map(|width| Some((width, own.layer(width)?)));
     let libraries = Vec::from_iter(libraries.into_iter().flatten());
 
     let mut made = folders_made(&data);
@@ -48,16 +57,12 @@ pub fn install() -> anyhow::Result<()> {
         let absent = file.ancestors().skip(1).filter(|folder| !folder.exists());
         made.extend(absent.map(Path::to_owned));
     }
-    let mut contents = vec![(
-        data.join(RECEIPT),
-        Kind::Receipt,
-        serde_json::to_vec(&made)?,
-    )];
+    let mut contents = vec![(data.join(RECEIPT), RECEIPT_KIND, serde_json::to_vec(&made)?)];
     for (width, library) in &libraries {
         let [manifest, copy] = files(&data, *width);
         let text = width.manifest(&copy)?;
-        contents.push((copy, Kind::Library, library.bytes()?.into()));
-        contents.push((manifest, Kind::Manifest, text.into()));
+        contents.push((copy, LIBRARY, library.bytes()?.into()));
+        contents.push((manifest, MANIFEST, text.into()));
     }
     own_files::put(&contents)?;
 
@@ -83,13 +88,10 @@ pub fn install() -> anyhow::Result<()> {
 pub fn uninstall() -> anyhow::Result<()> {
     let data = data_home()?;
     let made = folders_made(&data);
-    let layers = (Width::ALL.iter()).flat_map(|width| {
-        files(&data, *width)
-            .into_iter()
-            .zip([Kind::Manifest, Kind::Library])
-    });
+    let layers = (Width::ALL.iter())
+        .flat_map(|width| files(&data, *width).into_iter().zip([MANIFEST, LIBRARY]));
     let mut removed = String::new();
-    for (file, kind) in layers.chain([(data.join(RECEIPT), Kind::Receipt)]) {
+    for (file, kind) in layers.chain([(data.join(RECEIPT), RECEIPT_KIND)]) {
         let name = file.display();
         match own_files::remove(&file, kind).with_context(|| format!("cannot remove {name}"))? {
             Removal::Removed => removed += &format!("Removed {name}\n"),

@@ -4,7 +4,7 @@
 //! both word sizes. So there is one entry, which the linker completes with its processor's name.
 
 use super::files::{Library, Width};
-use super::stage;
+use super::stage::{self, Stage};
 use anyhow::{Context, ensure};
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
@@ -27,13 +27,10 @@ const PLATFORMS: &[(&str, Width)] = if cfg!(target_arch = "aarch64") {
     ]
 };
 
-/// The value for [`VARIABLE`].
-pub fn value() -> anyhow::Result<OsString> {
-    let ours = stage()?.join("vpace/$PLATFORM").join(OPENGL_LIBRARY);
-    Ok(ahead_of(
-        &ours,
-        &std::env::var_os(VARIABLE).unwrap_or_default(),
-    ))
+/// The value for [`VARIABLE`], once the libraries are under `root`.
+pub fn value(stage: Stage, root: &Path) -> OsString {
+    let ours = root.join("vpace/$PLATFORM").join(OPENGL_LIBRARY);
+    ahead_of(&ours, &stage.inherited.get(VARIABLE).unwrap_or_default())
 }
 
 /// First, since an overlay may call the driver past all that comes after it. Another vpace's goes.
@@ -45,17 +42,16 @@ fn ahead_of(ours: &Path, inherited: &OsStr) -> OsString {
 }
 
 /// Puts the libraries where the entry leads, and gives the folder that holds `vpace`.
-pub fn stage() -> anyhow::Result<PathBuf> {
-    (Width::NATIVE.opengl_library()).with_context(|| super::files::missing_file(OPENGL_LIBRARY))?;
-    stage::in_first_folder(|root| {
+pub fn put(stage: Stage) -> anyhow::Result<PathBuf> {
+    (stage.libraries.opengl(Width::NATIVE))
+        .with_context(|| stage.libraries.lack(OPENGL_LIBRARY))?;
+    stage.in_first_folder(|root| {
         ensure!(
             !(root.as_os_str().as_bytes().iter()).any(|byte| b" $".contains(byte)),
             "{VARIABLE} cannot hold {root:?}, which has a space or a dollar sign"
         );
         for width in Width::ALL {
-            let library = width
-                .opengl_library()
-                .unwrap_or(Library::Embedded(&EMPTY_32));
+            let library = (stage.libraries.opengl(width)).unwrap_or(Library::Embedded(&EMPTY_32));
             stage::put_library(&root.join(width.opengl_path()), &library)?;
         }
         for (name, width) in PLATFORMS {

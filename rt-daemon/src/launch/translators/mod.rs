@@ -6,20 +6,22 @@ pub mod dxvk_config;
 mod game_files;
 mod users;
 
-use super::layer::{Width, search};
+use super::stage::Stage;
+use super::{Width, search};
 use game_files::GameFiles;
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
-use std::process::Command;
 use vpace_uapi::env;
 
-/// Adds the option to the game's environment, or sees that it is not there.
-pub fn set_up(game: &mut Command, command: &[OsString], wanted: bool) {
-    let own = users_own(std::env::var_os(dxvk_config::VARIABLE));
+/// The game's `DXVK_CONFIG`: the user's own, with or without the option.
+pub fn options(stage: Stage, command: &[OsString], wanted: bool) -> Option<OsString> {
+    let own = users_own(stage.inherited.get(dxvk_config::VARIABLE));
     let adds = wanted && {
         let files = GameFiles::of(command, Path::new("."));
-        gets_a_layer(&files) && users::leave_tearing_open(command, &files, own.as_deref())
+        let named = stage.inherited.get(dxvk_config::FILE_VARIABLE);
+        gets_a_layer(stage, &files)
+            && users::leave_tearing_open(command, &files, own.as_deref(), named)
     };
     // Ours goes first: after the user's, it could fall into a section for another game.
     let options = Vec::from_iter(
@@ -27,16 +29,15 @@ pub fn set_up(game: &mut Command, command: &[OsString], wanted: bool) {
             .into_iter()
             .chain(own),
     );
-    match options.is_empty() {
-        true => game.env_remove(dxvk_config::VARIABLE),
-        false => game.env(dxvk_config::VARIABLE, options.join(";".as_ref())),
-    };
+    (!options.is_empty()).then(|| options.join(";".as_ref()))
 }
 
 /// Without one, the option would only let a late frame tear.
-fn gets_a_layer(game: &GameFiles) -> bool {
+fn gets_a_layer(stage: Stage, game: &GameFiles) -> bool {
     let narrow = Width::Bits32;
-    narrow.library().is_some() || !game.are_all_32_bit() || search::installed(narrow).is_some()
+    stage.libraries.layer(narrow).is_some()
+        || !game.are_all_32_bit()
+        || search::installed(narrow).is_some()
 }
 
 /// A launcher under `vpace run` hands down an option that only looks like the user's.

@@ -1,9 +1,9 @@
 //! The implicit layers that the loader would find.
 
 use super::files::{MANIFESTS, Width};
+use crate::files::xdg;
 use std::path::PathBuf;
 use std::{env, fs};
-use vpace_rt_daemon::files::xdg;
 
 pub struct Manifest {
     pub path: PathBuf,

@@ -9,8 +9,13 @@ use vpace_uapi::env;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
-/// `options` is the user's own `DXVK_CONFIG`.
-pub fn leave_tearing_open(command: &[OsString], game: &GameFiles, options: Option<&OsStr>) -> bool {
+/// `options` is the user's own `DXVK_CONFIG`, and `file` their `DXVK_CONFIG_FILE`.
+pub fn leave_tearing_open(
+    command: &[OsString],
+    game: &GameFiles,
+    options: Option<&OsStr>,
+    file: Option<OsString>,
+) -> bool {
     let has = |text: &OsStr, part: &str| text.to_string_lossy().contains(part);
     // As in `vpace run -- env NAME=VALUE game`, which acts after vpace has.
     let command_sets = |name| (command.iter()).any(|word| has(word, &format!("{name}=")));
@@ -18,13 +23,13 @@ pub fn leave_tearing_open(command: &[OsString], game: &GameFiles, options: Optio
     !options.is_some_and(|options| has(options, env::DXVK_KEY))
         && !command_sets(dxvk_config::VARIABLE)
         && !command_sets(dxvk_config::FILE_VARIABLE)
-        && is_in_a_file(game) == Some(false)
+        && is_in_a_file(game, file) == Some(false)
 }
 
-fn is_in_a_file(game: &GameFiles) -> Option<bool> {
-    let file = match std::env::var_os(dxvk_config::FILE_VARIABLE) {
-        Some(named) if !named.is_empty() => unix_path(&named.to_string_lossy())?,
-        _ => dxvk_config::FILE.into(),
+fn is_in_a_file(game: &GameFiles, named: Option<OsString>) -> Option<bool> {
+    let file = match named {
+        Some(named) => unix_path(&named.to_string_lossy())?,
+        None => dxvk_config::FILE.into(),
     };
     let texts = (game.folders.iter())
         .filter_map(|folder| in_any_case(&folder.join(&file)))

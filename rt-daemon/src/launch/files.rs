@@ -3,7 +3,7 @@
 use anyhow::Context;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::{env, fmt, fs};
+use std::{fmt, fs};
 use vpace_uapi::env::{
     DISABLE, ENABLE, LAYER_LIBRARY, LAYER_NAME_32, LAYER_NAME_64, OPENGL_LIBRARY,
 };
@@ -100,44 +100,50 @@ impl Width {
         });
         Ok(format!("{manifest:#}\n"))
     }
+}
 
-    pub fn library(self) -> Option<Library> {
-        let embedded: &[u8] = match self {
-            Self::Bits64 => include_bytes!(concat!(env!("OUT_DIR"), "/layer-64")),
-            Self::Bits32 => include_bytes!(concat!(env!("OUT_DIR"), "/layer-32")),
-        };
-        self.find(LAYER_LIBRARY, embedded)
+/// Where a copy of vpace has the libraries that go into games.
+#[derive(Clone, Debug)]
+pub struct Libraries {
+    pub folder: PathBuf,
+    /// Gives a library that is built into the program, by its file's name, or no bytes.
+    pub embedded: fn(Width, &str) -> &'static [u8],
+}
+
+impl Libraries {
+    pub fn layer(&self, width: Width) -> Option<Library> {
+        self.find(width, LAYER_LIBRARY)
     }
 
-    pub fn opengl_library(self) -> Option<Library> {
-        let embedded: &[u8] = match self {
-            Self::Bits64 => include_bytes!(concat!(env!("OUT_DIR"), "/opengl-64")),
-            Self::Bits32 => include_bytes!(concat!(env!("OUT_DIR"), "/opengl-32")),
-        };
-        self.find(OPENGL_LIBRARY, embedded)
+    pub fn opengl(&self, width: Width) -> Option<Library> {
+        self.find(width, OPENGL_LIBRARY)
     }
 
-    /// A library that came with this program: in its build folder, in its package, or inside it.
-    fn find(self, file: &str, embedded: &'static [u8]) -> Option<Library> {
-        let program = env::current_exe().ok()?;
-        let beside = program.parent()?;
-        let above = beside.parent().unwrap_or(beside);
-        let cross_built = (above.join("i686-unknown-linux-gnu")).join(beside.file_name()?);
+    /// The folder may be a build's, a package's `lib/vpace` or `bin`, or an app's.
+    fn find(&self, width: Width, file: &str) -> Option<Library> {
+        let (folder, embedded) = (&self.folder, (self.embedded)(width, file));
+        let above = folder.parent().unwrap_or(folder);
+        let cross_built =
+            (above.join("i686-unknown-linux-gnu")).join(folder.file_name().unwrap_or_default());
         let places = [
-            (self == Self::NATIVE).then(|| beside.join(file)),
-            Some(beside.join(self.to_string()).join(file)),
-            Some((above.join("lib").join(self.library_path())).with_file_name(file)),
-            (self == Self::Bits32).then(|| cross_built.join(file)),
+            (width == Width::NATIVE).then(|| folder.join(file)),
+            Some(folder.join(width.to_string()).join(file)),
+            Some((above.join("lib").join(width.library_path())).with_file_name(file)),
+            (width == Width::Bits32).then(|| cross_built.join(file)),
         ];
         (places.into_iter().flatten().find(|place| place.is_file()))
             .map(Library::File)
             .or((!embedded.is_empty()).then_some(Library::Embedded(embedded)))
     }
-}
 
-/// The loader minds only that the variable exists, even if it is empty.
-pub fn is_disabled() -> bool {
-    env::var_os(DISABLE).is_some()
+    pub fn lack(&self, file: &str) -> String {
+        format!(
+            "{file} is neither in {} nor in ../lib/vpace/{}: \
+             build the whole workspace, or install vpace again",
+            self.folder.display(),
+            Width::NATIVE
+        )
+    }
 }
 
 /// The part of `path` that the dynamic linker would replace, and so look for a library elsewhere.
@@ -159,16 +165,4 @@ impl Library {
             Self::Embedded(bytes) => Ok(Cow::from(*bytes)),
         }
     }
-}
-
-pub fn missing() -> String {
-    missing_file(LAYER_LIBRARY)
-}
-
-pub fn missing_file(file: &str) -> String {
-    format!(
-        "{file} is neither beside this program nor in ../lib/vpace/{}: \
-         build the whole workspace, or install vpace again",
-        Width::NATIVE
-    )
 }

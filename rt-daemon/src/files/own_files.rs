@@ -1,63 +1,59 @@
 //! Every file that vpace makes goes through here, so that it never replaces one of someone else's
 //! making. A file is known by its content, as a name proves nothing. An empty one has nothing to lose.
 
+use super::whole_file::Turn;
 use anyhow::{Context, ensure};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use vpace_report::PLOT_ADVICE;
-use vpace_rt_daemon::files::whole_file::Turn;
 use vpace_uapi::env::{LAYER_NAME_32, LAYER_NAME_64};
 
-/// The first words of every plot that any vpace has drawn.
-const PLOT_START: &str = "<svg width=\"1200\"";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    FrameLog,
-    Plot,
-    Manifest,
-    Library,
-    /// The list of folders that `vpace install` made.
-    Receipt,
+#[derive(Clone, Copy, Debug)]
+pub struct Kind {
+    pub name: &'static str,
+    /// It is given no more than the first `enough` bytes.
+    pub recognises: fn(&[u8]) -> bool,
+    pub enough: u64,
 }
 
+pub const WHOLE: u64 = 64 << 20;
+
+pub const FRAME_LOG: Kind = Kind {
+    name: "frame log",
+    recognises: |bytes| bytes.starts_with(b"vpace_log,"),
+    enough: 64,
+};
+
+pub const MANIFEST: Kind = Kind {
+    name: "manifest",
+    recognises: |bytes| {
+        serde_json::from_slice(bytes).is_ok_and(|json: serde_json::Value| {
+            let name = json["layer"]["name"].as_str().unwrap_or_default();
+            [LAYER_NAME_64, LAYER_NAME_32].contains(&name.trim_end_matches("_run"))
+        })
+    },
+    enough: WHOLE,
+};
+
+pub const LIBRARY: Kind = Kind {
+    name: "library",
+    recognises: |bytes| bytes.starts_with(b"\x7fELF") && bytes.windows(6).any(|it| it == b"VPACE_"),
+    enough: WHOLE,
+};
+
 impl Kind {
-    fn name(self) -> &'static str {
-        match self {
-            Self::FrameLog => "frame log",
-            Self::Plot => "plot",
-            Self::Manifest => "manifest",
-            Self::Library => "library",
-            Self::Receipt => "list of folders",
-        }
-    }
-
-    fn recognises(self, bytes: &[u8]) -> bool {
-        let has = |text: &str| (bytes.windows(text.len())).any(|part| part == text.as_bytes());
-        match self {
-            Self::FrameLog => bytes.starts_with(b"vpace_log,"),
-            Self::Plot => bytes.starts_with(PLOT_START.as_bytes()) && has(PLOT_ADVICE),
-            Self::Manifest => serde_json::from_slice(bytes).is_ok_and(|json: serde_json::Value| {
-                let name = json["layer"]["name"].as_str().unwrap_or_default();
-                [LAYER_NAME_64, LAYER_NAME_32].contains(&name.trim_end_matches("_run"))
-            }),
-            Self::Library => bytes.starts_with(b"\x7fELF") && has("VPACE_"),
-            Self::Receipt => serde_json::from_slice::<Vec<PathBuf>>(bytes).is_ok(),
-        }
-    }
-
     /// Whether the plain file at `path` is empty or of this kind.
     fn is_at(self, path: &Path) -> io::Result<bool> {
-        let enough = if self == Self::FrameLog { 64 } else { 64 << 20 };
         let mut bytes = Vec::new();
-        File::open(path)?.take(enough).read_to_end(&mut bytes)?;
-        Ok(bytes.is_empty() || self.recognises(&bytes))
+        File::open(path)?
+            .take(self.enough)
+            .read_to_end(&mut bytes)?;
+        Ok(bytes.is_empty() || (self.recognises)(&bytes))
     }
 
     fn refusal(self) -> String {
-        format!("it is not a {} of vpace's, so it is kept", self.name())
+        format!("it is not a {} of vpace's, so it is kept", self.name)
     }
 }
 

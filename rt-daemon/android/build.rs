@@ -1,0 +1,5 @@
+fn main() {
+    // The Choreographer's thread outlives every daemon.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    println!("cargo::rerun-if-changed=build.rs");
+}
