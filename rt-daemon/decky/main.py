@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 import shlex
 from asyncio.subprocess import DEVNULL, PIPE
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple, TypedDict
 PROGRAMS = Path(__file__).resolve().parent / "bin"
 VPACE = PROGRAMS / "vpace"
 TIMEOUT_S = 10
+TRIAL_TIMEOUT_S = 180
 
 
 class VpaceError(Exception):
@@ -25,21 +27,38 @@ class Output(NamedTuple):
 class Game(TypedDict):
     session: str
     name: str
-    cap: float | str
-    """A rate, "auto" or "off"."""
+    cap: str
+    """As it was given: a rate, "auto", "off" or such as "refresh/2"."""
+    cap_origin: str | None
     cap_from: str
     even_caps: list[float]
     prefer: str
     summary: str | None
-    config_error: str | None
+
+
+class Trial(TypedDict):
+    is_running: bool
+    text: str
 
 
 class State(TypedDict):
-    launch_option: str
     game: Game | None
+    defaults: dict[str, str]
+    config_error: str | None
+    trial: Trial | None
 
 
-async def vpace(*arguments: str) -> Output:
+class Switches(TypedDict):
+    all: bool
+    handled: list[int]
+    """The games that the switch for all has met, and so leaves alone from then on."""
+
+
+def switches_file() -> Path:
+    return Path(os.environ["DECKY_PLUGIN_SETTINGS_DIR"]) / "switches.json"
+
+
+async def vpace(*arguments: str, timeout_s: float = TIMEOUT_S) -> Output:
     try:
         # Decky's own LD_LIBRARY_PATH leads to the libraries that it has bundled.
         process = await asyncio.create_subprocess_exec(
@@ -53,11 +72,13 @@ async def vpace(*arguments: str) -> Output:
     except OSError as error:
         raise VpaceError(f"cannot run {VPACE}: {error.strerror}") from error
     try:
-        out, err = await asyncio.wait_for(process.communicate(), TIMEOUT_S)
+        out, err = await asyncio.wait_for(process.communicate(), timeout_s)
     except asyncio.TimeoutError as error:
-        process.kill()
-        await process.wait()
         raise VpaceError("vpace does not answer") from error
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
     lines = err.decode(errors="replace").splitlines()
     remarks = "\n".join(line.removeprefix("vpace: ") for line in lines)
     if process.returncode != 0:
@@ -73,25 +94,54 @@ def game_of(status: dict[str, Any]) -> Game | None:
     return {
         "session": status["daemon"]["address"].rpartition("/")[2],
         "name": game["name"],
-        "cap": "auto" if status["auto_cap"] else status["cap"] or "off",
+        "cap": status["settings"].get("cap", "off"),
+        "cap_origin": status["settings_from"].get("cap"),
         "cap_from": status["cap_from"] or "cap",
         "even_caps": status["even_caps"],
         "prefer": status["prefer"] or "balanced",
         "summary": status["summary"],
-        "config_error": status["config_error"],
     }
+
+
+async def play_trial(session: str) -> str:
+    try:
+        output = await vpace("trial", "--json", f"--session={session}", timeout_s=TRIAL_TIMEOUT_S)
+    except VpaceError as error:
+        return str(error).splitlines()[-1]
+    return str(json.loads(output.text)["sentence"])
 
 
 class Plugin:
     def __init__(self) -> None:
         # Decky runs calls side by side, and a slider's last position must be the last one set.
         self._in_order = asyncio.Lock()
+        # The menu is closed while a trial is played, so its answer waits here.
+        self._trial: asyncio.Task[str] | None = None
 
     async def _main(self) -> None:
         # Unzipping drops the execute bits, and Decky restores them only when it runs as root.
         for program in PROGRAMS.iterdir():
             with contextlib.suppress(OSError):
                 program.chmod(0o755)
+
+    async def _unload(self) -> None:
+        if self._trial is not None:
+            self._trial.cancel()
+
+    async def program(self) -> str:
+        """As a word for the shell."""
+        return shlex.quote(str(VPACE))
+
+    async def switches(self) -> Switches:
+        if not switches_file().exists():
+            return {"all": False, "handled": []}
+        stored: Switches = json.loads(switches_file().read_text())
+        return stored
+
+    async def store_switches(self, switches: Switches) -> None:
+        new = switches_file().with_suffix(".new")
+        new.write_text(json.dumps(switches))
+        new.replace(switches_file())
 
     async def state(self) -> State:
         try:
@@ -100,11 +150,24 @@ class Plugin:
             if not str(error).startswith("no session is running"):
                 raise
             game = None
-        return {"launch_option": f"{shlex.quote(str(VPACE))} run -- %command%", "game": game}
+        state: State = {"game": game, "defaults": {}, "config_error": None, "trial": None}
+        try:
+            state["defaults"] = json.loads((await vpace("default", "--json")).text)
+        except VpaceError as error:
+            state["config_error"] = str(error)
+        if self._trial is not None:
+            is_over = self._trial.done()
+            text = self._trial.result() if is_over else "Close this menu, and play for a minute."
+            state["trial"] = {"is_running": not is_over, "text": text}
+        return state
 
-    async def set_cap(self, session: str, cap: float | str) -> None:
+    async def set_default(self, key: str, cap: str) -> None:
         async with self._in_order:
-            await vpace("cap", f"--session={session}", "--", str(cap))
+            await vpace("default", "--", key, cap)
+
+    async def set_cap(self, session: str, cap: str) -> None:
+        async with self._in_order:
+            await vpace("cap", f"--session={session}", "--", cap)
 
     async def set_prefer(self, session: str, prefer: str) -> None:
         async with self._in_order:
@@ -116,3 +179,11 @@ class Plugin:
             cap = await vpace("cap", f"--session={session}", "--save")
             prefer = await vpace("prefer", f"--session={session}", "--save")
         return f"{cap.remarks}\n{prefer.remarks}".strip()
+
+    async def forget(self, session: str) -> None:
+        async with self._in_order:
+            await vpace("forget", f"--session={session}")
+
+    async def start_trial(self, session: str) -> None:
+        if self._trial is None or self._trial.done():
+            self._trial = asyncio.create_task(play_trial(session))

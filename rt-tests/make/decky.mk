@@ -25,6 +25,6 @@ lint-decky: $(DECKY)/node_modules/.package-lock.json $(PYTHON_LINT)/bin/mypy ## 
 	cd $(DECKY) && $(PYTHON_LINT)/bin/mypy --cache-dir /dev/null
 
 # The plug-in goes to any session that it finds, so the test has a network namespace, and with it sessions, of its own.
-test-decky: test-packages dist ## Drive the zip's panel and back end against a real game
+test-decky: test-packages dist ## Drive the zip's panel in a browser, against its back end and a real game
 	bwrap --dev-bind / / --tmpfs /tmp --bind $(CURDIR) $(CURDIR) --unshare-net --unshare-pid --proc /proc --die-with-parent \
-		node $(DECKY)/tests/all.js target/dist/vpace-*-decky.zip
+		node $(DECKY)/tests/all.js target/dist/vpace.zip target/release/vpace-panel target/screenshots

@@ -1,25 +1,19 @@
 # What is built besides the programs: the C library, other processors' builds, and the packages.
 
-.PHONY: android capi clippy-android dist dist-build guest-32 header layer-32
+.PHONY: android capi clippy-android dist dist-aarch64 dist-build guest-32 header install layer-32 share uninstall
 
 # The C library, laid out as a relocatable prefix.
 CAPI := target/capi
 
 capi: build ## Put libvpace, vpace.h and vpace.pc into target/capi
-	install -D -m 644 -t $(CAPI)/lib target/release/libvpace.so target/release/libvpace.a
-	install -D -m 644 -t $(CAPI)/include rt-daemon/capi/include/vpace.h
-	mkdir -p $(CAPI)/lib/pkgconfig
-	sed "s/@VERSION@/$$(cargo pkgid -p vpace-capi | sed 's/.*@//')/" \
-		rt-daemon/capi/vpace.pc.in >$(CAPI)/lib/pkgconfig/vpace.pc
+	rt-daemon/packaging/stage-capi.sh target/release $(CAPI)
 
 header: ## Generate vpace.h again
 	VPACE_WRITE_HEADER=1 cargo test -p vpace-capi --test header
 
 CROSS := VPACE_EMBED_LAYER=0 rt-tests/scripts/cross.sh
 ANDROID := aarch64-linux-android
-ANDROID_API ?= 29
-ANDROID_CRATES := -p vpace-uapi -p vpace-rt-daemon -p vpace-capi -p vpace-shim
-ANDROID_CC = $(firstword $(wildcard $(ANDROID_NDK_HOME)/toolchains/llvm/prebuilt/*/bin/$(ANDROID)$(ANDROID_API)-clang))
+ANDROID_CRATES := -p vpace-uapi -p vpace-rt-daemon -p vpace-capi -p vpace-jni -p vpace-shim
 
 I686 := i686-unknown-linux-gnu
 AARCH64 := aarch64-unknown-linux-gnu
@@ -28,10 +22,11 @@ GCC_VERSION = $(shell gcc -dumpversion)
 
 GUEST_32 := target/$(I686)/debug/vpace-guest
 VULKAN_32 := $(VPACE_TESTBED)/mesa-i386
-VULKAN_32_PACKAGES := libvulkan1 mesa-vulkan-drivers libatomic1 libbsd0 libdrm2 libedit2 libexpat1 \
+LAVAPIPE_PACKAGES := libvulkan1 mesa-vulkan-drivers libatomic1 libbsd0 libdrm2 libedit2 libexpat1 \
 	libffi8 libicu72 libllvm15 liblzma5 libmd0 libstdc++6 libtinfo6 libwayland-client0 libx11-xcb1 \
 	libxau6 libxcb-dri3-0 libxcb-present0 libxcb-randr0 libxcb-shm0 libxcb-sync1 libxcb-xfixes0 \
-	libxcb1 libxdmcp6 libxml2 libxshmfence1 libz3-4 libzstd1 zlib1g \
+	libxcb1 libxdmcp6 libxml2 libxshmfence1 libz3-4 libzstd1 zlib1g
+VULKAN_32_PACKAGES := $(LAVAPIPE_PACKAGES) \
 	libgl1 libgl1-mesa-dri libdrm-amdgpu1 libdrm-intel1 libdrm-nouveau2 libdrm-radeon1 libelf1 libglapi-mesa \
 	libglvnd0 libglx-mesa0 libglx0 libpciaccess0 libsensors5 libx11-6 libxcb-dri2-0 libxcb-glx0 libxext6 \
 	libxfixes3 libxxf86vm1
@@ -45,10 +40,8 @@ CARGO_AARCH64 = CARGO_PROFILE_DEV_DEBUG=false \
 clippy-android: ## Lint every crate that ships to Android, for Android; needs no NDK
 	$(CROSS) $(ANDROID) cargo clippy --target $(ANDROID) $(ANDROID_CRATES) -- -D warnings
 
-android: ## Build the layer and the C library for Android, with the NDK at ANDROID_NDK_HOME
-	$(if $(ANDROID_CC),,$(error ANDROID_NDK_HOME is "$(ANDROID_NDK_HOME)", but must be the folder of an NDK that has $(ANDROID)$(ANDROID_API)-clang))
-	CARGO_TARGET_AARCH64_LINUX_ANDROID_LINKER=$(ANDROID_CC) \
-		$(CROSS) $(ANDROID) cargo build --release --target $(ANDROID) $(ANDROID_CRATES)
+android: ## Build the kit for Android apps into target/android, with the NDK at ANDROID_NDK_HOME
+	rt-daemon/android/kit.sh "$(ANDROID_NDK_HOME)" release target/android
 
 layer-32: ## Build both shims for 32-bit games, where target/release/vpace finds them
 	$(NEED) gcc-$(GCC_VERSION)-multilib
@@ -61,10 +54,28 @@ guest-32: layer-32
 	install rt-tests/scripts/run-32.sh $(VULKAN_32)/run
 	jq '.ICD.library_path = "libvulkan_lvp.so"' $(VULKAN_32)/usr/share/vulkan/icd.d/lvp_icd.i686.json >$(VULKAN_32)/lavapipe.json
 
-# `share` needs the tests' dependencies, so it is built as they are.
-dist-build: build capi layer-32
+# It needs the tests' dependencies, so it is built as they are.
+share: compiler
 	$(TEST_CARGO) build $(TEST_BUILD) --example share
+
+dist-build: build layer-32 share
 
 dist: dist-build decky ## Build a tarball, a .deb and the Decky plug-in's zip into target/dist
 	$(NEED) binutils dpkg-dev zip
 	rt-tests/scripts/dist.sh
+
+AARCH64_PROFILE := release
+
+dist-aarch64: share ## Build the tarball for ARM Linux into target/dist-aarch64
+	$(NEED) gcc-$(GCC_VERSION)-aarch64-linux-gnu libc6-dev-arm64-cross
+	$(CARGO_AARCH64) build --target $(AARCH64) --workspace --profile $(AARCH64_PROFILE)
+	rt-daemon/packaging/tarball.sh aarch64 target/$(AARCH64)/$(AARCH64_PROFILE:dev=debug) target/dist-aarch64
+
+INSTALL_FOLDER = $(if $(PREFIX),--prefix '$(PREFIX)')
+
+install: dist-build ## Install into ~/.local, or into the folder PREFIX
+	rt-daemon/packaging/tarball.sh "$$(uname -m)" target/release target/install
+	target/install/stage/*/install.sh $(INSTALL_FOLDER)
+
+uninstall: ## Remove that again, and keep your settings
+	rt-daemon/packaging/install.sh --uninstall $(INSTALL_FOLDER)

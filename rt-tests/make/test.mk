@@ -7,17 +7,20 @@ TEST_PACKAGES += bubblewrap libgl1-mesa-dri libvulkan1 libwayland-client0 libxcb
 TEST_PACKAGES += libc6-i386 libegl1 libgl1 libgles2 libwayland-egl1
 TEST_PACKAGES += libegl-dev libgl-dev libvulkan-dev libx11-dev
 TEST_PACKAGES += dbus-daemon dbus-session-bus-common dunst libglib2.0-bin openbox xdotool
-TEST_PACKAGES += binutils dpkg-dev jq libarchive-tools libcap2-bin makepkg python3 unzip zip
+TEST_PACKAGES += binutils dpkg-dev jq libarchive-tools libcap2-bin makepkg python3 systemd unzip zip
+TEST_PACKAGES += chromium default-jdk-headless flatpak fonts-dejavu-core lld x11-utils
 # Downloads, builds, and tests that no clock judges. None of these may depend on `build`.
 TEST_SETUP += test-packages testbed engines games kwin lint-godot kernel test-build \
-	test-loom clippy-android guest-32 test-aarch64
+	test-loom clippy-android test-android-kit guest-32 test-aarch64 lavapipe-aarch64
 TEST_SETUP += container decky lint-decky
 # Timed tests, in order. Those that depend on `build` come last, as it replaces the test build.
-TEST_TARGETS += test-end-to-end test-games test-drm test-capi test-32 test-dist test-cargo-install
+TEST_TARGETS += test-end-to-end test-games test-android test-drm test-capi test-32 test-dist
+TEST_TARGETS += test-dist-aarch64 test-cargo-install
 TEST_TARGETS += test-decky test-demo
 
-.PHONY: container kernel test test-32 test-aarch64 test-build test-capi test-cargo test-cargo-install \
-	test-demo test-dist test-drm test-end-to-end test-loom test-packages test-released testbed
+.PHONY: container kernel lavapipe-aarch64 test test-32 test-aarch64 test-android test-android-kit test-build \
+	test-capi test-cargo test-cargo-install test-demo test-dist test-dist-aarch64 \
+	test-drm test-end-to-end test-loom test-packages test-released testbed
 
 test: test-unit ## Run every test
 	$(MAKE) --jobs=3 --output-sync SIDE_BY_SIDE=1 $(TEST_SETUP)
@@ -85,7 +88,7 @@ test-32: build guest-32 ## Pace a 32-bit game on the 64-bit daemon's grid
 		../release/vpace $(VULKAN_32)/run ../../$(GUEST_32) --opengl glx --lookup next --frames 90
 
 # Crates whose tests start other programs, read long logs, or test nothing that ships.
-NOT_EMULATED := vpace vpace-report vpace-capi vpace-benches vpace-counted-shim vpace-rt-tests vpace-test-layers
+NOT_EMULATED := vpace vpace-report vpace-capi vpace-jni vpace-benches vpace-counted-shim vpace-rt-tests vpace-test-layers
 # Emulated and unoptimised, a test takes hundreds of times as long, so the longest are cut short.
 EMULATED_CASES := 16
 
@@ -95,6 +98,21 @@ test-aarch64: ## Build for aarch64 Linux, and run the pure tests and a bench und
 	PROPTEST_CASES=$(EMULATED_CASES) $(CARGO_AARCH64) test --target $(AARCH64) --lib --workspace \
 		$(addprefix --exclude ,$(NOT_EMULATED)) -- --skip fit::tests::lies --skip lead::tests::settles
 	$(CARGO_AARCH64) run --target $(AARCH64) --bin vpace-bench -- --bench page_read/alone --quick --nresamples 1001
+
+lavapipe-aarch64:
+	$(UNPACK) bookworm $(VPACE_TESTBED)/mesa-arm64 $(addsuffix :arm64,$(filter-out libatomic1,$(LAVAPIPE_PACKAGES)))
+
+test-dist-aarch64: AARCH64_PROFILE := dev
+test-dist-aarch64: test-packages lavapipe-aarch64 dist-aarch64 ## Install the ARM tarball under qemu-user, and cap a game with it
+	$(NEED) qemu-user
+	rt-tests/scripts/test-dist-aarch64.sh $(VPACE_TESTBED)/mesa-arm64 target/$(AARCH64)/$(AARCH64_PROFILE:dev=debug)/vpace-guest
+
+test-android-kit: compiler
+	$(NEED) binutils gcc-$(GCC_VERSION)-aarch64-linux-gnu lld
+	CARGO_PROFILE_DEV_DEBUG=false rt-tests/android/test-kit.sh target/test-android
+
+test-android: test-packages test-android-kit test-build nextest ## Link the Android kit against stubs, and run an app's part on the desktop
+	$(TEST_CARGO) nextest run $(TEST_BUILD) --profile games --test android
 
 # A player's Debian 12: drivers and two games, and no compiler.
 CONTAINER := $(VPACE_TESTBED)/container
@@ -106,6 +124,7 @@ container:
 test-dist: test-packages container dist guest-32 ## Check each package, and cap games from them; the .deb is installed meanwhile
 	rt-tests/scripts/test-packed.sh
 	rt-tests/scripts/test-install.sh $(CONTAINER)
+	rt-tests/scripts/test-checkout-install.sh
 	rt-tests/scripts/test-dist.sh $(GUEST_32) $(VULKAN_32)
 
 test-cargo-install: ## Install with `cargo install --git`, and cap vkcube with it

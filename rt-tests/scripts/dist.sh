@@ -5,12 +5,9 @@ umask 022
 version=$(cargo pkgid -p vpace | sed 's/.*@//')
 name=vpace-$version-$(uname -m)-linux
 dist=$PWD/target/dist
-rm -rf "$dist"
 prefix=$dist/stage/$name
 
-rt-daemon/packaging/stage.sh "$prefix"
-install rt-daemon/packaging/install.sh "$prefix"
-tar -czf "$dist/$name.tar.gz" -C "$dist/stage" --owner=0 --group=0 --numeric-owner --sort=name "$name"
+rt-daemon/packaging/tarball.sh "$(uname -m)" target/release "$dist"
 rm "$prefix/install.sh"
 
 plugin=$dist/stage/vpace
@@ -21,7 +18,8 @@ mkdir "$plugin/lib"
 cp -R "$prefix/lib/vpace" "$plugin/lib"
 
 cd "$dist/stage"
-zip -qrX "$dist/vpace-$version-decky.zip" vpace
+# Decky takes the plug-in's name from the file's.
+zip -qrX "$dist/vpace.zip" vpace
 mkdir -p root/DEBIAN debian
 mv "$name" root/usr
 # The 32-bit layer is left out here: a 32-bit game brings the libraries that it needs.

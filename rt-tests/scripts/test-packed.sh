@@ -1,6 +1,6 @@
 #!/bin/sh
 # test-packed.sh: runs the PKGBUILD's package(), and checks that its package and those in target/dist
-# have the right version and carry each shim once.
+# have the right version, carry each shim once, and need no glibc above 2.34.
 set -eu
 sudo=
 [ "$(id -u)" = 0 ] || sudo=sudo
@@ -22,7 +22,7 @@ $sudo bwrap --dev-bind / / --ro-bind "$PWD" "$work/checkout" --chdir "$work/chec
 tar -xf "$work"/makepkg/vpace-*.pkg.tar -C "$work/arch"
 tar -xzf target/dist/vpace-*.tar.gz -C "$work/tarball" --strip-components=1
 dpkg-deb --extract target/dist/vpace_*.deb "$work/deb"
-unzip -q target/dist/vpace-*-decky.zip -d "$work/decky"
+unzip -q target/dist/vpace.zip -d "$work/decky"
 
 # Counts the ELF headers of a class, 1 for 32 bits and 2 for 64, wherever they lie in the files.
 elf_headers() {
@@ -39,12 +39,22 @@ for prefix in "$work/tarball" "$work/deb/usr" "$work/arch/usr" "$work/decky/vpac
         [ "$(elf_headers "${place%:*}" "$prefix/lib/vpace/${place#*:}"/*)" = 2 ] ||
             fail "$prefix/lib/vpace/${place#*:} does not hold two libraries of that word size"
     done
+    newest=$(find "$prefix" -type f \( -name '*.so' -o -path '*/bin/*' \) -exec readelf --version-info {} + |
+        grep -o 'GLIBC_2[0-9.]*' | sort -V | tail -n 1)
+    [ "$(printf '%s\n' "${newest:-unknown}" GLIBC_2.34 | sort -V | tail -n 1)" = GLIBC_2.34 ] || fail "$prefix needs $newest"
     for program in "$prefix"/bin/*; do
         # The one 32-bit header is that of the empty library that `vpace run` can preload.
         if [ "$(elf_headers 2 "$program")" != 1 ] || [ "$(elf_headers 1 "$program")" -gt 1 ]; then
             fail "$program has a library built in"
         fi
     done
+done
+
+for prefix in "$work/tarball" "$work/deb/usr" "$work/arch/usr"; do
+    rm -rf "$work/home" && mkdir "$work/home" && ln -s "$prefix" "$work/home/.local"
+    said=$(HOME=$work/home XDG_RUNTIME_DIR=$work/home \
+        systemd-analyze --user --man=no verify "$prefix/share/systemd/user/vpace.service" 2>&1) || fail "$said"
+    ! echo "$said" | grep vpace.service || fail "systemd finds fault with the unit"
 done
 
 version=$("$work/arch/usr/bin/vpace" --version)

@@ -151,6 +151,20 @@ static void latching(void) {
     vpace_latch_free(latch);
 }
 
+static void starting_a_game(vpace_host *host) {
+    const char *libraries = "target/release", *environment[] = {"HOME=/none", NULL};
+    char buffer[4096] = "untouched";
+    size_t needed = 9, size;
+    FAILS(vpace_game_environment(host, libraries, NULL, environment, buffer, &needed), FULL, "bytes");
+    CHECK(needed > 9 && needed < sizeof buffer - 8 && !strcmp(buffer, "untouched"));
+    // A clock's reading is in there, which can gain a digit.
+    size = needed + 1;
+    OK(vpace_game_environment(host, libraries, NULL, environment, buffer, &size));
+    CHECK(size >= needed && buffer[size - 3] && !buffer[size - 2] && !buffer[size - 1]);
+    FAILS(vpace_game_environment(host, "/none", NULL, NULL, buffer, &size), INVALID, "/none");
+    FAILS(vpace_game_environment(host, libraries, NULL, NULL, buffer, NULL), NULL, "size");
+}
+
 int main(void) {
     char session[32];
     snprintf(session, sizeof session, "misuse-%d", (int)getpid());
@@ -160,6 +174,7 @@ int main(void) {
     vpace_host *host;
     OK(vpace_start(&options, &host));
     feeding(host);
+    starting_a_game(host);
     steering(options, host);
     vpace_free(host);
 

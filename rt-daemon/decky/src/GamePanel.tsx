@@ -1,25 +1,39 @@
-import { ButtonItem, PanelSection, PanelSectionRow } from "@decky/ui";
+import { PanelSection } from "@decky/ui";
 import { useState } from "react";
-import { type Game, type Prefer, keep, reason, setCap, setPrefer } from "./backend";
-import { capLabel, capStops } from "./caps";
-import { StopsRow, TextRow } from "./rows";
+import { type Game, type Prefer, type State, forget, keep, setCap, setPrefer, startTrial } from "./backend";
+import { USUAL_CAPS, capLabel, capStops } from "./caps";
+import { ButtonRow, type Outcome, OutcomeRow, StopsRow, TextRow, failed } from "./rows";
 import type { Polled } from "./usePolledState";
 
 const PREFERENCES: Prefer[] = ["latency", "balanced", "smooth"];
 const PREFER_LABELS = { latency: "Latency", balanced: "Balanced", smooth: "Smooth" };
 const OUTRANKED = {
-  cap: undefined,
-  background: "background_cap is lower, and holds for now.",
-  battery: "battery_cap is lower, and holds for now.",
+  cap: "",
+  background: " The cap for the background is lower, and holds for now.",
+  battery: " The cap on battery is lower, and holds for now.",
+};
+const KEPT = "Kept for this game.";
+const UNTIL_IT_ENDS = "Set until the game ends.";
+const ORIGINS: Partial<Record<string, string>> = {
+  key: UNTIL_IT_ENDS,
+  command: UNTIL_IT_ENDS,
+  saved: KEPT,
+  game: KEPT,
+  steam: KEPT,
+  defaults: "From the default cap.",
 };
 
-export function GamePanel({ game, change }: { game: Game; change: Polled["change"] }) {
-  const [outcome, setOutcome] = useState<{ label: string; text: string } | null>(null);
+function origin({ cap_origin }: Game): string {
+  return cap_origin ? (ORIGINS[cap_origin] ?? "From its launch options.") : "Nothing sets a cap.";
+}
 
-  const act = (expected: Partial<Game>, call: () => Promise<typeof outcome>) => {
-    change(expected, call).then(setOutcome, (failure: unknown) => {
-      setOutcome({ label: "That did not work", text: reason(failure) });
-    });
+export function GamePanel({ game, trial, change }: { game: Game; trial: State["trial"]; change: Polled["change"] }) {
+  const [outcome, setOutcome] = useState<Outcome | null>(null);
+
+  const act = (expected: Partial<Game>, call: () => Promise<Outcome | null>) => {
+    void change({ game: { ...game, ...expected } }, call)
+      .catch(failed)
+      .then(setOutcome);
   };
 
   return (
@@ -27,8 +41,8 @@ export function GamePanel({ game, change }: { game: Game; change: Polled["change
       {game.summary && <TextRow>{game.summary}</TextRow>}
       <StopsRow
         label="Cap"
-        description={OUTRANKED[game.cap_from]}
-        {...capStops(game)}
+        description={origin(game) + OUTRANKED[game.cap_from]}
+        {...capStops(game.cap, game.even_caps.length > 0 ? game.even_caps : USUAL_CAPS, ["auto", "off"])}
         name={capLabel}
         onChange={(cap) => {
           act({ cap }, () => setCap(game.session, cap));
@@ -43,18 +57,30 @@ export function GamePanel({ game, change }: { game: Game; change: Polled["change
           act({ prefer }, () => setPrefer(game.session, prefer));
         }}
       />
-      <PanelSectionRow>
-        <ButtonItem
-          layout="below"
-          onClick={() => {
-            act({}, async () => ({ label: `Kept for ${game.name}`, text: await keep(game.session) }));
-          }}
-        >
-          Keep for this game
-        </ButtonItem>
-      </PanelSectionRow>
-      {outcome && <TextRow label={outcome.label}>{outcome.text}</TextRow>}
-      {game.config_error && <TextRow label="A mistake in the settings">{game.config_error}</TextRow>}
+      <ButtonRow
+        onClick={() => {
+          act({}, async () => ({ label: `Kept for ${game.name}`, text: await keep(game.session) }));
+        }}
+      >
+        Keep for this game
+      </ButtonRow>
+      <ButtonRow
+        onClick={() => {
+          act({}, () => forget(game.session).then(() => ({ text: "What was kept is forgotten." })));
+        }}
+      >
+        Forget what is kept
+      </ButtonRow>
+      <OutcomeRow outcome={outcome} />
+      <ButtonRow
+        disabled={trial?.is_running}
+        onClick={() => {
+          act({}, () => startTrial(game.session));
+        }}
+      >
+        Does vpace help?
+      </ButtonRow>
+      {trial && <TextRow label={trial.is_running ? "A trial is running" : "The last trial"}>{trial.text}</TextRow>}
     </PanelSection>
   );
 }

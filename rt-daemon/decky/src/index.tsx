@@ -1,26 +1,27 @@
 import { definePlugin } from "@decky/api";
 import { PanelSection } from "@decky/ui";
+import { DefaultsPanel } from "./DefaultsPanel";
 import { GamePanel } from "./GamePanel";
+import { SwitchPanel } from "./SwitchPanel";
 import { TextRow } from "./rows";
+import { watchForNewGames } from "./switches";
 import { usePolledState } from "./usePolledState";
 
 function Panel() {
   const { state, failure, change } = usePolledState();
-  if (state?.game) return <GamePanel key={state.game.session} game={state.game} change={change} />;
   return (
-    <PanelSection>
-      {failure && <TextRow label="That did not work">{failure}</TextRow>}
-      {state && (
-        <>
-          <TextRow label="No game is running on vpace">
-            Put this in a game's Properties, under Launch Options, and start it:
-          </TextRow>
-          <TextRow>
-            <code>{state.launch_option}</code>
-          </TextRow>
-        </>
+    <>
+      <SwitchPanel />
+      {state?.game ? (
+        <GamePanel key={state.game.session} game={state.game} trial={state.trial} change={change} />
+      ) : (
+        <PanelSection>
+          {failure && <TextRow label="That did not work">{failure}</TextRow>}
+          {state && <TextRow>No game is running on vpace.</TextRow>}
+        </PanelSection>
       )}
-    </PanelSection>
+      {state && <DefaultsPanel state={state} change={change} />}
+    </>
   );
 }
 
@@ -30,4 +31,9 @@ const evenBars = (
   </svg>
 );
 
-export default definePlugin(() => ({ name: "vpace", content: <Panel />, icon: evenBars }));
+export default definePlugin(() => ({
+  name: "vpace",
+  content: <Panel />,
+  icon: evenBars,
+  onDismount: watchForNewGames(),
+}));

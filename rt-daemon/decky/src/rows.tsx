@@ -1,11 +1,34 @@
-import { Field, PanelSectionRow, SliderField } from "@decky/ui";
+import { ButtonItem, Field, PanelSectionRow, SliderField } from "@decky/ui";
 import type { ReactNode } from "react";
+import { reason } from "./backend";
 
 export function TextRow({ label, children }: { label?: string; children: ReactNode }) {
   const text = <span style={{ whiteSpace: "pre-line", overflowWrap: "anywhere" }}>{children}</span>;
   return (
     <PanelSectionRow>
       <Field focusable label={label} description={text} />
+    </PanelSectionRow>
+  );
+}
+
+/** What the last action came to. */
+export interface Outcome {
+  label?: string;
+  text: string;
+}
+
+export function failed(failure: unknown): Outcome {
+  return { label: "That did not work", text: reason(failure) };
+}
+
+export function OutcomeRow({ outcome }: { outcome: Outcome | null }) {
+  return outcome && <TextRow label={outcome.label}>{outcome.text}</TextRow>;
+}
+
+export function ButtonRow(props: { onClick: () => void; disabled?: boolean; children: string }) {
+  return (
+    <PanelSectionRow>
+      <ButtonItem layout="below" {...props} />
     </PanelSectionRow>
   );
 }

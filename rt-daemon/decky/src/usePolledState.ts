@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "react";
-import { type Game, type State, getState, reason } from "./backend";
+import { type State, getState, reason } from "./backend";
 
 const POLL_MS = 1000;
 
@@ -8,7 +8,7 @@ export interface Polled {
   /** Why the last poll failed. */
   failure?: string;
   /** Shows `expected` at once, while `call` makes it so. */
-  change: <T>(expected: Partial<Game>, call: () => Promise<T>) => Promise<T>;
+  change: <T>(expected: Partial<State>, call: () => Promise<T>) => Promise<T>;
 }
 
 /** The back end's state. Decky unmounts the panel when the menu closes, which ends the polling. */
@@ -39,9 +39,7 @@ export function usePolledState(): Polled {
 
   const change: Polled["change"] = (expected, call) => {
     changes.current.begun += 1;
-    setPolled(({ state }) => ({
-      state: state && { ...state, game: state.game && { ...state.game, ...expected } },
-    }));
+    setPolled(({ state }) => ({ state: state && { ...state, ...expected } }));
     return call().finally(() => (changes.current.ended += 1));
   };
   return { ...polled, change };

@@ -1,4 +1,5 @@
-// all.js ZIP: one process, so that the tests take turns and never meet each other's sessions.
+// all.js ZIP PANEL SCREENSHOTS: one process, so that the tests take turns and never meet each other's sessions.
 
 import "./backend.js";
 import "./panel.js";
+import "./switches.js";

@@ -9,12 +9,11 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
-const ZIP = process.argv[2];
-const PATIENCE_MS = 30_000;
+const [ZIP, PANEL] = process.argv.slice(2);
 
 /** Retries until `check` stops throwing. */
-export async function eventually(check) {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(50)) {
+export async function eventually(check, patienceMs = 30_000) {
+  for (const deadline = Date.now() + patienceMs; ; await sleep(50)) {
     try {
       return await check();
     } catch (failure) {
@@ -23,16 +22,23 @@ export async function eventually(check) {
   }
 }
 
+function asSteamDoes(options, game) {
+  return options.includes("%command%") ? options.split("%command%").join(game) : `${game} ${options}`;
+}
+
 export class Deck {
   home = fs.mkdtempSync("/tmp/a deck's home-");
   plugin = join(this.home, "homebrew/plugins/vpace");
   config = join(this.home, ".config/vpace/config.toml");
-  calls = 0;
+  /** How often each method was called. */
+  calls = {};
+  #lastId = 0;
   #environment = { HOME: this.home, PATH: process.env.PATH, VPACE_POWER_SUPPLY: join(this.home, "power") };
   #children = [];
+  #games = [];
   #waiting = new Map();
   #backend;
-  #hold;
+  #holds = new Map();
 
   static async start(test) {
     const deck = new Deck();
@@ -41,8 +47,9 @@ export class Deck {
     execFileSync("python3", ["-m", "zipfile", "--extract", ZIP, dirname(deck.plugin)]);
     fs.mkdirSync(deck.#environment.VPACE_POWER_SUPPLY);
     deck.#startBackend();
-    const display = deck.#spawn("Xvfb", ["-displayfd", "1", "-noreset", "-fakescreenfps", "60"]);
-    deck.#environment.DISPLAY = `:${await once(createInterface(display.stdout), "line")}`;
+    const display = deck.#spawn(PANEL, ["--log", join(deck.home, "shown.csv")]);
+    const [line] = await once(createInterface(display.stdout), "line");
+    deck.#environment.WAYLAND_DISPLAY = line.replace("WAYLAND_DISPLAY=", "");
     return deck;
   }
 
@@ -59,7 +66,8 @@ export class Deck {
     fs.mkdirSync(bundled);
     fs.writeFileSync(join(bundled, "libgcc_s.so.1"), "");
     const loader = fileURLToPath(new URL("loader.py", import.meta.url));
-    this.#backend = this.#spawn("/usr/bin/python3", [loader, this.plugin], { LD_LIBRARY_PATH: bundled });
+    const variables = { LD_LIBRARY_PATH: bundled, DECKY_PLUGIN_SETTINGS_DIR: this.home };
+    this.#backend = this.#spawn("/usr/bin/python3", [loader, this.plugin], variables);
     createInterface(this.#backend.stdout).on("line", (line) => {
       const { id, result, error } = JSON.parse(line);
       const { resolve, reject } = this.#waiting.get(id);
@@ -68,6 +76,7 @@ export class Deck {
   }
 
   async #stop() {
+    await Promise.all(this.#games.map((pid) => this.end(pid)));
     const running = this.#children.filter((child) => child.exitCode === null && !child.signalCode);
     await Promise.all(running.map((child) => child.kill("SIGKILL") && once(child, "exit")));
     // A daemon outlives its game for a moment, and the next test would find it.
@@ -75,17 +84,18 @@ export class Deck {
   }
 
   call(method, ...args) {
-    const id = this.calls++;
+    const id = this.#lastId++;
+    this.calls[method] = (this.calls[method] ?? 0) + 1;
     this.#backend.stdin.write(`${JSON.stringify({ id, method, args })}\n`);
     const answer = new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject }));
-    const hold = this.#hold;
-    this.#hold = undefined;
+    const hold = this.#holds.get(method);
+    this.#holds.delete(method);
     return hold ? answer.then((result) => new Promise((resolve) => hold(() => resolve(result)))) : answer;
   }
 
-  /** Keeps back the next call's answer, and gives a function that delivers it. */
-  holdNextAnswer() {
-    return new Promise((resolve) => (this.#hold = resolve));
+  /** Keeps back the next answer of this method, and gives a function that delivers it. */
+  holdNextAnswer(method) {
+    return new Promise((resolve) => this.#holds.set(method, resolve));
   }
 
   unplug() {
@@ -95,15 +105,33 @@ export class Deck {
     fs.writeFileSync(join(battery, "status"), "Discharging");
   }
 
-  /** Starts vkcube under this name, by the plug-in's launch option, as Steam would. */
-  async play(name, flags = "") {
+  /** Starts vkcube under this name, with these launch options. */
+  async play(name, options, variables = {}) {
     const game = join(this.home, name);
-    fs.copyFileSync("/usr/bin/vkcube", game);
-    const { launch_option } = await this.call("state");
-    const command = launch_option.replace(" -- %command%", ` ${flags} -- "$0" --width 64 --height 64`);
-    const child = this.#spawn("sh", ["-c", `exec ${command}`, game]);
+    fs.copyFileSync("/usr/bin/vkcube-wayland", game);
+    this.#spawn("sh", ["-c", asSteamDoes(options, '"$0"'), game], variables);
     await eventually(async () => assert.equal((await this.call("state")).game?.name, name));
-    return child;
+    this.#games.push(this.status().game);
+    return this.#games.at(-1);
+  }
+
+  async end(pid) {
+    this.#games = this.#games.filter((it) => it !== pid);
+    process.kill(pid);
+    await eventually(() => assert.throws(() => process.kill(pid, 0)));
+  }
+
+  /** What a game prints of its variables and its arguments, when it is started with these options. */
+  startPrinter(options) {
+    const printer = `sh -c 'printf "VPACE=%s A=%s B=%s " "$VPACE" "$A" "$B"; printf "[%s]" "$@"' game "the game's own"`;
+    return execFileSync("sh", ["-c", asSteamDoes(options, printer)], { env: this.#environment }).toString();
+  }
+
+  /** By the display's own record of its last 20 frames. */
+  shownFps() {
+    const rows = fs.readFileSync(join(this.home, "shown.csv"), "utf8").split("\n").slice(1, -1);
+    const times = rows.map((row) => Number(row.split(",")[4])).filter(Boolean).slice(-21);
+    return Math.round(20_000 / (times[20] - times[0]));
   }
 
   writeConfig(text) {

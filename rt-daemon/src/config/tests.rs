@@ -25,11 +25,14 @@ fn parse(text: &str) -> Config {
 #[test]
 fn keys_can_be_swapped_or_switched_off() {
     let pressed = |text| parse(text).bindings().map(|chord| chord.pressed);
-    assert_eq!(pressed(""), [64, 65, 66, 63, 67]);
+    assert_eq!(pressed(""), [64, 65, 66, 63, 67, 62, 61]);
     let swapped = "[Keys]\nPrev = 'Shift_R+F7'\nnext = 'Shift_R+F6'\nlog = false\ntoggle = 'off'";
-    assert_eq!(pressed(swapped), [65, 64, 0, 0, 67]);
-    assert_eq!(pressed("keys = 'off'"), [0; 5]);
-    assert_eq!(pressed("keys.log = 'Shift_R+F9'"), [64, 65, 66, 67, 0]);
+    assert_eq!(pressed(swapped), [65, 64, 0, 0, 67, 62, 61]);
+    assert_eq!(pressed("keys = 'off'"), [0; 7]);
+    assert_eq!(
+        pressed("keys.log = 'Shift_R+F9'"),
+        [64, 65, 66, 67, 0, 62, 61]
+    );
 }
 
 #[test]

@@ -139,10 +139,18 @@ impl Bed {
         self
     }
 
-    pub fn xvfb(mut self, hz: u32) -> Self {
-        let options = "-displayfd 1 -screen 0 320x320x24 -nolisten tcp -noreset -fakescreenfps";
-        let mut server = Command::new("Xvfb");
-        let (server, display) = x_server(server.args(options.split(' ')).arg(hz.to_string()));
+    pub fn variable(&self, name: &str) -> String {
+        self.variables[OsStr::new(name)].display().to_string()
+    }
+
+    pub fn xvfb(self, hz: u32) -> Self {
+        self.xvfb_of("320x320", hz)
+    }
+
+    pub fn xvfb_of(mut self, size: &str, hz: u32) -> Self {
+        let options =
+            format!("-displayfd 1 -screen 0 {size}x24 -nolisten tcp -noreset -fakescreenfps {hz}");
+        let (server, display) = x_server(Command::new("Xvfb").args(options.split(' ')));
         self.x_server = Some(server);
         self.env("DISPLAY", display)
     }

@@ -177,6 +177,8 @@ pub enum Change {
     Work(Work),
     Habit(fn(&mut Game)),
     Feedback(Feedback),
+    /// A trial hands the cap to its plain limiter, at this phase, or takes it back.
+    Plain(Option<u8>),
     DaemonStarts,
     DaemonDies,
 }
@@ -268,7 +270,7 @@ impl Setup {
         Span::from_hz(self.refresh_hz)
     }
 
-    pub(super) fn instant(seconds: f64) -> Instant {
+    pub fn instant(seconds: f64) -> Instant {
         Self::EPOCH + Span::from_ms_f64(seconds * 1e3)
     }
 

@@ -150,6 +150,7 @@ impl<'a> World<'a> {
             Change::Work(ref work) => self.game.work = work.clone(),
             Change::Habit(change) => change(&mut self.game),
             Change::Feedback(feedback) => self.feedback = feedback,
+            Change::Plain(phase) => self.swapchain.frame_loop.set_plain(self.now, phase),
             Change::DaemonStarts => self.daemon.running = true,
             Change::DaemonDies => self.daemon.running = false,
         }

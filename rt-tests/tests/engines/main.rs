@@ -4,6 +4,7 @@
 
 mod kwin;
 mod remakes;
+mod trial;
 mod vsync;
 
 use std::ops::Range;

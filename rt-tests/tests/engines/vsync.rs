@@ -160,24 +160,36 @@ fn direct3d_12_keeps_anti_lag_unless_it_can_reach_reflex() {
 
 /// The two games run side by side, half a frame apart. A short window shows only that the second does
 /// not wait after its input, which would cost it 25 ms.
-#[test]
-fn a_cap_given_in_play_is_as_good_as_one_given_at_launch() {
+fn is_as_good_as_vpace_run(stack: Stack, method: Method) {
     let _awake = Awake::keep();
     let (modes, seconds, most_ms, most_points): (&[_], _, _, _) = match is_whole() {
         true => (&[Vsync::Off, Vsync::On], 27, 1.0, 0.5),
         false => (&[Vsync::Off], 2, 10.0, f64::INFINITY),
     };
     for &vsync in modes {
-        let (cell, anchor) = (Cell::new(Stack::D3d11, Rate::Thirty, vsync), now());
-        let at_launch = start(cell, Method::Vpace, anchor, &[]);
-        let in_play = start(cell, Method::CapInPlay, anchor + Span::from_ms(8), &[]);
-        in_play.0.bed().vpace("cap 30");
+        let (cell, anchor) = (Cell::new(stack, Rate::Thirty, vsync), now());
+        let run = start(cell, Method::Vpace, anchor, &[]);
+        let other = start(cell, method, anchor + Span::from_ms(8), &[]);
+        if method == Method::CapInPlay {
+            other.0.bed().vpace("cap 30");
+        }
         let from = now() + Span::from_secs(3);
-        let [at_launch, in_play] = [at_launch, in_play]
+        let [run, other] = [run, other]
             .each_mut()
             .map(|case| case.0.score(from..from + Span::from_secs(seconds)).unwrap());
-        println!("{cell}\n  at launch: {at_launch:.2?}\n  in play: {in_play:.2?}");
-        assert!(in_play.latency_ms < at_launch.latency_ms + most_ms);
-        assert!(in_play.off_cadence_percent <= at_launch.off_cadence_percent + most_points);
+        println!("{cell}\n  vpace run: {run:.2?}\n  {method}: {other:.2?}");
+        assert!(other.game_fps < 31.0 && other.latency_ms < run.latency_ms + most_ms);
+        assert!(other.off_cadence_percent <= run.off_cadence_percent + most_points);
     }
+}
+
+#[test]
+fn a_cap_given_in_play_is_as_good_as_one_given_at_launch() {
+    is_as_good_as_vpace_run(Stack::D3d11, Method::CapInPlay);
+}
+
+#[test]
+fn the_variables_of_vpace_env_are_as_good_as_vpace_run() {
+    is_as_good_as_vpace_run(Stack::D3d11, Method::Env);
+    is_as_good_as_vpace_run(Stack::GodotOpengl, Method::Env);
 }

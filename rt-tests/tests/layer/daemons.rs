@@ -95,8 +95,8 @@ fn two_games_share_a_daemon() {
     let pids = Vec::from_iter(bed.status().games.iter().map(|game| game.pid));
     assert_eq!(pids, [first.pid(), second.pid()]);
     bed.vpace("cap 60");
-    first.expect("cap=60 gate=vsync");
-    first.assert_holds(60.0);
+    second.expect("cap=60 gate=vsync");
+    first.assert_holds(40.0);
     first.quit();
     second.assert_holds(60.0);
     eventually("one game to be left", || {

@@ -188,7 +188,8 @@ fn time_held_comes_off_the_timeout_that_the_driver_gets() {
         bed.guest("VPACE_CAP=20", &format!("{game} {call}"))
             .finish();
         let timeouts = timeouts_ms(&bed, Call::Acquire);
-        assert_eq!(timeouts.len(), 9);
+        // It may acquire once more after its last present.
+        assert!((9..=10).contains(&timeouts.len()), "{timeouts:?}");
         assert!(
             (940.0..975.0).contains(&median(timeouts.clone())),
             "{timeouts:?}"

@@ -37,7 +37,7 @@ fn it_is_below_the_layer_and_can_speak() {
         .split_whitespace()
         .filter(|word| word.starts_with("VK_LAYER_VPACE_"));
     let layers = Vec::from_iter(layers.map(|name| &name["VK_LAYER_VPACE_".len()..]));
-    assert_eq!(layers, ["pacing_64", "test_validation", "test_driver"]);
+    assert_eq!(layers, ["pacing_64_run", "test_validation", "test_driver"]);
 }
 
 #[test]

@@ -82,7 +82,7 @@ fn it_is_offered_reflex_only_where_its_game_can_use_it() {
         let bed = Bed::new().xvfb(60);
         let game = bed.guest(variables, "--shape vkd3d --latency reflex --frames 1");
         if offered {
-            game.finish();
+            game.expect("present mode");
         } else {
             game.expect("lacks \"VK_NV_low_latency2\"");
         }

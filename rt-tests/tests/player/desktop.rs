@@ -20,7 +20,7 @@ pub struct Desktop {
     pub outer_display: String,
 }
 
-const SWAY: &str = "swaybg_command -\nxwayland force\nfocus_follows_mouse no\nbindsym F1 focus left\n\
+const SWAY: &str = "swaybg_command -\nxwayland force\nfocus_follows_mouse no\ndefault_border none\nbindsym F1 focus left\n\
     bindsym F2 move scratchpad\nbindsym F3 scratchpad show\n\
     exec echo \"$DISPLAY $WAYLAND_DISPLAY\" >displays\n";
 const OPENBOX: &str = r#"<openbox_config xmlns="http://openbox.org/3.4/rc"><keyboard><keybind key="F1">
@@ -29,13 +29,15 @@ const OPENBOX: &str = r#"<openbox_config xmlns="http://openbox.org/3.4/rc"><keyb
 
 impl Desktop {
     pub fn new(stack: Stack) -> Self {
+        Self::of_size(stack, "320x320")
+    }
+
+    pub fn of_size(stack: Stack, size: &str) -> Self {
         // Sway refuses to run as root.
-        let bed = (Bed::new().unprivileged().xvfb(120))
+        let bed = (Bed::new().unprivileged().xvfb_of(size, 120))
             .env("LIBGL_ALWAYS_SOFTWARE", "1")
             .env("LP_NUM_THREADS", "1");
-        let mut command = bed.command("sh");
-        let display = command.get_envs().find(|(name, _)| *name == "DISPLAY");
-        let outer_display = display.unwrap().1.unwrap().display().to_string();
+        let (mut command, outer_display) = (bed.command("sh"), bed.variable("DISPLAY"));
         bed.write("sway.conf", SWAY);
         bed.write("rc.xml", OPENBOX);
         command.arg("-c").arg(match stack {

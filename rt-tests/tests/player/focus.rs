@@ -112,7 +112,10 @@ fn of_two_games_in_a_session_only_the_unfocused_is_slowed_and_commands_mean_the_
     let logged = Vec::from_iter(bed.status().games.iter().map(|it| it.frame_log.is_some()));
     assert_eq!(logged, [true, false]);
 
-    let doctor = Process::spawn(bed.command(bed.program("vpace")).arg("doctor"));
+    let doctor = Process::spawn(
+        bed.command(bed.program("vpace"))
+            .args(["doctor", "--verbose"]),
+    );
     doctor.wait();
     assert!(
         doctor.stdout().contains("ok      focus"),

@@ -84,8 +84,10 @@ fn with_notifications(bed: Bed) -> (Bed, [Process; 2]) {
 }
 
 #[test]
-fn keys_start_and_stop_a_log_and_a_notification_says_so() {
+fn keys_start_and_stop_a_log_and_with_no_font_a_notification_says_so() {
     let (bed, [dunst, _bus]) = with_notifications(Bed::new().xvfb(120));
+    let no_fonts = bed.write("fonts.conf", "<fontconfig><dir>/none</dir></fontconfig>");
+    let bed = bed.env("FONTCONFIG_FILE", no_fonts);
     let name = r#"-<b>it's & "a""#;
     std::os::unix::fs::symlink(bed.program("vpace-guest"), bed.path(name)).unwrap();
     let game = bed.game(
@@ -117,7 +119,10 @@ fn keys_start_and_stop_a_log_and_a_notification_says_so() {
     let mut report = bed.command(bed.program("vpace"));
     let report = Process::spawn(report.args(["report", "--json", log.as_str().unwrap()]));
     report.succeeds();
-    let doctor = Process::spawn(bed.command(bed.program("vpace")).arg("doctor"));
+    let doctor = Process::spawn(
+        bed.command(bed.program("vpace"))
+            .args(["doctor", "--verbose"]),
+    );
     doctor.wait();
     assert!(
         doctor.stdout().contains("ok      notifications"),
@@ -132,7 +137,10 @@ fn a_bus_that_never_answers_holds_up_no_command() {
     let _deaf = std::os::unix::net::UnixListener::bind(bed.path("bus")).unwrap();
     let address = format!("unix:path={}", bed.path("bus").display());
     let bed = bed.env("DBUS_SESSION_BUS_ADDRESS", address);
-    let doctor = Process::spawn(bed.command(bed.program("vpace")).arg("doctor"));
+    let doctor = Process::spawn(
+        bed.command(bed.program("vpace"))
+            .args(["doctor", "--verbose"]),
+    );
     doctor.wait();
     let said = doctor.stdout();
     assert!(said.contains("the desktop does not answer"), "{said}");

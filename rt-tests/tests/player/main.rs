@@ -3,11 +3,15 @@
 mod battery;
 mod commands;
 mod desktop;
+mod flatpak;
 mod focus;
 mod games;
 mod grabs;
 mod keys;
 mod minimised;
+mod overlay;
+mod screen;
+mod trial;
 
 use vpace_rt_tests::guest::Frame;
 use vpace_rt_tests::harness::{Bed, Game, eventually};

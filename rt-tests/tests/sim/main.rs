@@ -9,6 +9,7 @@ mod gate;
 mod generation;
 mod handheld;
 mod plain_limiter;
+mod trial;
 
 use clap::ValueEnum;
 use vpace_rt_tests::guest::Shape;

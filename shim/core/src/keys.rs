@@ -56,6 +56,8 @@ mod tests {
             chord(F7, 0),
             chord(0, 0),
             chord(0, 0),
+            chord(0, 0),
+            chord(0, 0),
         ];
         let mut held = HeldKeys::default();
         let change = |code: &i32| held.change(&bindings, code.unsigned_abs(), *code >= 0);

@@ -131,7 +131,7 @@ fn the_daemon_and_its_privileges_are_checked() {
         .success();
     let mut doctor = std::process::Command::new(player.path("bin/vpace"));
     doctor
-        .arg("doctor")
+        .args(["doctor", "--verbose"])
         .env("XDG_CACHE_HOME", player.path("cache"));
     let text = String::from_utf8(doctor.output().unwrap().stdout).unwrap();
     assert_eq!(text.contains("ok      realtime"), allowed, "{text}");

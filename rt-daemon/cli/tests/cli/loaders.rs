@@ -77,7 +77,7 @@ fn in_one_folder_with_installed_layers_in_either_order_on_old_and_new_loaders() 
 fn with_nothing_installed_and_a_launcher_that_sets_vpace_to_1() {
     let player = Player::new().with_display();
     loads_once_and_caps(&player, &format!("{RUN} -- env VPACE=1 {CUBE} --c 3"));
-    let doctor = player.run(&format!("{RUN} -- vpace doctor"));
+    let doctor = player.run(&format!("{RUN} -- vpace doctor --verbose"));
     assert_has(&doctor.out, "not installed");
 }
 

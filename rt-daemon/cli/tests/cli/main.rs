@@ -3,6 +3,7 @@
 mod config;
 mod control;
 mod doctor;
+mod env;
 mod frame_log;
 mod games;
 mod install;

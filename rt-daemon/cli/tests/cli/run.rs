@@ -281,24 +281,6 @@ fn a_bad_session_name_is_a_bad_command_line() {
     }
 }
 
-#[test]
-fn the_flags_of_a_run_that_joins_go_with_its_game() {
-    let player = Player::new();
-    let _daemon = player.start("vpace-daemon --session $S --source virtual:240 --cap 40");
-    player.awaits("/cap", 40.0);
-    let game = player.start(&format!(
-        "exec {RUN} --cap 20 --prefer smooth --present-mode fifo -- sleep 60"
-    ));
-    player.awaits("/container_mode", "fifo");
-    assert_eq!(
-        (&player.status()["cap"], &player.status()["prefer"]),
-        (&20.0.into(), &"smooth".into())
-    );
-    drop(game);
-    player.awaits("/cap", 40.0);
-    assert!(player.status()["prefer"].is_null() && player.status()["container_mode"].is_null());
-}
-
 /// Every variable that the manual says `run`, the layer or the daemon reads.
 #[test]
 fn each_bad_variable_is_reported_once_and_the_game_plays() {

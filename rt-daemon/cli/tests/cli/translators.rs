@@ -127,7 +127,7 @@ fn a_32_bit_game_gets_it_only_with_a_32_bit_layer() {
     let player = player();
     let compile = |path: &str, machine: &[u8]| {
         let bytes = [&[0; 0x3c][..], &[0x40, 0, 0, 0], b"PE\0\0", machine].concat();
-        std::fs::write(player.path(path), bytes).unwrap();
+        std::fs::write(player.path("home").join(path), bytes).unwrap();
     };
     let run = format!("{RUN} -- ./wine 'My Game/Game.exe'");
     compile("My Game/Game.exe", &[0x4c, 0x01]);
@@ -138,7 +138,8 @@ fn a_32_bit_game_gets_it_only_with_a_32_bit_layer() {
     let manifests = format!("{RUN} -- sh -c 'ls ${{XDG_CONFIG_DIRS%%:*}}/vulkan/implicit_layer.d'");
     let has_layer = player.ok(&manifests).out.contains("vpace_32");
     assert_eq!(is_added(&player, &run), has_layer);
-    player.ok("mkdir bin/32; echo 32 > bin/32/libVkLayer_vpace.so");
+    std::fs::create_dir(player.path("bin/32")).unwrap();
+    std::fs::write(player.path("bin/32/libVkLayer_vpace.so"), "32").unwrap();
     assert!(is_added(&player, &run));
 }
 

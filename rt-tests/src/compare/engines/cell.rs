@@ -206,7 +206,9 @@ pub enum Method {
     /// `vpace run` with no cap, which a test gives later
     #[value(skip)]
     CapInPlay,
-    /// The same, from the build that `--baseline` names
+    /// Only the variables of `vpace env`, beside a daemon that runs already
+    Env,
+    /// `vpace run`, from the build that `--baseline` names
     Baseline,
     /// The game is told the grid and its own costs
     Floor,
@@ -219,7 +221,7 @@ impl Method {
     }
 
     pub(super) fn is_vpace(self) -> bool {
-        matches!(self, Self::Vpace | Self::Baseline)
+        matches!(self, Self::Vpace | Self::Env | Self::Baseline)
     }
 }
 
@@ -232,6 +234,7 @@ impl fmt::Display for Method {
             Self::Bare => "without vpace",
             Self::Vpace => "vpace",
             Self::CapInPlay => "vpace, cap in play",
+            Self::Env => "vpace env",
             Self::Baseline => "baseline",
             Self::Floor => "floor",
         })

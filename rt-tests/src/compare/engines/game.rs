@@ -202,6 +202,16 @@ fn add_limiter(
             let asks = cell.rate == Rate::GpuBound && cell.stack.parts().0 != Engine::D3d11Reflex;
             command.args(asks.then_some("--prefer=latency")).arg("--");
         }
+        Method::Env => {
+            let script = r#"vpace=$1 flags=$2; shift 2
+                { "$vpace-daemon" ${flags% *} --ready-fd 1 & } | read -r _
+                eval "$("$vpace" env $flags -- "$@")"; exec "$@""#;
+            let flags = format!("--session={} --cap={}", bed.session(), cap.unwrap_or(0));
+            command
+                .args(["sh", "-c", script, "sh"])
+                .arg(vpace)
+                .arg(flags);
+        }
         Method::Late | Method::Early => {
             let config = format!(
                 "no_display,fps_limit={},fps_limit_method={}",

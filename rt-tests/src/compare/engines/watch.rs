@@ -73,6 +73,14 @@ impl Watch {
         Ok(inputs.filter(|at| window.contains(at)).collect())
     }
 
+    /// Of each frame that was shown, when the game read its input and when it was first shown. It
+    /// waits until `end` is over.
+    pub fn shown_until(&mut self, end: Instant) -> Result<Vec<[Instant; 2]>> {
+        self.commits(end..end)?;
+        let shown = |frame: Frame| Some([frame.input, frame.flash?.shown.at]);
+        Ok(self.frames().into_iter().filter_map(shown).collect())
+    }
+
     /// What the game and its limiter have said.
     pub fn stderr(&self) -> String {
         self.game.process.stderr()

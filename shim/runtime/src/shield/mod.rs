@@ -135,7 +135,7 @@ unsafe fn raise(caller: *mut Caller) {
     unsafe {
         cancellation::pthread_setcancelstate(cancellation::OFF, &raw mut (*caller).cancel_state);
         let mask = (&raw mut (*caller).mask).cast();
-        libc::pthread_sigmask(libc::SIG_BLOCK, &raw const FROM_OUTSIDE, mask);
+        set_mask(libc::SIG_BLOCK, &raw const FROM_OUTSIDE, mask);
     }
 }
 
@@ -144,9 +144,18 @@ unsafe fn lower(caller: *mut Caller) {
     // SAFETY: `raise` has filled both in.
     unsafe {
         let mask = (&raw const (*caller).mask).cast();
-        libc::pthread_sigmask(libc::SIG_SETMASK, mask, null_mut());
+        set_mask(libc::SIG_SETMASK, mask, null_mut());
         cancellation::pthread_setcancelstate((*caller).cancel_state, null_mut());
     }
+}
+
+/// Not by `pthread_sigmask`, which lets glibc's signal for cancelling through. One that is on its way
+/// ends a thread of the asynchronous type even after cancelling has been switched off.
+#[inline(always)]
+unsafe fn set_mask(how: c_int, mask: *const sigset_t, before: *mut sigset_t) {
+    const KERNELS_SET: usize = 8;
+    // SAFETY: the caller gives live sets, which are at least as large as the kernel's.
+    unsafe { libc::syscall(libc::SYS_rt_sigprocmask, how, mask, before, KERNELS_SET) };
 }
 
 mod cancellation {
