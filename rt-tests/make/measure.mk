@@ -46,7 +46,7 @@ JITTER_SECONDS ?= 30
 GAME_PACKAGES := libvulkan1 libwayland-client0 libxcb1 mesa-vulkan-drivers
 
 bench: build mangohud ## Run the criterion benches, then each speed and memory target beside its peer
-	$(NEED) $(GAME_PACKAGES) libegl1 libgl1 libgl1-mesa-dri mangohud rt-tests xvfb
+	$(NEED) $(GAME_PACKAGES) fonts-dejavu-core libegl1 libgl1 libgl1-mesa-dri mangohud rt-tests xvfb
 	target/release/vpace-bench
 	target/release/vpace-targets
 

@@ -7,6 +7,7 @@ mod daemon;
 mod layer;
 mod memory;
 mod opengl;
+mod panel;
 mod row;
 mod subscribers;
 
@@ -30,6 +31,8 @@ pub enum Group {
     Subscribers,
     /// The uncapped layer and OpenGL shim; needs MangoHud, lavapipe and Xvfb
     Layer,
+    /// The panel over a game; needs Xvfb and a font
+    Panel,
 }
 
 impl Group {
@@ -39,6 +42,7 @@ impl Group {
             Self::WakeUps => wake_ups(),
             Self::Daemon => daemon::measure(),
             Self::Battery => battery::measure(),
+            Self::Panel => panel::measure(),
             Self::Subscribers => subscribers::measure(),
             Self::Layer => Ok([layer::measure()?, opengl::measure()?].concat()),
         }

@@ -46,11 +46,12 @@ fn text(java: &mut JNIEnv, string: &JString) -> Result<String> {
 
 fn texts(java: &mut JNIEnv, array: &JObjectArray) -> Result<Vec<OsString>> {
     let length = java.get_array_length(array)?;
+    // A frame for each, as Android allows a call only so many references.
     let element = |at| {
-        let string = JString::from(java.get_object_array_element(array, at)?);
-        let found = text(java, &string)?;
-        java.delete_local_ref(string)?;
-        Ok(found.into())
+        java.with_local_frame(8, |java| {
+            let string = JString::from(java.get_object_array_element(array, at)?);
+            text(java, &string).map(OsString::from)
+        })
     };
     (0..length).map(element).collect()
 }

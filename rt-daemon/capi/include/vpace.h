@@ -44,7 +44,7 @@ typedef enum vpace_result {
   // There is no daemon, or it has gone.
   VPACE_ERROR_NOT_RUNNING = -9,
   VPACE_ERROR_UNRESPONSIVE = -10,
-  // The latch has no room for another commit.
+  // The latch has no room for another commit, or a buffer none for what it is to hold.
   VPACE_ERROR_FULL = -11,
   // A system call failed, or the daemon is of a release that does not understand the call.
   VPACE_ERROR_SYSTEM = -12,
@@ -138,6 +138,22 @@ typedef void (*vpace_frame_fn)(void *user, const struct vpace_frame *frame);
 extern "C" {
 #endif // __cplusplus
 
+// Gives the variables that `vpace run` would set or unset to start a game in this host's session.
+//
+// `libraries` is the folder of vpace's libraries, such as /usr/lib/vpace. `command` is the game's
+// argv, or NULL. `environment` is the envp that it would have without vpace; NULL is this
+// process's. Manifests are written into the cache folder that XDG_CACHE_HOME or HOME names there.
+//
+// `buffer` gets "NAME=value" for each variable to set and "NAME" for each to unset. Each ends in a
+// NUL, and an empty one ends them. `*size` is its size, and is set to what they take. If that is
+// more, the result is VPACE_ERROR_FULL, and `buffer` is not written to and may be NULL.
+enum vpace_result vpace_game_environment(const struct vpace_host *host,
+                                         const char *libraries,
+                                         const char *const *command,
+                                         const char *const *environment,
+                                         char *buffer,
+                                         size_t *size);
+
 // Starts a daemon on threads of this process. On failure `*host` is NULL.
 enum vpace_result vpace_start(const struct vpace_options *options, struct vpace_host **host);
 
@@ -172,7 +188,8 @@ enum vpace_result vpace_set_generation(const struct vpace_host *host, uint32_t m
 enum vpace_result vpace_set_generation_lead(const struct vpace_host *host, int64_t lead_ns);
 
 // `prefer` is "latency", "balanced" or "smooth". NULL leaves the choice to each game's own settings.
-enum vpace_result vpace_set_prefer(const struct vpace_host *host, const char *prefer);
+enum vpace_result vpace_set_prefer(const struct vpace_host *host,
+                                   const char *prefer);
 
 // Says whether the compositor has a divisor limiter, and the mailbox hold. It stands until the
 // next call, or until the handle is gone.

@@ -71,7 +71,7 @@ fn answers(mut from: UnixStream, mut to: UnixStream, present: u8) -> io::Result<
             answer = more(&mut from, answer, rest)?;
         }
         if answer[..2] == [GE_GENERIC_EVENT, present]
-            && number(&answer[8..10]) == COMPLETE_NOTIFY_EVENT.into()
+            && number(&answer[8..10]) == usize::from(COMPLETE_NOTIFY_EVENT)
         {
             let us = now().as_ns() / 1000;
             answer[24..40].copy_from_slice([us, us / 16_666].map(u64::to_le_bytes).as_flattened());

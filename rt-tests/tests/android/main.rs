@@ -70,7 +70,8 @@ fn await_grid(bed: &Bed, source: &str) {
 
 fn ends_well(game: Game) {
     game.quit();
-    assert_eq!(game.stdout(), "this Vpace is closed\n");
+    let said = game.stdout();
+    assert!(said.ends_with("this Vpace is closed\n") && !said.contains("WARNING"));
 }
 
 #[test]

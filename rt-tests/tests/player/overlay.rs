@@ -174,7 +174,7 @@ fn auto_shows_its_step_and_the_config_turns_the_sign_off_but_not_the_panel() {
 
     configure(&bed, "sign = 'off'");
     eventually("the config", || {
-        (field(&bed, "/settings/sign") == "off").then_some(())
+        (field(&bed, "/settings/sign") == "false").then_some(())
     });
     bed.vpace("cap 20");
     for _ in 0..10 {

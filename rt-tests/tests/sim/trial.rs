@@ -101,7 +101,11 @@ fn each_arm_scores_as_it_does_in_a_whole_run_of_its_own() {
         let mean = |figure: fn(&Outcome) -> f64| outcomes.iter().map(figure).sum::<f64>() / 20.0;
         assert_near(mean(|it| it.uneven_percent.vpace.mean), vpace[1], 0.5);
         assert_near(mean(|it| it.latency_ms.unwrap().vpace.mean), vpace[2], 1.0);
-        assert_near(mean(|it| it.uneven_percent.plain.mean), plain[1], 2.0);
+        // That peer sleeps on the game's thread, which in a translator is not the one that presents.
+        if shape == Shape::Serial {
+            assert_near(mean(|it| it.uneven_percent.plain.mean), plain[1], 2.0);
+            assert_near(mean(|it| it.latency_ms.unwrap().plain.mean), plain[2], 1.0);
+        }
         assert!(
             outcomes
                 .iter()

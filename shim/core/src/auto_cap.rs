@@ -5,7 +5,7 @@
 
 use crate::frame::Need;
 use heapless::{HistoryBuf, Vec};
-use vpace_uapi::client::Display;
+use vpace_uapi::client::{Display, GatePoint};
 use vpace_uapi::{Cap, Instant, Rate, Record, Span};
 
 /// A frame that takes longer is a hitch or a loading screen, and says nothing about the game.
@@ -59,6 +59,7 @@ pub(crate) struct AutoCap {
     back_off: Span,
     no_raise_before: Instant,
     trial: Option<Trial>,
+    timed_from: Option<GatePoint>,
     last_frame: Instant,
     gaps: HistoryBuf<Span, PACE_FRAMES>,
     /// The pace at which the game was last found to sleep in a limiter of its own.
@@ -72,8 +73,13 @@ impl AutoCap {
         cap_allowing(self.need, page)
     }
 
-    pub fn learn(&mut self, now: Instant, frame: Need, page: &Record) {
+    /// `is_steadied` says that the game seems to sleep between its frames, where they are not timed.
+    pub fn learn(&mut self, now: Instant, frame: Need, is_steadied: bool, page: &Record) {
         self.try_step(frame);
+        // A limiter's sleep counts from one point and not from another.
+        if self.timed_from.replace(frame.point) != Some(frame.point) {
+            self.stretch.clear();
+        }
         self.gaps
             .write(now - core::mem::replace(&mut self.last_frame, now));
         let mut need = if self.is_serial {
@@ -81,8 +87,11 @@ impl AutoCap {
         } else {
             frame.busier
         };
+        if is_steadied && frame.whole < self.pace().scaled(1.0 - SAME_PACE) {
+            self.own_pace = self.pace();
+        }
         if (self.pace() - self.own_pace).abs() < self.own_pace.scaled(SAME_PACE) {
-            need = need.min(page.interval_of(self.cap(page)).unwrap_or(need));
+            need = need.min(self.need);
         }
         if need < LOADING {
             if self.stretch.is_empty() {

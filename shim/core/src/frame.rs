@@ -64,6 +64,7 @@ pub(crate) struct Scanout {
 pub(crate) struct Need {
     pub whole: Span,
     pub busier: Span,
+    pub point: GatePoint,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -129,7 +130,12 @@ impl Frame {
             true => whole,
             false => (whole - on_gpu).max(ready - self.offered.max(free)),
         };
-        Some(Need { whole, busier })
+        let point = self.start.point;
+        Some(Need {
+            whole,
+            busier,
+            point,
+        })
     }
 
     /// The same, where the GPU's work cannot be timed.

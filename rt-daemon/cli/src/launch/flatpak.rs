@@ -83,22 +83,16 @@ impl<'a> Flatpak<'a> {
             OsString::from(format!("--filesystem={path}{mode}"))
         };
         let mut options = Vec::from_iter(game.folders.iter().map(|folder| share(folder, ":ro")));
-        // An app with no network reaches only a socket's file. In there the runtime folder has another path.
-        let socket = daemon
-            .session_files()
-            .into_iter()
-            .chain([*daemon])
-            .find_map(|it| Some(it.path()?.to_owned()).filter(|it| it.exists()));
-        let runtime = std::env::var_os("XDG_RUNTIME_DIR").filter(|_| daemon.path().is_none());
-        options.extend(socket.map(
-            |file| match runtime.and_then(|it| file.strip_prefix(it).ok()) {
-                Some(rest) => share(&Path::new("xdg-run").join(rest), ":ro"),
-                None => share(&file, ":ro"),
-            },
-        ));
+        // An app with no network reaches only a socket's file.
+        let files = daemon.session_files().into_iter().chain([*daemon]);
+        let socket = Vec::from_iter(files.filter_map(|it| Some(it.path()?.to_owned())));
+        let socket = socket.into_iter().find(|file| file.exists());
+        options.extend(socket.iter().map(|file| share(file, ":ro")));
+        let mut variables = game.variables.clone();
+        variables.extend(socket.map(|file| (env::SOCKET, Some(file.into()))));
         let log = game.variables.get(env::FRAME_LOG).cloned().flatten();
         options.extend(log.map(|log| share(&PathBuf::from(log), "")));
-        options.extend(game.variables.iter().map(|(name, value)| match value {
+        options.extend(variables.iter().map(|(name, value)| match value {
             Some(value) => {
                 [format!("--env={name}=").as_ref(), value.as_os_str()].join(OsStr::new(""))
             }

@@ -148,7 +148,8 @@ impl Pacer {
             && let Some(need) =
                 (self.frames.newest_first().next()).and_then(|it| it.need_without_fence())
         {
-            self.auto_cap.learn(now, need, page);
+            self.auto_cap
+                .learn(now, need, self.habits.rhythm.is_steadied(), page);
         }
     }
 
@@ -226,14 +227,11 @@ impl Pacer {
         else {
             return;
         };
-        if self.plain.is_some() {
-            // Its frames queue, which would count as their cost.
-            return;
-        }
         if let Some(before) = before.filter(|_| frame.arrived().is_some()) {
             self.gpu_queue.learn(frame, before);
             if let Some((page, need)) = self.auto_page.as_ref().zip(frame.need(before)) {
-                self.auto_cap.learn(frame.offered, need, page);
+                self.auto_cap
+                    .learn(frame.offered, need, self.habits.rhythm.is_steadied(), page);
             }
         }
         if self.decider.settings.aim {

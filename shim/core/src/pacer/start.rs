@@ -163,7 +163,9 @@ impl Pacer {
     pub(super) fn book(&mut self, now: Instant, point: GatePoint, call: &Call) -> Start {
         let mut start = Start::ungated(now);
         let overslept = (call.wait.until).map_or(Span::ZERO, |until| call.wait.ended - until);
-        (start.point, start.correction) = (point, Some(overslept.max(Span::ZERO)));
+        // Under a plain limiter a frame queues, which would count as its cost.
+        let correction = self.plain.is_none().then_some(overslept.max(Span::ZERO));
+        (start.point, start.correction) = (point, correction);
         if let Some(decision) = self.decision {
             (start.cap, start.gate) = (decision.pacing.cap, decision.pacing.gate);
         }
