@@ -51,7 +51,7 @@ pub fn x11_feedback(
     window: u32,
     uses_present: bool,
 ) -> Option<Box<dyn FeedbackSource>> {
-    let uses_present = uses_present && !Link::get().reader().read().hosted;
+    let uses_present = uses_present && !Link::get().record().hosted;
     let serve = move |server, opened| drop(serve(server, window, uses_present, opened));
     Some(Box::new(on_own_connection(display, serve)?))
 }

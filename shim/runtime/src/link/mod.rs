@@ -28,7 +28,7 @@ use std::time::Duration;
 use vpace_shim_core::{ImageCounts, ModeSet, Plan, plan_swapchain};
 use vpace_uapi::client::Engine;
 use vpace_uapi::os::{now, sleep_until};
-use vpace_uapi::{Cap, PresentMode, Span};
+use vpace_uapi::{Cap, Instant, PresentMode, Record, Span};
 
 /// The helper empties a busy ring every 40 ms, so this carries 12,000 frames a second.
 const RING_EVENTS: usize = 512;
@@ -41,6 +41,7 @@ pub struct Link {
     shared: &'static Shared,
     requests: mpsc::Sender<Request>,
     swapchains_opened: AtomicU32,
+    first_grid_by: OnceLock<Instant>,
     process: Process,
     in_child: OnceLock<Box<Link>>,
 }
@@ -77,6 +78,7 @@ impl Link {
             shared,
             requests,
             swapchains_opened: AtomicU32::new(0),
+            first_grid_by: OnceLock::new(),
             process: Process::this(),
             in_child: OnceLock::new(),
         }
@@ -102,8 +104,7 @@ impl Link {
         offered: ModeSet,
         images: ImageCounts,
     ) -> Plan {
-        self.await_first_grid();
-        let record = *self.reader().read();
+        let record = self.record();
         plan_swapchain(
             now(),
             &record,
@@ -114,12 +115,18 @@ impl Link {
         )
     }
 
+    /// The page, for setting a swapchain up.
+    pub(crate) fn record(&self) -> Record {
+        self.await_first_grid();
+        *self.reader().read()
+    }
+
     /// Gives the daemon a moment before the first swapchain, whose mode may be fixed for good.
     fn await_first_grid(&self) {
         if self.swapchains_opened.load(Ordering::Relaxed) > 0 {
             return;
         }
-        let deadline = now() + FIRST_GRID_WAIT;
+        let deadline = *self.first_grid_by.get_or_init(|| now() + FIRST_GRID_WAIT);
         let mut reader = self.reader();
         while now() < deadline {
             // Acquire: pairs with the helper's store, made after it has attached the page.
