@@ -34,6 +34,7 @@ class Game(TypedDict):
     even_caps: list[float]
     prefer: str
     summary: str | None
+    advice: str | None
 
 
 class Trial(TypedDict):
@@ -100,6 +101,7 @@ def game_of(status: dict[str, Any]) -> Game | None:
         "even_caps": status["even_caps"],
         "prefer": status["prefer"] or "balanced",
         "summary": status["summary"],
+        "advice": status["advice"],
     }
 
 
@@ -125,8 +127,7 @@ class Plugin:
                 program.chmod(0o755)
 
     async def _unload(self) -> None:
-        if self._trial is not None:
-            self._trial.cancel()
+        await self.stop_trial()
 
     async def program(self) -> str:
         """As a word for the shell."""
@@ -147,7 +148,7 @@ class Plugin:
         try:
             game = game_of(json.loads((await vpace("status", "--json")).text))
         except VpaceError as error:
-            if not str(error).startswith("no session is running"):
+            if not str(error).startswith(("no session is running", "several sessions")):
                 raise
             game = None
         state: State = {"game": game, "defaults": {}, "config_error": None, "trial": None}
@@ -155,7 +156,7 @@ class Plugin:
             state["defaults"] = json.loads((await vpace("default", "--json")).text)
         except VpaceError as error:
             state["config_error"] = str(error)
-        if self._trial is not None:
+        if self._trial is not None and game and self._trial.get_name() == game["session"]:
             is_over = self._trial.done()
             text = self._trial.result() if is_over else "Close this menu, and play for a minute."
             state["trial"] = {"is_running": not is_over, "text": text}
@@ -185,5 +186,10 @@ class Plugin:
             await vpace("forget", f"--session={session}")
 
     async def start_trial(self, session: str) -> None:
-        if self._trial is None or self._trial.done():
-            self._trial = asyncio.create_task(play_trial(session))
+        await self.stop_trial()
+        self._trial = asyncio.create_task(play_trial(session), name=session)
+
+    async def stop_trial(self) -> None:
+        if self._trial is not None:
+            self._trial.cancel()
+        self._trial = None

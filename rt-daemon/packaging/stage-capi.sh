@@ -4,4 +4,5 @@ set -eu
 install -D -m 644 -t "$2/lib" "$1/libvpace.so" "$1/libvpace.a"
 install -D -m 644 -t "$2/include" rt-daemon/capi/include/vpace.h
 mkdir -p "$2/lib/pkgconfig"
-sed "s/@VERSION@/$(cargo pkgid -p vpace-capi | sed 's/.*@//')/" rt-daemon/capi/vpace.pc.in >"$2/lib/pkgconfig/vpace.pc"
+version=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+sed "s/@VERSION@/$version/" rt-daemon/capi/vpace.pc.in >"$2/lib/pkgconfig/vpace.pc"

@@ -12,8 +12,8 @@ stripped -t "$prefix/bin" "$built/vpace" "$built/vpace-daemon" "$built/vpace-jit
 stripped -m 644 -t "$prefix/lib/vpace/64" "$built/libVkLayer_vpace.so" "$built/libvpace_gl.so"
 rt-daemon/packaging/stage-capi.sh "$built" "$prefix"
 target/release/examples/share "$prefix"
-if [ "$machine" = x86_64 ]; then
-    built=target/i686-unknown-linux-gnu/release
+built=target/i686-unknown-linux-gnu/release
+if [ "$machine" = x86_64 ] && [ -e $built/libvpace_gl.so ]; then
     stripped -m 644 -t "$prefix/lib/vpace/32" $built/libVkLayer_vpace.so $built/libvpace_gl.so
 else
     rm "$prefix/share/vulkan/implicit_layer.d/vpace_32.json"

@@ -73,7 +73,9 @@ dist-aarch64: share ## Build the tarball for ARM Linux into target/dist-aarch64
 
 INSTALL_FOLDER = $(if $(PREFIX),--prefix '$(PREFIX)')
 
-install: dist-build ## Install into ~/.local, or into the folder PREFIX
+install: build share ## Install into ~/.local, or into the folder PREFIX
+	@[ "$$(uname -m)" != x86_64 ] || $(MAKE) layer-32 || \
+		echo "32-bit games will not be paced: that needs your distribution's 32-bit C library and Rust's $(I686)." >&2
 	rt-daemon/packaging/tarball.sh "$$(uname -m)" target/release target/install
 	target/install/stage/*/install.sh $(INSTALL_FOLDER)
 

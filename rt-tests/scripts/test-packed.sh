@@ -51,8 +51,7 @@ for prefix in "$work/tarball" "$work/deb/usr" "$work/arch/usr" "$work/decky/vpac
 done
 
 for prefix in "$work/tarball" "$work/deb/usr" "$work/arch/usr"; do
-    rm -rf "$work/home" && mkdir "$work/home" && ln -s "$prefix" "$work/home/.local"
-    said=$(HOME=$work/home XDG_RUNTIME_DIR=$work/home \
+    said=$(XDG_RUNTIME_DIR=$work \
         systemd-analyze --user --man=no verify "$prefix/share/systemd/user/vpace.service" 2>&1) || fail "$said"
     ! echo "$said" | grep vpace.service || fail "systemd finds fault with the unit"
 done

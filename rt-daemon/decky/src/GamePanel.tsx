@@ -1,6 +1,6 @@
 import { PanelSection } from "@decky/ui";
 import { useState } from "react";
-import { type Game, type Prefer, type State, forget, keep, setCap, setPrefer, startTrial } from "./backend";
+import { type Game, type Prefer, type State, forget, keep, setCap, setPrefer, startTrial, stopTrial } from "./backend";
 import { USUAL_CAPS, capLabel, capStops } from "./caps";
 import { ButtonRow, type Outcome, OutcomeRow, StopsRow, TextRow, failed } from "./rows";
 import type { Polled } from "./usePolledState";
@@ -39,6 +39,7 @@ export function GamePanel({ game, trial, change }: { game: Game; trial: State["t
   return (
     <PanelSection title={game.name}>
       {game.summary && <TextRow>{game.summary}</TextRow>}
+      {game.advice && <TextRow label="This cap is not smooth">{game.advice}</TextRow>}
       <StopsRow
         label="Cap"
         description={origin(game) + OUTRANKED[game.cap_from]}
@@ -73,12 +74,11 @@ export function GamePanel({ game, trial, change }: { game: Game; trial: State["t
       </ButtonRow>
       <OutcomeRow outcome={outcome} />
       <ButtonRow
-        disabled={trial?.is_running}
         onClick={() => {
-          act({}, () => startTrial(game.session));
+          act({}, () => (trial?.is_running ? stopTrial() : startTrial(game.session)));
         }}
       >
-        Does vpace help?
+        {trial?.is_running ? "Stop the trial" : "Does vpace help?"}
       </ButtonRow>
       {trial && <TextRow label={trial.is_running ? "A trial is running" : "The last trial"}>{trial.text}</TextRow>}
     </PanelSection>

@@ -16,6 +16,7 @@ export interface Game {
   even_caps: number[];
   prefer: Prefer;
   summary: string | null;
+  advice: string | null;
 }
 
 export interface State {
@@ -36,6 +37,7 @@ export const storeSwitches = callable<[stored: Stored], null>("store_switches");
 export const getState = callable<[], State>("state");
 export const setDefault = callable<[key: DefaultKey, cap: Cap], null>("set_default");
 export const forget = callable<[session: string], null>("forget");
+export const stopTrial = callable<[], null>("stop_trial");
 export const startTrial = callable<[session: string], null>("start_trial");
 export const setCap = callable<[session: string, cap: Cap], null>("set_cap");
 export const setPrefer = callable<[session: string, prefer: Prefer], null>("set_prefer");

@@ -25,7 +25,7 @@ export function OutcomeRow({ outcome }: { outcome: Outcome | null }) {
   return outcome && <TextRow label={outcome.label}>{outcome.text}</TextRow>;
 }
 
-export function ButtonRow(props: { onClick: () => void; disabled?: boolean; children: string }) {
+export function ButtonRow(props: { onClick: () => void; children: string }) {
   return (
     <PanelSectionRow>
       <ButtonItem layout="below" {...props} />

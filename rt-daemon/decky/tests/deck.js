@@ -123,8 +123,8 @@ export class Deck {
 
   /** What a game prints of its variables and its arguments, when it is started with these options. */
   startPrinter(options) {
-    const printer = `sh -c 'printf "VPACE=%s A=%s B=%s " "$VPACE" "$A" "$B"; printf "[%s]" "$@"' game "the game's own"`;
-    return execFileSync("sh", ["-c", asSteamDoes(options, printer)], { env: this.#environment }).toString();
+    const printer = `sh -c 'printf "VPACE=%s A=%s B=%s " "$VPACE" "$A" "$B"; printf "[%s]" "$@"; echo' game "the game's own"`;
+    return execFileSync("sh", ["-c", asSteamDoes(options, printer)], { env: this.#environment, stdio: "pipe" }).toString().split("\n")[0];
   }
 
   /** By the display's own record of its last 20 frames. */

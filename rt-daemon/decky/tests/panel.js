@@ -27,6 +27,7 @@ test("a player switches vpace on, caps a game, runs a trial, and switches it off
   await menu.shows(/<i>A "b" \$\(c\) é.*From the default cap/);
   await eventually(async () => assert.deepEqual((await menu.slider("Cap")).notches, ["20", "30", "45", "60", "Auto", "Off"]));
   await slidersAre("45", "Balanced");
+  await menu.shows(/This cap is not smooth.*nearest even caps are 30/);
 
   const deliverOldState = await deck.holdNextAnswer("state");
   await menu.slide("Cap", "Auto");
@@ -43,6 +44,8 @@ test("a player switches vpace on, caps a game, runs a trial, and switches it off
   await runsAt(20);
   await menu.shows(/held there by vpace.*Set until the game ends/);
 
+  await menu.press("Does vpace help?");
+  await menu.press("Stop the trial");
   await menu.press("Does vpace help?");
   await menu.shows(/A trial is running/);
   await menu.close();
@@ -61,7 +64,7 @@ test("a player switches vpace on, caps a game, runs a trial, and switches it off
   await menu.shows(/No game is running on vpace/);
   game = await play();
   await slidersAre("20", "Smooth");
-  await menu.shows(/Kept for this game\./);
+  await menu.shows(/Kept for this game\..*Does vpace help\?Every game/);
   await menu.press("Forget what is kept");
   await slidersAre("45", "Balanced");
 

@@ -4,6 +4,7 @@ use super::Control;
 use super::peer::{Peer, Role};
 use crate::config::Config;
 use crate::log::Level;
+use crate::player::Job;
 use crate::policy::{Policy, even};
 use crate::publish::Settings;
 use crate::source::Source;
@@ -48,6 +49,15 @@ impl Control {
         self.settings = settings;
     }
 
+    /// Each game's, as the policy last decided.
+    fn caps(&self) -> Vec<(u32, Option<CapSetting>)> {
+        let cap = |peer: &Peer| match &peer.role {
+            Role::Game(state) => Some((state.identity.pid, state.identity.decided.settings.cap)),
+            _ => None,
+        };
+        self.peers.iter().filter_map(cap).collect()
+    }
+
     /// Takes in a saved `config.toml`, and a change of power. Says once if a cap cannot be even.
     pub(super) fn follow_player(&mut self, config_stirred: bool, now: Instant) {
         let Some(player) = &mut self.player else {
@@ -60,7 +70,11 @@ impl Control {
             self.log.say(Level::Warn, line);
         }
         if std::mem::replace(&mut self.policy.on_battery, on_battery) != on_battery || was_saved {
+            let before = self.caps();
             self.apply_policy();
+            for (pid, _) in self.caps().into_iter().filter(|it| !before.contains(it)) {
+                self.player.iter().for_each(|it| it.act(pid, Job::ShowCap));
+            }
         }
         // As soon as there is a grid to judge the cap by.
         let record = self.record();

@@ -97,7 +97,16 @@ impl Control {
         let program = inspect(pid, name);
         self.policy.programs.insert(peer.id, program.clone());
         let game = GameState::new(&program, clock_offset(pid), now);
-        let controls = (self.policy).controls(&program, &self.policy.decide(&program), None);
+        let decided = self.policy.decide(&program);
+        if decided.launcher && program.launch.flags.cap.is_some() && self.games_seen == 0 {
+            let line = format!(
+                "by its name {} is a launcher, which gets no --cap; if it is the game, put \
+                 `launcher = false` in its section of config.toml",
+                game.identity.name
+            );
+            self.log.say(Level::Info, line);
+        }
+        let controls = self.policy.controls(&program, &decided, None);
         let page = match game.clock_complaint() {
             Some(why) => {
                 let line = format!("{why}; its cap runs on the clock");

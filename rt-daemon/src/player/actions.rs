@@ -44,6 +44,8 @@ pub(super) fn carry_out(address: &Address, pid: u32, job: Job) -> anyhow::Result
 pub fn save(game: &Game, key: &str, value: &str) -> anyhow::Result<String> {
     let (name, section) = (&game.name, &game.section);
     let mut entries = vec![(key, value)];
+    // Or else its section would count for the game that it starts.
+    entries.extend(game.decided.launcher.then_some(("launcher", "true")));
     entries.extend((section.table == "saved").then_some(("name", name.as_str())));
     let path = config::save(section, &entries).context("nothing was changed")?;
     Ok(format!("saved for {name} in {}", path.display()))

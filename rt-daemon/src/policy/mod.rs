@@ -98,14 +98,24 @@ impl Policy {
         let mut first_run = self.session.launch.flags.clone();
         first_run.fill_from(&self.session.variables);
 
-        let mut layers = Vec::from_iter(chosen.iter().filter(is_newer).map(Choice::layer));
+        // A command with no game sets a default, unless it changes a flag of one that is starting.
+        let (defaults, others): (Vec<_>, Vec<_>) = chosen.iter().partition(|it| {
+            let changes_flag = is_newer(it) && program.launch.flags.get(it.key()).is_some();
+            (it.origin, it.game) == (Origin::Command, None) && !changes_flag
+        });
+        let (newer, older): (Vec<_>, Vec<_>) = others.into_iter().partition(is_newer);
+        let started_by = (program.launch.names.iter().filter_map(by_name))
+            .filter(|(_, it)| it.launcher != Some(Switch(true)));
+
+        let mut layers = Vec::from_iter(newer.into_iter().map(Choice::layer));
         layers.push((Origin::Flag, program.launch.flags.clone()));
-        layers.extend(chosen.iter().filter(|it| !is_newer(it)).map(Choice::layer));
+        layers.extend(older.into_iter().map(Choice::layer));
         layers.push((Origin::Variable, program.variables.clone()));
         layers.extend(saved.filter_map(|section| file(Origin::Saved, section)));
         layers.extend(by_name(&program.name));
-        layers.extend(program.launch.names.iter().filter_map(by_name));
+        layers.extend(started_by);
         layers.extend(steam.and_then(|section| file(Origin::Steam, section)));
+        layers.extend(defaults.into_iter().map(Choice::layer));
         layers.push((Origin::Session, first_run));
         if launcher {
             // The rest is meant for its game.
@@ -128,14 +138,19 @@ impl Policy {
             let declared = self.declared(it, |it| it.launcher);
             declared.or(it.is_named_for_a_job().then_some(true))
         };
-        let is_its_game =
-            |it: &Program| it.launch == program.launch && !known(it).unwrap_or(it.is_browser);
+        let is_its_game = |it: &Program| {
+            let started_together = (&it.launch, it.steam_id) == (&program.launch, program.steam_id);
+            started_together && it.launch.at_ns != 0 && !known(it).unwrap_or(it.is_browser)
+        };
         known(program)
             .unwrap_or_else(|| program.is_browser && self.programs.values().any(is_its_game))
     }
 
     /// Where a save for this game goes.
     pub fn section(&self, program: &Program) -> Section {
+        if self.is_launcher(program) {
+            return Section::new("game", &program.name);
+        }
         let is_engine = self.declared(program, |it| it.engine);
         program.own_section(is_engine.unwrap_or_else(|| program.is_named_as_an_engine()))
     }

@@ -6,14 +6,15 @@ const PID: u32 = 7;
 const LAUNCHED_AT: u64 = 100;
 
 /// The sources of a game's cap, in the manual's order, which is the strongest first.
-const SOURCES: [(Origin, &str); 9] = [
+const SOURCES: [(Origin, &str); 10] = [
     (Origin::Command, "a key, a command or a host's call since"),
     (Origin::Flag, "a flag of its `vpace run`"),
-    (Origin::Daemon, "what was set for the whole session before"),
+    (Origin::Daemon, "what `vpace-daemon --cap` or a host set"),
     (Origin::Variable, "a variable"),
     (Origin::Saved, "its `[saved]` section"),
     (Origin::Game, "its `[game]` section"),
     (Origin::Steam, "its `[steam]` section"),
+    (Origin::Command, "a command that was given with no game"),
     (
         Origin::Session,
         "the flags and variables of the `vpace run` that started",
@@ -66,6 +67,7 @@ fn decided_by(sources: &[(Origin, u64, &str)]) -> (String, Origin) {
             entry.or_default().cap = cap.parse().ok();
         };
         match origin {
+            Origin::Command if at_ns < LAUNCHED_AT => set(&mut policy, origin, None, at_ns, cap),
             Origin::Key | Origin::Command => set(&mut policy, origin, Some(PID), at_ns, cap),
             Origin::Host | Origin::Daemon => set(&mut policy, origin, None, at_ns, cap),
             Origin::Flag => game.launch.flags.cap = cap.parse().ok(),
@@ -89,11 +91,11 @@ fn of_every_pair_of_sources_the_stronger_wins() {
         (0, Origin::Host, 200),
         (2, Origin::Host, 50),
     ];
-    let at_ns = |origin| if origin == Origin::Command { 250 } else { 0 };
+    let at_ns = |rank| if rank == 0 { 250 } else { 0 };
     all.extend(
         (0..)
             .zip(SOURCES)
-            .map(|(rank, it)| (rank, it.0, at_ns(it.0))),
+            .map(|(rank, it)| (rank, it.0, at_ns(rank))),
     );
     all.sort_by_key(|(rank, _, at_ns)| (*rank, std::cmp::Reverse(*at_ns)));
     for (place, &(_, strong, strong_at)) in all.iter().enumerate() {
@@ -246,8 +248,34 @@ fn a_browser_is_a_launcher_only_beside_a_game_of_the_same_run() {
     browser.is_browser = true;
     let mut game = program(2, "game", &[(env::CAP, "30")]);
     assert_eq!(caps(&policy("", &[browser.clone(), game.clone()])), "- 30");
-    game.launch.at_ns += 1;
-    assert_eq!(caps(&policy("", &[browser, game])), "30 30");
+    let mut other = game.clone();
+    other.steam_id = Some(620);
+    assert_eq!(caps(&policy("", &[browser.clone(), other])), "30 30");
+    for times in [(LAUNCHED_AT, LAUNCHED_AT + 1), (0, 0)] {
+        (browser.launch.at_ns, game.launch.at_ns) = times;
+        assert_eq!(caps(&policy("", &[browser.clone(), game.clone()])), "30 30");
+    }
+}
+
+#[test]
+fn a_launchers_own_section_is_not_its_games() {
+    let mut both = ["Launcher.exe", "game"].map(|name| program(1, name, &[("SteamAppId", "620")]));
+    (both.iter_mut()).for_each(|it| it.launch.names = vec!["Launcher.exe".into()]);
+    let policy = policy(
+        "cap = 60\n[game.launcher]\nlauncher = true\ncap = 10",
+        &both,
+    );
+    assert_eq!(caps(&policy), "10 60");
+    assert_eq!(both.map(|it| policy.section(&it).table), ["game", "saved"]);
+}
+
+#[test]
+fn a_command_with_no_game_hides_no_saved_cap_but_changes_the_flag_of_one_that_is_starting() {
+    let mut games = [(1, "saved"), (2, "other"), (3, "flagged")].map(|it| program(it.0, it.1, &[]));
+    games[2].launch.flags.cap = "50".parse().ok();
+    let mut policy = policy("cap = 60\n[game.saved]\ncap = 20", &games);
+    set(&mut policy, Origin::Command, None, LAUNCHED_AT + 1, "30");
+    assert_eq!(caps(&policy), "20 30 30");
 }
 
 #[test]

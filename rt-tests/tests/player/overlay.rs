@@ -148,7 +148,6 @@ fn a_process_that_is_killed_or_stuck_is_replaced_and_holds_up_no_key() {
     let (bed, display) = (&desktop.bed, &desktop.outer_display);
     configure(bed, "caps = [30, 15, 10]");
     let game = desktop.play("--cap 30", desktop.apis()[0]);
-    bed.vpace("cap 30.5");
     bed.vpace("cap 30");
     for (signal, fps) in [(Signal::SIGKILL, 15.0), (Signal::SIGSTOP, 10.0)] {
         shown(display);
@@ -183,6 +182,19 @@ fn auto_shows_its_step_and_the_config_turns_the_sign_off_but_not_the_panel() {
     }
     bed.vpace("panel");
     shown(display);
+}
+
+#[test]
+fn a_new_default_shows_a_sign() {
+    let bed = Bed::new().xvfb(60);
+    let game = bed.run("", "--mode mailbox --work 5");
+    game.next_frames(10);
+    Process::spawn(
+        bed.command(bed.program("vpace"))
+            .args(["default", "cap", "20"]),
+    )
+    .succeeds();
+    shown(&bed.variable("DISPLAY"));
 }
 
 /// The recipe in the player's guide.
@@ -221,5 +233,8 @@ fn mangohud_shows_vpaces_line() {
         let lines = fs::read_to_string(bed.path("lines")).ok()?;
         (lines.matches("20 fps, cap 20, held by vpace").count() >= 2).then_some(())
     });
-    Screenshot::of(&bed.variable("DISPLAY")).keep("mangohud");
+    // vkcube's window is at 100, 100. The overlay's second row is there only for that line.
+    let second_row = |it: &Screenshot| it.within(&[200..330, 138..151]).into_iter();
+    let is_written = |it: &Screenshot| second_row(it).filter(|it| *it == WHITE).count() > 50;
+    Screenshot::once(&bed.variable("DISPLAY"), "its letters", is_written).keep("mangohud");
 }

@@ -2,7 +2,7 @@
 
 use super::session::{Which, label, listed, running};
 use crate::desktop::terminal::{printable, say};
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use std::io::{self, Write};
 use vpace_rt_daemon::config::{self, Config, fold};
 use vpace_rt_daemon::player::actions;
@@ -24,7 +24,7 @@ fn described((section, settings): (&Section, &Settings)) -> String {
 pub fn games() -> anyhow::Result<()> {
     let mut out = io::stdout();
     writeln!(out, "Running:")?;
-    for (_, status) in running(None)? {
+    for (_, status) in running(None).unwrap_or_default() {
         for game in &status.games {
             let (session, pid) = (label(&status.daemon.address), game.pid);
             let cap = game.decided.settings.cap.unwrap_or(Cap::Off.into());
@@ -67,6 +67,7 @@ pub fn forget(name: Option<String>, which: Which) -> anyhow::Result<()> {
     if found.iter().any(|it| it.0.table == "saved") {
         found.retain(|it| it.0.table == "saved");
     }
+    ensure!(!found.is_empty(), "nothing is saved for that game");
     let [entry] = found[..] else {
         let headings = listed(saved.keys().map(Section::to_string));
         bail!("no one section is that game's own; name one by its heading: {headings}")

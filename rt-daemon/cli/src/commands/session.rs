@@ -88,7 +88,7 @@ impl Which {
                 };
                 if meant.iter().any(|it| it.pid != *pid) || changes && stderr().is_terminal() {
                     let session = names.nth(at).unwrap_or_default();
-                    say!("going by session {session}, as {name} (pid {pid}) {why}");
+                    say!("{name} (pid {pid}, session {session}) {why}, so this is for it");
                 }
             }
             (None, Some(name)) => {

@@ -88,7 +88,7 @@ impl<'a> Trial<'a> {
     fn start(host: &'a Host, status: &Status, pid: u32) -> anyhow::Result<Self> {
         let client = busiest(status, pid)?;
         let Some(rate) = Rate::from_hz(client.cap) else {
-            bail!("it has no cap; set one first, as with `vpace cap 30`")
+            bail!("it has no cap; set one first")
         };
         host.set_plain(pid, None)?;
         if status.auto_cap {

@@ -84,6 +84,10 @@ impl Panel {
             ),
             false => "latency not known".into(),
         };
+        let evenness = match are_shown {
+            true => format!("{uneven} of {} frames uneven", bars.len()),
+            false => format!("Stutters: {uneven}; evenness not known"),
+        };
         let origin = (status.decided.settings_from.get("cap"))
             .map(|it| format!(", from {}", text::origin(*it)));
         Some(vec![
@@ -96,10 +100,7 @@ impl Panel {
                 status.cap_text(),
                 origin.unwrap_or_default()
             )),
-            Row::Text(format!(
-                "{uneven} of {} frames uneven, {latency}",
-                bars.len()
-            )),
+            Row::Text(format!("{evenness}, {latency}")),
             Row::Strip(bars),
             Row::Text(text::summary(&findings)?),
         ])

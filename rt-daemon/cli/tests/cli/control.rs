@@ -72,7 +72,7 @@ fn with_several_sessions_a_command_goes_to_the_newest_game() {
     let sandbox = format!("timeout 60 {APART} --proc /proc");
     let ran = player.run(&format!("{sandbox} bash -c {script}"));
     assert!(ran.out.ends_with("cap 10\n"), "{ran:?}");
-    assert_has(&ran.err, &format!("going by session {}10", player.session));
+    assert_has(&ran.err, &format!("session {}10)", player.session));
 }
 
 #[test]

@@ -66,7 +66,7 @@ pub struct Terms {
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum CannotJudge {
-    #[error("nothing here tells when its frames are shown")]
+    #[error("nothing here tells when its frames are shown, though its cap still works")]
     NoShownTimes,
     #[error("it is paused or hidden for much of the time; keep playing throughout")]
     NoFrames,

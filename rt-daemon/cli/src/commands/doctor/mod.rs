@@ -119,17 +119,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         for Checked { check, finding } in listed {
             let level = format!("{:?}", finding.level).to_lowercase();
             let meaning = Some(meaning(check)).filter(|it| !it.is_empty() && !args.verbose);
-            if meaning.is_some() && told.contains(&meaning) {
-                continue;
-            }
-            told.push(meaning);
             match meaning {
                 _ if args.verbose => {
                     writeln!(out, "{level:<8}{check:<18}{}", printable(&finding.message))?
                 }
+                Some(_) if told.last() == Some(&meaning) => {}
                 Some(meaning) => writeln!(out, "\n{level:<8}{meaning}")?,
                 None => writeln!(out, "\n{level:<8}{}", printable(&finding.message))?,
             }
+            told.push(meaning);
             if let Some(fix) = &finding.fix {
                 let indent = if args.verbose { 26 } else { 8 };
                 writeln!(out, "{:indent$}fix: {}", "", printable(fix))?;

@@ -150,6 +150,7 @@ impl Findings {
         let mut even_caps = Vec::from_iter(even_caps.map(|(_, interval)| even::hz(interval)));
         even_caps.reverse();
         json["even_caps"] = json!(even_caps);
+        json["advice"] = json!(self.status.advice());
         json["nothing_attached"] = self.nothing_attached().into();
         json["config_error"] = json!(self.config_error);
         for (index, game) in self.games.iter().enumerate() {
