@@ -50,7 +50,7 @@ test-engines: engines kwin test-build ## Run a short case of each real engine, a
 test-engines-long: engines test-build ## Run vkcube and Direct3D through gamescope's layer for ten minutes
 	VPACE_TEST_SECONDS=600 $(TEST_CARGO) test $(TEST_BUILD) --test engines gamescope -- --test-threads=4 --nocapture
 
-test-vsync: engines test-build ## Run Direct3D with every sync interval under every kind of cap, for seven minutes
+test-vsync: engines test-build ## Run Direct3D with every sync interval under every kind of cap, for nine minutes
 	VPACE_TEST_WHOLE=1 $(TEST_CARGO) test $(TEST_BUILD) --test engines vsync:: -- --test-threads=1 --nocapture
 
 test-d3d12: engines-d3d12 test-build ## Check VSync, caps and Reflex on the vkd3d-proton whose DLLs are in the folder VKD3D_PROTON
