@@ -7,6 +7,7 @@ mod env;
 mod frame_log;
 mod games;
 mod install;
+mod links;
 mod loaders;
 mod own_files;
 mod player;
