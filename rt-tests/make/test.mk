@@ -90,13 +90,15 @@ test-32: build guest-32 ## Pace a 32-bit game on the 64-bit daemon's grid
 # Crates whose tests start other programs, read long logs, or test nothing that ships.
 NOT_EMULATED := vpace vpace-report vpace-capi vpace-jni vpace-benches vpace-counted-shim vpace-rt-tests vpace-test-layers
 # Emulated and unoptimised, a test takes hundreds of times as long, so the longest are cut short.
+# It also cannot start a copy of itself.
 EMULATED_CASES := 16
 
 test-aarch64: ## Build for aarch64 Linux, and run the pure tests and a bench under qemu-user
 	$(NEED) gcc-$(GCC_VERSION)-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 	$(CARGO_AARCH64) build --target $(AARCH64) --workspace
 	PROPTEST_CASES=$(EMULATED_CASES) $(CARGO_AARCH64) test --target $(AARCH64) --lib --workspace \
-		$(addprefix --exclude ,$(NOT_EMULATED)) -- --skip fit::tests::lies --skip lead::tests::settles
+		$(addprefix --exclude ,$(NOT_EMULATED)) -- --skip fit::tests::lies --skip lead::tests::settles \
+		--skip saves_from_six_processes
 	$(CARGO_AARCH64) run --target $(AARCH64) --bin vpace-bench -- --bench page_read/alone --quick --nresamples 1001
 
 lavapipe-aarch64:
