@@ -2,7 +2,7 @@
 
 use super::session::{Which, label, listed, running};
 use crate::desktop::terminal::{printable, say};
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 use std::io::{self, Write};
 use vpace_rt_daemon::config::{self, Config, fold};
 use vpace_rt_daemon::player::actions;
@@ -58,7 +58,8 @@ pub fn forget(name: Option<String>, which: Which) -> anyhow::Result<()> {
     let mut found = match (running, name.or(which.game).as_deref().map(fold)) {
         (Some(Ok((_, status))), _) => {
             let own = &status.the_game().context("no game is running")?.section;
-            Vec::from_iter(own.spellings().find_map(|it| saved.get_key_value(&it)))
+            let entry = own.spellings().find_map(|it| saved.get_key_value(&it));
+            vec![entry.context("nothing is saved for that game")?]
         }
         (Some(Err(why)), None) => return Err(why),
         (_, name) => Vec::from_iter(saved.iter().filter(|it| names(name.as_deref(), *it))),
@@ -67,7 +68,6 @@ pub fn forget(name: Option<String>, which: Which) -> anyhow::Result<()> {
     if found.iter().any(|it| it.0.table == "saved") {
         found.retain(|it| it.0.table == "saved");
     }
-    ensure!(!found.is_empty(), "nothing is saved for that game");
     let [entry] = found[..] else {
         let headings = listed(saved.keys().map(Section::to_string));
         bail!("no one section is that game's own; name one by its heading: {headings}")

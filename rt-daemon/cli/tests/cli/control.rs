@@ -177,7 +177,8 @@ fn help_has_examples_and_the_reference_has_every_flag() {
         vpace_cli::commands::Args::command(),
         vpace_cli::daemon::Args::command(),
     ];
-    for command in programs.iter().chain(programs[0].get_subcommands()) {
+    let commands = programs[0].get_subcommands().filter(|it| !it.is_hide_set());
+    for command in programs.iter().chain(commands) {
         assert_has(&command.clone().render_help().to_string(), "Example");
         assert_has(reference, command.get_name());
         let shown = command.get_arguments().filter(|flag| !flag.is_hide_set());
