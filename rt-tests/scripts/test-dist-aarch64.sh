@@ -23,5 +23,6 @@ unpacked/install.sh
 for file in .local/bin/* .local/lib/vpace/*/*.so; do
     readelf --file-header "$file" | grep -q 'Machine:.*AArch64'
 done
+# The emulator, which is no ARM program, says that it cannot preload the OpenGL library.
 RUN_OPTIONS='--source virtual:60' GATE=vsync "$checkout/rt-tests/scripts/capped.sh" \
     .local/bin/vpace "$guest" --mode mailbox --size 1 --frames 90

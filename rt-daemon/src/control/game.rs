@@ -31,8 +31,8 @@ struct Swapchain {
     surface: Option<Surface>,
     census: Option<Census>,
     details: Details,
-    /// What `auto` allowed a frame at the last census.
-    picked: Option<Span>,
+    /// The cap at the last census, if that was under `auto`.
+    picked: Option<f64>,
     rate: StartRate,
 }
 
@@ -84,12 +84,12 @@ impl GameState {
     pub fn census(&mut self, number: u32, census: Census) -> bool {
         let is_in_front = self.identity.background_cap.is_none();
         let chain = self.swapchain(number);
-        let whole = |it: Census| it.pacing.cap.map(|rate| rate.hz().round());
-        let need = chain.details.auto_need.filter(|_| is_in_front);
-        let picked = (chain.picked.zip(need)).is_some_and(|(before, now)| before != now);
-        let before = chain.census.replace(census);
-        chain.picked = need;
-        picked && before.is_some_and(|it| whole(it) != whole(census))
+        chain.census = Some(census);
+        let is_auto = is_in_front && chain.details.auto_need.is_some();
+        let now = census.pacing.cap.filter(|_| is_auto).map(|rate| rate.hz());
+        let before = std::mem::replace(&mut chain.picked, now);
+        // A grid's first fit can be off by less.
+        (before.zip(now)).is_some_and(|(before, now)| (now / before - 1.0).abs() > 0.03)
     }
 
     pub fn details(&mut self, number: u32, details: Details) {

@@ -61,12 +61,17 @@ pub fn spawn_detached(mut command: Command, input: OwnedFd) -> io::Result<()> {
             }
         })
     };
-    // A subreaper would be handed the orphan.
-    let reaper = prctl::get_child_subreaper()?;
-    prctl::set_child_subreaper(false)?;
+    // A subreaper would be handed the orphan. An emulator may know of no such thing.
+    let is_reaper = prctl::get_child_subreaper() == Ok(true);
+    let set_reaper = |on| {
+        is_reaper
+            .then(|| prctl::set_child_subreaper(on))
+            .transpose()
+    };
+    set_reaper(false)?;
     // Waiting fails where `SIGCHLD` is ignored, but only once the child is gone.
     let spawned = command.spawn().map(|mut middle| drop(middle.wait()));
-    prctl::set_child_subreaper(reaper)?;
+    set_reaper(true)?;
     spawned
 }
 
