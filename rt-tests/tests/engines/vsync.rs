@@ -24,7 +24,8 @@ fn start(cell: Cell, method: Method, anchor: Instant, variables: &[(&str, &str)]
 
 /// The usual rate over a quarter of a second, which a stall of the machine does not move, and the
 /// mean over the whole window, which no burst escapes.
-fn rates(case: &mut Case, from: Instant) -> (f64, f64) {
+fn rates(case: &mut Case) -> (f64, f64) {
+    let from = now() + SETTLING;
     let inputs = case.0.inputs(from..from + WINDOW).unwrap();
     let over =
         |span: &[Instant]| (span[span.len() - 1] - span[0]).as_hz() * (span.len() - 1) as f64;
@@ -40,17 +41,22 @@ fn rates(case: &mut Case, from: Instant) -> (f64, f64) {
 fn keeps_the_lower_rate(stack: Stack, direct3d: &str, short: &[(&str, u32)]) {
     let _awake = Awake::keep();
     let cell = Cell::new(stack, Rate::Thirty, Vsync::Off);
-    let variables = [("GAME_DIRECT3D", direct3d), ("GAME_DEVIATION_NS", "0")];
+    let mut variables = vec![("GAME_DIRECT3D", direct3d), ("GAME_DEVIATION_NS", "0")];
+    if is_whole() {
+        // A game that nothing holds varies by 5 % with the cores that its threads get.
+        variables.extend([("GAME_WORK_NS", "6000000"), ("GAME_CAP", "100")]);
+    }
     let all = Vec::from_iter(CAPS.iter().flat_map(|&cap| [0, 1, 2].map(|it| (cap, it))));
     let steps = if is_whole() { &all } else { short };
     let refresh = Rate::Thirty.hz();
     let mut rates_alone = [f64::INFINITY, refresh, refresh / 2.0];
-    let mut bare =
-        (is_whole() || direct3d == "12").then(|| start(cell, Method::Bare, now(), &variables));
-    if let Some(bare) = &mut bare {
+    if is_whole() {
         // For interval 2 a translator believes the mode, and Xwayland's is 58 Hz whatever the display does.
-        bare.0.set_sync_interval(2);
-        rates_alone[2] = rates(bare, now() + SETTLING).0;
+        let mut bare = start(cell, Method::Bare, now(), &variables);
+        for interval in [0, 2] {
+            bare.0.set_sync_interval(interval);
+            rates_alone[interval as usize] = rates(&mut bare).0;
+        }
     }
     let mut case = start(cell, Method::CapInPlay, now(), &variables);
     let mut missed = Vec::new();
@@ -65,14 +71,7 @@ fn keeps_the_lower_rate(stack: Stack, direct3d: &str, short: &[(&str, u32)]) {
             case.0.bed().vpace(&format!("cap {cap}"));
         }
         case.0.set_sync_interval(interval);
-        let (mut expected, from) = (alone.min(limit), now() + SETTLING);
-        // What nothing holds follows the machine's speed, so the game alone is timed in the same window.
-        if let Some(bare) = bare.as_mut().filter(|_| expected.is_infinite()) {
-            bare.0.set_sync_interval(0);
-            expected = rates(bare, from).0;
-            bare.0.set_sync_interval(2);
-        }
-        let (usual, mean) = rates(&mut case, from);
+        let (expected, (usual, mean)) = (alone.min(limit), rates(&mut case));
         let line = format!(
             "{stack:?} with Direct3D {direct3d}, cap {cap:?}, interval {interval}: \
             {usual:.2} fps usually and {mean:.2} in all, for {expected:.2}"
@@ -135,10 +134,12 @@ fn direct3d_12_on_wayland() {
 #[test]
 #[ignore = "needs vkd3d-proton: make test-d3d12"]
 fn direct3d_12_through_gamescope() {
+    // Interval 2 has no rate to compare with: Xwayland's mode is untrue, and on lavapipe alone
+    // vkd3d-proton ignores the interval, which it holds only where it has a present wait.
     keeps_the_lower_rate(
         Stack::D3d12Gamescope,
         "12",
-        &[("80", 1), ("80", 0), ("45", 2)],
+        &[("80", 1), ("80", 0), ("45", 1)],
     );
 }
 
