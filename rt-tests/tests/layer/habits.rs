@@ -13,7 +13,7 @@ fn capped_at_60(bed: &Bed) -> Process {
 fn assert_each_capped(bed: &Bed, arguments: &str, runs: usize) {
     let game = bed.run(
         "--log log.csv",
-        &format!("--mode mailbox --work 2 --frames 30 {arguments}"),
+        &format!("--mode mailbox --work 2 --frames 60 {arguments}"),
     );
     let mut apart = BTreeMap::<_, Vec<Frame>>::new();
     for frame in game.finish() {
@@ -48,7 +48,7 @@ fn threads_are_paced_apart_whatever_they_share() {
     let _daemon = capped_at_60(&bed);
     for shared in ["device", "instance", "nothing"] {
         assert_each_capped(&bed, &format!("--threads 3 --share {shared}"), 3);
-        assert_eq!(rows(&bed).len(), 90);
+        assert_eq!(rows(&bed).len(), 180);
     }
 }
 
@@ -59,7 +59,7 @@ fn one_present_can_carry_several_swapchains() {
         let _daemon = capped_at_60(&bed);
         for shape in ["serial", "dxvk"] {
             assert_each_capped(&bed, &format!("--windows 3 --shape {shape}"), 1);
-            assert_eq!(rows(&bed).len(), 90);
+            assert_eq!(rows(&bed).len(), 180);
         }
     }
 }
@@ -87,7 +87,7 @@ fn the_loader_can_be_unloaded_and_loaded_again() {
     let bed = Bed::new().panel(&panel);
     let _daemon = capped_at_60(&bed);
     assert_each_capped(&bed, "--rounds 3", 3);
-    assert_eq!(rows(&bed).len(), 90);
+    assert_eq!(rows(&bed).len(), 180);
 }
 
 #[test]
@@ -95,12 +95,12 @@ fn a_forked_child_can_exit_or_become_a_game() {
     let bed = Bed::new().xvfb(60);
     let _daemon = capped_at_60(&bed);
     assert_each_capped(&bed, "--fork-at 10", 1);
-    assert_eq!(rows(&bed).len(), 30, "the child wrote its parent's rows");
+    assert_eq!(rows(&bed).len(), 60, "the child wrote its parent's rows");
 
     assert_each_capped(&bed, "--rounds 2 --fork-rounds", 2);
     let mut pids = Vec::from_iter(rows(&bed).iter().map(|row| row.pid));
     pids.dedup();
-    assert_eq!((rows(&bed).len(), pids.len()), (60, 2));
+    assert_eq!((rows(&bed).len(), pids.len()), (120, 2));
     assert_eq!(bed.status().games_seen, 3);
 }
 
