@@ -140,7 +140,12 @@ impl Threads<'_> {
 
     /// As a game with Reflex on does before it reads the input of `frame`.
     pub async fn latency_sleep(&self, frame: FrameIndex) {
-        (self.world.borrow_mut().swapchain.frame_loop).set_latency_mode(true, None);
+        self.world
+            .borrow_mut()
+            .swapchain
+            .frame_loop
+            .asks
+            .low_latency = true;
         assert_eq!(self.drive(&mut Call::latency_sleep()).await, Step::Return);
         let world = &mut *self.world.borrow_mut();
         (world.swapchain.frame_loop).input_marker(world.now, present_id(frame));
@@ -185,7 +190,7 @@ impl World<'_> {
         let (frame, frame_loop) = (&mut self.trace.frames[index], &self.swapchain.frame_loop);
         (frame.held, frame.wait) = (self.now - offered, Some(order.wait));
         frame.pacing = frame_loop.census().map(|census| census.pacing);
-        frame.aimed = frame_loop.is_aiming();
+        frame.aimed = order.aimed;
         frame.gate_point = frame_loop.details().gate_point.unwrap_or(frame.gate_point);
         if let Some(cap) = frame.pacing.and_then(|pacing| pacing.cap) {
             frame.interval = Some(cap.interval());

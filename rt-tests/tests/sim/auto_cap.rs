@@ -76,15 +76,13 @@ fn hitches_and_loading_screens_are_no_trend() {
 #[test]
 fn a_step_up_that_does_not_last_is_not_soon_tried_again() {
     let scenes = (0..15).flat_map(|n| [(n * 20, 19.0), (n * 20 + 3, 12.0)]);
-    let setup = with_script(300.0, scenes.map(|(at, ms)| (f64::from(at), work(ms))));
+    let setup = with_script(360.0, scenes.map(|(at, ms)| (f64::from(at), work(ms))));
     let raises = changes(&simulate(&setup))
         .into_iter()
         .filter(|&(_, cap)| cap == 60);
     let times: Vec<_> = raises.map(|(at, _)| at).collect();
-    assert!(
-        times.len() > 1 && times.windows(2).all(|it| it[1] - it[0] > 60.0),
-        "{times:?}"
-    );
+    // The last heavy scene ends at 283 s.
+    assert!(matches!(times[..], [12.0..20.0, 340.0..350.0]), "{times:?}");
 }
 
 #[test]

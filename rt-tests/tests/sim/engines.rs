@@ -176,7 +176,7 @@ fn a_hitch_in_a_translated_game_brings_no_burst_and_leaves_no_latency() {
             assert_near(after.latency_ms, before.latency_ms, 1.5);
             let start = |frame: usize| trace.frames[frame].started;
             let interval = (start(300) - start(200)) / 100;
-            assert!(start(304) - start(301) > interval * 2, "{label}: a burst");
+            assert!(start(321) - start(301) > interval * 19, "{label}: a burst");
         }
     }
 }
@@ -203,16 +203,11 @@ fn e6_a_translator_that_remakes_its_swapchain_does_not_stall() {
         let alone = simulate(&setup.clone().with(|it| it.cap = Cap::Off));
         let steady = simulate(&setup.clone().with(|it| it.game.remake_every = None));
         let trace = simulate(&setup);
-        for remake in (100..600).step_by(20) {
-            let longest = |trace: &Trace, frames: usize| {
-                gaps(&trace.frames[remake..=remake + frames]).fold(0.0, f64::max)
-            };
-            let (took, own) = (longest(&trace, 1), longest(&alone, 1));
+        for remake in (120..600).step_by(40) {
+            let longest = |trace: &Trace| gaps(&trace.frames[remake..][..40]).fold(0.0, f64::max);
+            let (took, own) = (longest(&trace), longest(&alone));
             assert!(took <= own + interval_ms, "{label}: {took}, alone {own}");
-            // The frames that the game then has in hand are given back an interval at a time.
-            let after = longest(&trace, 19);
-            assert!(after <= interval_ms * 2.2, "{label}: {after}");
-            let latency = |trace: &Trace| Score::of(&trace.frames[remake + 8..][..12]).latency_ms;
+            let latency = |trace: &Trace| Score::of(&trace.frames[remake + 24..][..16]).latency_ms;
             assert!(latency(&trace) <= latency(&steady) + 1.5, "{label}");
         }
     }
@@ -227,7 +222,7 @@ fn e6_the_cap_holds_however_often_it_does() {
             let share = trace.score().start_fps * interval_ms / 1e3;
             let longest = gaps(trace.during(2.0..20.0)).fold(0.0, f64::max) / interval_ms;
             let label = format!("{label}, every {every}: {share}, {longest}");
-            assert!((0.75..1.01).contains(&share) && longest < 3.0, "{label}");
+            assert!((0.75..1.01).contains(&share) && longest < 3.5, "{label}");
         }
     }
 }

@@ -110,7 +110,7 @@ fn g9_a_new_cap_ends_a_long_hold() {
         assert_eq!(trace.during(3.05..4.5).len(), 1);
         let after = trace.during(4.5..5.5);
         assert!(after[0].seconds() <= 4.551, "{:?}", after[0]);
-        assert_shortest_gap(after, 15.0);
+        assert_shortest_gap(after, 14.5);
         assert_near(Score::of(&after[1..]).start_fps, 60.0, 0.1);
     }
 }

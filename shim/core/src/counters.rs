@@ -1,7 +1,6 @@
 //! The census's counters.
 
-use crate::call::Wait;
-use crate::gate::Booking;
+use crate::{frame::Frame, frame_loop::Decision};
 use vpace_uapi::census::Counters;
 use vpace_uapi::{Fate, Instant, PresentMode, Span};
 
@@ -15,47 +14,45 @@ pub(crate) struct Counting {
     pub counters: Counters,
     last_commit: Option<Instant>,
     /// One bit for each start, newest lowest: set if the gate delayed it.
-    gated: u64,
+    pub gated: u64,
 }
 
 impl Counting {
     /// Where feedback is `expected`, its counters print 0 rather than `n/a`.
-    pub fn with_feedback(mut self, expected: bool) -> Self {
-        let counters = &mut self.counters;
-        if expected {
-            counters.feedback.get_or_insert(0);
-            counters.presented.get_or_insert(0);
-            counters.discarded.get_or_insert(0);
+    pub fn totals(&self, expected: bool) -> Counters {
+        let mut totals = self.counters;
+        let zero = expected.then_some(0);
+        totals.feedback = totals.feedback.or(zero);
+        totals.presented = totals.presented.or(zero);
+        totals.discarded = totals.discarded.or(zero);
+        totals
+    }
+
+    /// A frame that has booked a slot has `skipped` some, or none.
+    pub fn start(&mut self, frame: &Frame, skipped: Option<u64>) {
+        // One that passed no gate waits in its present.
+        let waits = frame.gated || frame.due > Some(frame.started);
+        self.gated = self.gated << 1 | u64::from(waits);
+        if let Some((due, skipped)) = frame.due.zip(skipped) {
+            self.counters.releases += 1;
+            self.counters.gate_holds += u64::from(waits);
+            self.counters.gate_late += u64::from(frame.started - due > ON_TIME);
+            self.counters.skipped += skipped;
         }
-        self
-    }
-
-    pub fn gated_percent(&self) -> u8 {
-        (self.gated.count_ones() * 100 / u64::BITS) as u8
-    }
-
-    pub fn start(&mut self, now: Instant, booking: Option<&Booking>, wait: Wait) {
-        self.gated = self.gated << 1 | u64::from(wait.slept());
-        let Some(booking) = booking else { return };
-        let counters = &mut self.counters;
-        counters.releases += 1;
-        counters.gate_holds += u64::from(wait.slept());
-        counters.gate_late += u64::from(now - booking.release > ON_TIME);
-        counters.skipped += booking.skipped;
-        self.waited_for_image(now - wait.ended);
     }
 
     pub fn waited_for_image(&mut self, length: Span) {
         self.counters.slot_waits += u64::from(length > ON_TIME);
     }
 
-    pub fn commit(&mut self, now: Instant, declared: PresentMode, interval: Option<Span>) {
+    pub fn commit(&mut self, now: Instant, decision: &Decision) {
+        let interval = decision.target.map(|it| it.interval);
         if interval.is_none() {
             self.gated = 0;
         }
         let counters = &mut self.counters;
         counters.commits += 1;
-        match declared {
+        match decision.pacing.declared {
             PresentMode::Fifo => counters.declared_fifo += 1,
             _ => counters.declared_other += 1,
         }

@@ -1,9 +1,13 @@
-//! What is known of one frame.
+//! What is known of each frame, from its start until the last report on it.
 
-use crate::rule::waits_for_vblank;
-use vpace_uapi::census::GateKind;
+use crate::costs::Cost;
+use heapless::Deque;
+use vpace_uapi::census::{GateKind, Pacing};
 use vpace_uapi::client::GatePoint;
-use vpace_uapi::{Fate, FrameTimes, Instant, PresentMode, Rate, Span};
+use vpace_uapi::{Fate, FrameTimes, Instant, Rate, Span};
+
+/// Feedback is read on the game's thread, so it can take this long, and that many frames.
+const PATIENCE: (Span, usize) = (Span::from_ms(500), 6);
 
 /// Counts a swapchain's presents, from 1.
 pub type FrameId = u64;
@@ -18,146 +22,124 @@ pub struct Finished {
     pub gate_point: GatePoint,
 }
 
-/// What was known when a frame passed the gate.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Start {
-    pub at: Instant,
-    pub point: GatePoint,
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Frame {
+    pub id: FrameId,
+    pub started: Instant,
+    /// `None` if it passed no gate, and so books its slot in its present.
+    pub point: Option<GatePoint>,
+    pub pacing: Option<Pacing>,
+    /// It slept at the gate.
+    pub gated: bool,
     pub due: Option<Instant>,
-    /// What to add to the time from `at` to get the frame's cost: how late the gate's sleep ended,
-    /// less any wait for an image. `None` if the work began at some unknown time before.
-    pub correction: Option<Span>,
     pub aimed_at: Option<Instant>,
-    pub cap: Option<Rate>,
-    pub gate: GateKind,
+    /// What to add to the time from its start to get its cost: how late the gate's sleep ended, less
+    /// any wait for an image. `None` if its times say nothing of its work.
+    pub correction: Option<Span>,
     pub image: Option<u32>,
     /// When the game says that it read input, and the present id that it gave with that.
     pub input: Option<(Instant, u64)>,
-}
-
-impl Start {
-    pub fn ungated(at: Instant) -> Self {
-        Self {
-            at,
-            point: GatePoint::Acquire,
-            due: None,
-            correction: None,
-            aimed_at: None,
-            cap: None,
-            gate: GateKind::Off,
-            image: None,
-            input: None,
-        }
-    }
-}
-
-/// The compositor's report on a frame, once it is found credible.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Scanout {
-    pub vblank: Instant,
-    /// The frame before had the vblank before.
-    pub follows_directly: bool,
-}
-
-/// How long a frame took, and how long it kept the busier of the CPU and the GPU.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Need {
-    pub whole: Span,
-    pub busier: Span,
-    pub point: GatePoint,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Frame {
-    pub id: FrameId,
-    pub start: Start,
-    pub mode: PresentMode,
-    /// When the game called its present.
+    /// When the game asked for its image, and how long after the present before.
+    pub asked: (Instant, Span),
+    /// When the game called its present, when that went on to the driver, and when it returned.
     pub offered: Instant,
-    /// When that went on to the driver.
     pub sent: Instant,
+    pub presented: Option<Instant>,
+    pub waits_for_vblank: bool,
     /// Its present was held for the frame before it.
     pub queued: bool,
-    /// When the driver's present returned.
-    pub presented: Option<Instant>,
     pub ready: Option<Instant>,
     pub fate: Fate,
     pub awaits_ready: bool,
     pub awaits_fate: bool,
-    pub scanout: Option<Scanout>,
+    /// Where it is credibly said to have been shown, and whether the frame before had the vblank before.
+    pub vblank: Option<Instant>,
+    pub follows_directly: bool,
 }
 
 impl Frame {
-    pub fn new(id: FrameId, start: Start, mode: PresentMode, offered: Instant) -> Self {
-        Self {
-            id,
-            start,
-            mode,
-            offered,
-            sent: offered,
-            queued: false,
-            presented: None,
-            ready: None,
-            fate: Fate::Unknown,
-            awaits_ready: false,
-            awaits_fate: false,
-            scanout: None,
-        }
-    }
-
     /// When the compositor could first have latched it.
     pub fn arrived(&self) -> Option<Instant> {
         Some(self.ready?.max(self.presented?))
     }
 
-    /// From release to arrival, without the time for which the shim or FIFO held it.
-    pub fn cost(&self) -> Option<Span> {
-        let in_driver = self.presented? - self.sent;
-        let handed_over = match waits_for_vblank(self.mode) {
-            true => self.offered,
-            false => self.offered + in_driver,
-        };
-        Some(self.ready?.max(handed_over) - self.start.at + self.start.correction?)
-    }
-
-    pub fn need(&self, before: &Self) -> Option<Need> {
-        let (ready, whole, free) = (self.ready?, self.cost()?, before.ready?);
+    /// The GPU had finished the frame before by `free`, and this one by `ready`.
+    pub fn cost(&self, free: Instant, ready: Instant) -> Option<Cost> {
+        let (began, presented) = (self.started - self.correction?, self.presented?);
+        // FIFO's present waits for the display. Any other's time in the driver is work.
+        let works = !self.waits_for_vblank;
+        let handed_over = self.offered + (presented - self.sent) * works.into();
+        let whole = ready.max(handed_over) - began;
         let on_gpu = (ready - self.offered).max(Span::ZERO);
-        // A game whose present waits for its GPU, and which starts from there, cannot overlap with it.
-        let from_present = matches!(self.start.point, GatePoint::Present | GatePoint::Swap);
-        let blocked = self.presented? > ready - on_gpu / 8 && !waits_for_vblank(self.mode);
-        let busier = match from_present && blocked && self.sent < ready {
-            true => whole,
-            false => (whole - on_gpu).max(ready - self.offered.max(free)),
-        };
-        let point = self.start.point;
-        Some(Need {
+        let from_present = matches!(self.point?, GatePoint::Present | GatePoint::Swap);
+        let waited_for_gpu = works && self.sent < ready && presented > ready - on_gpu / 8;
+        Some(Cost {
+            at: self.asked.0,
+            pause: self.asked.1,
+            gated: self.gated,
             whole,
-            busier,
-            point,
+            cpu: whole - on_gpu,
+            gpu: on_gpu.min(ready - free),
+            overlaps: !(from_present && waited_for_gpu),
         })
     }
+}
 
-    /// The same, where the GPU's work cannot be timed.
-    pub fn need_without_fence(mut self) -> Option<Need> {
-        self.ready = Some(self.offered);
-        self.need(&self)
+/// The last that was taken, and all that the game has offered since, oldest first.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Frames {
+    pub list: Deque<Frame, 64>,
+    pub newest: FrameId,
+    taken: FrameId,
+}
+
+impl Frames {
+    /// The oldest is forgotten if nobody has taken it in time.
+    pub fn push(&mut self, mut frame: Frame) -> FrameId {
+        (self.newest, frame.id) = (self.newest + 1, self.newest + 1);
+        self.list.pop_back_if(|it| it.presented.is_none());
+        if self.list.is_full() {
+            self.list.pop_front();
+        }
+        self.list.extend([frame]);
+        frame.id
     }
 
-    pub fn finished(&self) -> Option<Finished> {
-        let start = &self.start;
+    pub fn get(&self, id: FrameId) -> Option<&Frame> {
+        self.list.iter().rfind(|frame| frame.id == id)
+    }
+
+    pub fn get_mut(&mut self, id: FrameId) -> Option<&mut Frame> {
+        self.list.iter_mut().rfind(|frame| frame.id == id)
+    }
+
+    /// Whether more frames await their fences than any GPU is ever behind by.
+    pub fn are_unfenced(&self) -> bool {
+        self.list.iter().filter(|it| it.awaits_ready).count() > PATIENCE.1
+    }
+
+    pub fn take_finished(&mut self, now: Instant) -> Option<Finished> {
+        let frame = *self.list.iter().find(|it| it.id > self.taken)?;
+        let presented = frame.presented?;
+        let is_stale = now - presented > PATIENCE.0 && self.list.len() > PATIENCE.1;
+        let given_up = is_stale || now == Instant::NEVER || self.list.is_full();
+        if (frame.awaits_ready || frame.awaits_fate) && !given_up {
+            return None;
+        }
+        self.taken = frame.id;
+        self.list.pop_front_if(|it| it.id < frame.id);
         Some(Finished {
             times: FrameTimes {
-                number: self.id,
-                due: start.due,
-                started: start.input.map_or(start.at, |(at, _)| at),
-                presented: self.presented?,
-                ready: self.ready,
-                fate: self.fate,
+                number: frame.id,
+                due: frame.due.map(|due| due.min(frame.sent)),
+                started: frame.input.map_or(frame.started, |(at, _)| at),
+                presented,
+                ready: frame.ready,
+                fate: frame.fate,
             },
-            cap: start.cap,
-            gate: start.gate,
-            gate_point: start.point,
+            cap: frame.pacing.and_then(|it| it.cap),
+            gate: frame.pacing.map_or(GateKind::Off, |it| it.gate),
+            gate_point: frame.point.unwrap_or(GatePoint::Acquire),
         })
     }
 }

@@ -3,19 +3,12 @@
 use core::fmt::{self, Display, Formatter};
 use vpace_uapi::census::{Counters, Pacing};
 
-/// `window` is the running totals now and at the start of the window whose counters to print.
-pub fn census_line(pacing: &Pacing, window: Option<(&Counters, &Counters)>) -> impl Display {
-    Line { pacing, window }
-}
+/// The second is the running totals now and at the start of the window whose counters to print.
+pub struct CensusLine<'a>(pub &'a Pacing, pub Option<(&'a Counters, &'a Counters)>);
 
-struct Line<'a, 'b, 'c> {
-    pacing: &'a Pacing,
-    window: Option<(&'b Counters, &'c Counters)>,
-}
-
-impl Display for Line<'_, '_, '_> {
+impl Display for CensusLine<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let pacing = self.pacing;
+        let Self(pacing, window) = self;
         write!(
             f,
             "present mode: declared={} requested={} source={} route={} cap={} gate={} lsfg={}",
@@ -27,7 +20,7 @@ impl Display for Line<'_, '_, '_> {
             pacing.gate,
             pacing.generation.code(),
         )?;
-        (self.window).map_or(Ok(()), |(now, then)| write_window(f, now, then))
+        window.map_or(Ok(()), |(now, then)| write_window(f, now, then))
     }
 }
 

@@ -11,12 +11,11 @@ const SETTLED_STARTS: u32 = 60;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Overrun {
     row: Option<Row>,
-    interval: Span,
-    /// When the frames so far would have been through, had the cap held.
-    busy_until: Instant,
+    /// When the frames so far would have been through, had this interval held.
+    busy: (Instant, Span),
     seen: bool,
     /// This swapchain's.
-    starts: u32,
+    pub starts: u32,
     /// The verdict came from new swapchains, each of which has images free at once even under an
     /// honest FIFO. So it is tried again when one of them has lasted.
     doubtful: bool,
@@ -26,34 +25,22 @@ impl Overrun {
     /// The verdict stands until the row changes.
     pub fn seen_in(&mut self, row: Row) -> bool {
         if self.row != Some(row) {
-            *self = Self {
-                row: Some(row),
-                ..Self::default()
-            };
+            *self = Self::default();
+            self.row = Some(row);
         }
         self.seen
     }
 
-    pub fn for_successor(self) -> Self {
-        Self { starts: 0, ..self }
-    }
-
-    pub fn count_gated_start(&mut self, now: Instant) {
-        self.starts = self.starts.saturating_add(1);
-        if self.doubtful && self.starts >= SETTLED_STARTS {
-            (self.seen, self.doubtful, self.busy_until) = (false, false, now);
-        }
-    }
-
     /// An honest FIFO lets a game run ahead too, but only until its `images` are all queued.
-    pub fn count_start(&mut self, now: Instant, interval: Span, images: u32) {
-        // Frames under another cap say nothing about this one.
-        if (interval - self.interval).abs() > interval.scaled(TOLERANCE) {
-            (self.interval, self.busy_until) = (interval, now);
-        }
-        self.seen |= self.busy_until - now > interval * (i64::from(images) + 1);
+    pub fn count(&mut self, now: Instant, interval: Span, images: u32, gated: bool) {
         self.starts = self.starts.saturating_add(1);
-        self.doubtful = self.seen && self.starts <= images + 1;
-        self.busy_until = self.busy_until.max(now) + interval.scaled(1.0 - TOLERANCE);
+        // Frames under another cap say nothing about this one.
+        if gated || (interval - self.busy.1).abs() > interval.scaled(TOLERANCE) {
+            self.busy = (now, interval);
+            self.seen &= !(self.doubtful && self.starts >= SETTLED_STARTS);
+        } else if self.busy.0 - now > interval * (i64::from(images) + 1) {
+            (self.seen, self.doubtful) = (true, self.starts <= images + 1);
+        }
+        self.busy.0 = self.busy.0.max(now) + interval.scaled(1.0 - TOLERANCE);
     }
 }

@@ -1,5 +1,6 @@
 //! What a trial compares vpace with: a limiter that sleeps after each present, on a clock of its own.
 
+use crate::{frame::FrameId, frame_loop::Decision};
 use vpace_uapi::controls::PLAIN_PHASES;
 use vpace_uapi::{Grid, Instant, Span};
 
@@ -9,44 +10,30 @@ const LONGEST: Span = Span::from_secs(15);
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Plain {
     pub phase: u8,
-    since: Instant,
-    /// When the sleep in progress ends, and when the last one did.
-    due: Option<Instant>,
-    woke: Option<Instant>,
+    pub until: Instant,
+    /// The last frame that it slept after, and until when.
+    last: Option<(FrameId, Instant)>,
 }
 
 impl Plain {
-    pub fn new(since: Instant, phase: u8) -> Self {
-        let (due, woke) = (None, None);
-        Self {
-            phase,
-            since,
-            due,
-            woke,
-        }
+    pub fn new(now: Instant, phase: u8) -> Self {
+        let (until, last) = (now + LONGEST, None);
+        Self { phase, until, last }
     }
 
-    pub fn is_over(&self, now: Instant) -> bool {
-        now - self.since > LONGEST
-    }
-
-    /// Until when to sleep after a present. `None` once that has come.
-    pub fn sleep(
-        &mut self,
-        now: Instant,
-        interval: Span,
-        vblanks: Option<Grid>,
-    ) -> Option<Instant> {
+    /// Until when to sleep after the present of `frame`. `None` once that has come.
+    pub fn sleep(&mut self, now: Instant, decision: &Decision, frame: FrameId) -> Option<Instant> {
+        let interval = decision.target?.interval;
         let first = |grid: Grid| {
             let offset = grid.period() * self.phase.into() / PLAIN_PHASES.into();
             grid.shifted(offset).at_or_after(now + interval / 2)
         };
-        let next = (self.woke.map(|last| last + interval)).or(vblanks.map(first));
-        let due = *self.due.get_or_insert(next.unwrap_or(now).max(now));
-        if now < due {
-            return Some(due);
-        }
-        self.woke = self.due.take();
-        None
+        let due = match self.last {
+            Some((last, due)) if last == frame => due,
+            Some((_, woke)) => now.max(woke + interval),
+            None => decision.vblanks.map_or(now, first),
+        };
+        self.last = Some((frame, due));
+        (now < due).then_some(due)
     }
 }

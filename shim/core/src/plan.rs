@@ -1,13 +1,35 @@
-//! What is decided once, when a swapchain is made.
+//! What is decided once: when the game starts, and when it makes a swapchain.
 
-use crate::rule::{Asks, Choice, Ruling};
-use crate::settings::Settings;
+use crate::rule::{Asks, rule};
 use vpace_uapi::census::ModeSource;
-use vpace_uapi::client::{Api, Engine};
-use vpace_uapi::{Instant, PresentMode, Record};
+use vpace_uapi::client::{Api, Engine, Prefer};
+use vpace_uapi::{Cap, Instant, PresentMode, Record};
 
 /// One on screen, one latched, one waiting and one being drawn.
 const MAILBOX_IMAGES: u32 = 4;
+
+/// What the game's environment asks for. It holds for the life of the process.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    /// In charge while the page names no cap.
+    pub cap: Option<Cap>,
+    /// That cap is `auto`.
+    pub auto_cap: bool,
+    /// In charge while the page names no mode.
+    pub container_mode: Option<PresentMode>,
+    /// In charge while the page names no preference.
+    pub prefer: Prefer,
+    /// Mesa still sees its own variable: a container mode that also pins.
+    pub driver_mode: Option<PresentMode>,
+    pub aim: bool,
+    /// Change nothing, but still measure.
+    pub observe: bool,
+    pub strict_image_count: bool,
+    /// Under stock gamescope, whose latch is known without feedback.
+    pub under_gamescope: bool,
+    /// Ask for ready times even when uncapped.
+    pub measure: bool,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ModeSet(u8);
@@ -64,27 +86,18 @@ pub fn plan_swapchain(
     surface_modes: ModeSet,
     images: ImageCounts,
 ) -> Plan {
-    let ruling = Ruling::new(now, record, settings, requested, Asks::default(), None);
+    let choices = rule(now, record, settings, requested, Asks::default()).choices;
     // Mesa ignores its variable where the surface lacks the mode.
     let forced = (settings.driver_mode).filter(|&mode| surface_modes.contains(mode));
-    let Choice { mode, source } = match forced {
-        Some(mode) => Choice {
-            mode,
-            source: ModeSource::Env,
-        },
-        None => (ruling.choose(requested, |mode| surface_modes.contains(mode)))
-            .unwrap_or(Choice::guest(requested)),
-    };
+    let best = choices.into_iter().find(|it| surface_modes.contains(it.0));
+    let best = forced.map(|mode| (mode, ModeSource::Env)).or(best);
+    let (mode, source) = best.unwrap_or((requested, ModeSource::Guest));
     let turned_to_mailbox = mode == PresentMode::Mailbox && requested != mode && forced.is_none();
-    let image_count = if turned_to_mailbox && !settings.strict_image_count {
-        let enough = MAILBOX_IMAGES.min(images.max.unwrap_or(u32::MAX));
-        images.requested.max(enough).max(images.min)
-    } else {
-        images.requested
-    };
+    let enough = MAILBOX_IMAGES.min(images.max.unwrap_or(u32::MAX));
+    let added = (turned_to_mailbox && !settings.strict_image_count).then_some(enough);
     Plan {
         mode,
-        image_count,
+        image_count: images.requested.max(added.unwrap_or(0)),
         source,
         forced: forced.is_some(),
     }

@@ -1,86 +1,70 @@
-//! The frames that have passed the gate and are not yet presented, oldest first.
+//! The frames that have passed the gate and are not yet presented. Only here is a start tied to its
+//! present: by its image, else by the id in its input marker, else by order.
 
-use crate::frame::Start;
+use crate::frame::Frame;
 use heapless::Vec;
-use vpace_uapi::Instant;
+use vpace_uapi::{Instant, client::GatePoint::Marker};
 
-/// More than any swapchain has images, or any translator lets a game run ahead.
-const CAPACITY: usize = 16;
+/// An engine's game thread runs at most this many frames ahead of its presents.
+const MOST_SLEEPS_AHEAD: usize = 3;
+/// This many starts in a row that waited with an earlier one unpresented show that one has no frame.
+const SURPLUS_AFTER: u32 = 6;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Starts {
-    list: Vec<Start, CAPACITY>,
-    /// The ids in the game's markers are those of its presents, as vkd3d-proton's are not.
+    /// Oldest first, and more than any swapchain has images or any translator lets a game run ahead.
+    pub list: Vec<Frame, 16>,
+    /// The game sends input markers, and their ids are those of its presents, as vkd3d-proton's are not.
+    marks_input: bool,
     ids_match: bool,
+    overlaps: u32,
 }
 
 impl Starts {
-    pub fn push(&mut self, start: Start) {
-        if let Err(start) = self.list.push(start) {
+    /// By order alone, one start too many would for ever add an interval to every cost.
+    pub fn push(&mut self, start: Frame) {
+        let is_loose = |it: &Frame| it.image.is_none() && !(self.ids_match && it.input.is_some());
+        let overlaps = start.gated && self.list.first().is_some_and(is_loose);
+        self.overlaps = if overlaps { self.overlaps + 1 } else { 0 };
+        if self.overlaps >= SURPLUS_AFTER || self.list.is_full() {
+            self.overlaps = 0;
             self.list.remove(0);
-            self.push(start);
         }
+        self.list.extend([start]);
     }
 
-    pub fn all(&self) -> &[Start] {
-        &self.list
-    }
-
-    /// The oldest frame that has yet to get its image.
-    pub fn without_image(&mut self) -> Option<&mut Start> {
-        self.list.iter_mut().find(|start| start.image.is_none())
-    }
-
-    /// The frame that got this image has spent it on a generated one.
-    pub fn await_another_image(&mut self, spent: u32) {
-        for start in &mut self.list {
-            start.image.take_if(|image| *image == spent);
+    /// Whether the game's sleep before input is for a frame that has had one.
+    pub fn repeats_sleep(&mut self) -> bool {
+        let unmarked =
+            |it: &Frame| self.marks_input && it.point == Some(Marker) && it.input.is_none();
+        let repeats =
+            self.list.len() >= MOST_SLEEPS_AHEAD || self.list.last().is_some_and(unmarked);
+        if repeats {
+            // A start that was dropped as surplus would be booked again, at the cost of a slot.
+            self.overlaps = 0;
         }
-    }
-
-    /// A game can give an image back unpresented.
-    pub fn forget_image(&mut self, image: u32) {
-        self.list.retain(|start| start.image != Some(image));
-    }
-
-    /// Images go with their swapchain, and a frame that makes a new one says nothing of the next's cost.
-    pub fn leave_swapchain(&mut self) {
-        self.list.retain(|start| start.image.is_none());
-        (self.list.iter_mut()).for_each(|start| start.correction = None);
+        repeats
     }
 
     /// Keeps the first marker of the newest frame.
     pub fn mark_input(&mut self, at: Instant, present_id: u64) {
+        self.marks_input = true;
         if let Some(start) = self.list.last_mut() {
             start.input.get_or_insert((at, present_id));
         }
     }
 
-    /// Whether more than its place in the order will tie this start to its present.
-    pub fn is_tied(&self, start: &Start) -> bool {
-        self.ids_match && start.input.is_some()
-    }
-
-    pub fn take_oldest(&mut self) -> Option<Start> {
-        (!self.list.is_empty()).then(|| self.list.remove(0))
-    }
-
-    /// The frame that is being presented: by its image, else by the id in its input marker, else
-    /// the oldest.
-    pub fn take(&mut self, image: u32, present_id: Option<u64>) -> Option<Start> {
-        if let Some(at) = self
-            .list
-            .iter()
-            .position(|start| start.image == Some(image))
-        {
+    /// The frame that is being presented.
+    pub fn take(&mut self, image: u32, present_id: Option<u64>) -> Option<Frame> {
+        if let Some(at) = self.list.iter().position(|it| it.image == Some(image)) {
             return Some(self.list.remove(at));
         }
-        let marked = |start: &Start| start.input.is_some_and(|(_, id)| Some(id) == present_id);
-        // Those before it were never presented.
+        let marked = |it: &Frame| it.input.is_some_and(|(_, id)| Some(id) == present_id);
         let own = self.list.iter().position(marked);
         self.ids_match |= own.is_some();
+        // Those before it were never presented.
         self.list.drain(..own.unwrap_or(0));
-        let at = self.list.iter().position(|start| start.image.is_none())?;
+        let at = self.list.iter().position(|it| it.image.is_none())?;
         Some(self.list.remove(at))
     }
 }

@@ -86,7 +86,7 @@ fn pace<T>(window: &Window, paced: &mut Paced, down: impl FnOnce() -> (T, bool))
     let fences = contain(|| paced.fences.in_swap(paced.gl.as_ref(), context)).flatten();
     let fences: &dyn ReadyFences = fences.as_ref().map_or(&(), |it| it);
     let (wish, in_force) = (window.wish().unwrap_or(1), window.in_force.load(Relaxed));
-    let mut call = Call::present(Present {
+    let mut call = paced.runner.present(Present {
         thread: runtime::thread_id(),
         requested: Some(mode_of(wish)),
         pinned: match context {

@@ -16,6 +16,7 @@ pub mod registry;
 mod runner;
 mod shield;
 pub mod sleeper;
+mod turns;
 mod x11;
 
 pub use feedback::{FeedbackSource, WaylandSurface, x11_feedback};

@@ -9,10 +9,14 @@ use crate::options::OPTIONS;
 use crate::platform::{contain, lock};
 use crate::shield::{carries_on, is_ending};
 use crate::sleeper;
+use crate::turns::Turns;
+use std::cell::RefCell;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::task::Poll;
-use vpace_shim_core::{Abilities, Call, FrameId, FrameLoop, ModeSet, Order, Outcome, Plan, Step};
+use vpace_shim_core::{
+    Abilities, Call, FrameId, FrameLoop, ModeSet, Order, Outcome, Plan, Present, Step,
+};
 use vpace_uapi::census::Pacing;
 use vpace_uapi::client::{Api, Engine};
 use vpace_uapi::message::WindowSystem;
@@ -30,6 +34,8 @@ static BROKEN: Notice = Notice::new("a fault in vpace has turned pacing off for 
 
 /// The last swapchain to close with no successor, for the next that starts with no predecessor.
 static LAST_CLOSED: Mutex<Option<Box<Predecessor>>> = Mutex::new(None);
+
+thread_local!(static TURNS: RefCell<Turns> = RefCell::default());
 
 /// A shim's way to time the GPU's work, in the call at hand.
 pub trait ReadyFences {
@@ -126,24 +132,31 @@ impl Runner {
         }
     }
 
-    /// Does all that comes before the shim calls down, which it then does whatever this gives. A
-    /// present gets an order unless pacing is off. A call with nothing below it ends here.
-    #[inline(always)]
-    pub fn before(&self, call: &mut Call, fences: &dyn ReadyFences) -> Option<Order> {
-        self.finish(call, fences, true)
+    /// Begins a present, or a swap.
+    pub fn present(&self, present: Present) -> Call {
+        self.with(|state| {
+            let is_led = TURNS.with_borrow_mut(|turns| turns.present(now(), state.series));
+            state.frames.asks.is_led = is_led;
+        });
+        Call::present(present)
     }
 
-    /// As [`Self::before`]. An acquire's first step decides nothing, so it does without a fresh page.
-    #[inline(always)]
-    pub fn before_acquire(&self, call: &mut Call, fences: &dyn ReadyFences) {
-        self.finish(call, fences, false);
+    /// Does all that comes before the shim calls down, which it then does whatever this gives. A
+    /// present gets an order unless pacing is off. A call with nothing below it ends here.
+    pub fn before(&self, call: &mut Call, fences: &dyn ReadyFences) -> Option<Order> {
+        match self.carry_on(call, fences, true) {
+            Poll::Ready(order) => order,
+            Poll::Pending => None,
+        }
     }
 
     /// Does all that comes between the driver's return and the game's.
-    #[inline(always)]
     pub fn after(&self, call: &mut Call, outcome: Outcome, fences: &dyn ReadyFences) {
         self.returned(call, outcome);
-        self.finish(call, fences, false);
+        self.before(call, fences);
+        if outcome == Outcome::Presented {
+            contain(|| TURNS.with_borrow_mut(|turns| turns.returned(now())));
+        }
     }
 
     /// The start of [`Self::after`], for a caller that goes on [`Self::without_waiting`].
@@ -189,42 +202,19 @@ impl Runner {
         call: &mut Call,
         fences: &dyn ReadyFences,
     ) -> Poll<Option<Order>> {
-        self.carry_on(None, call, fences, false)
-    }
-
-    /// Most calls of an uncapped game end with their first step, so that alone is inlined.
-    #[inline(always)]
-    fn finish(&self, call: &mut Call, fences: &dyn ReadyFences, read_page: bool) -> Option<Order> {
-        match self.guarded(
-            #[inline(always)]
-            || lock(&self.state).step(call, read_page),
-        )? {
-            Step::Acquire | Step::Return => None,
-            Step::Present(order) if !order.feedback => {
-                if self.keys_are_due() {
-                    self.tell_source(FeedbackSource::hear_keys);
-                }
-                Some(order)
-            }
-            step => match self.carry_on(Some(step), call, fences, true) {
-                Poll::Ready(order) => order,
-                Poll::Pending => None,
-            },
-        }
+        self.carry_on(call, fences, false)
     }
 
     /// Up to the call down or the return, or else up to a wait that it may not take.
-    #[inline(never)]
     fn carry_on(
         &self,
-        mut first: Option<Step>,
         call: &mut Call,
         fences: &dyn ReadyFences,
         may_wait: bool,
     ) -> Poll<Option<Order>> {
         let steps = || {
             while !self.stopped.load(Relaxed) {
-                let step = (first.take()).unwrap_or_else(|| lock(&self.state).step(call, true));
+                let step = lock(&self.state).step(call);
                 match step {
                     Step::Acquire => break,
                     Step::Return => {
@@ -261,6 +251,14 @@ impl Runner {
     /// Tells the loop of something that is no call of its own.
     pub fn tell(&self, news: impl FnOnce(&mut FrameLoop)) {
         self.with(|state| news(&mut state.frames));
+    }
+
+    /// The game has turned Reflex or Anti-Lag on or off. A driver that has them holds their cap itself.
+    pub fn set_latency_mode(&self, on: bool, cap: Option<Span>, in_driver: bool) {
+        self.tell(|frames| {
+            (frames.asks.low_latency, frames.asks.in_driver) = (on, in_driver);
+            frames.asks.own_cap = cap.filter(|_| !in_driver);
+        });
     }
 
     /// Says something once, from a frame's path.
@@ -334,6 +332,9 @@ impl Runner {
 
     fn ask_for_feedback(&self, order: Order) -> Order {
         if !order.feedback {
+            if self.keys_are_due() {
+                self.tell_source(FeedbackSource::hear_keys);
+            }
             return order;
         }
         let feedback = (self.feedback.as_ref()).is_some_and(|source| source.request(order.frame));
@@ -351,16 +352,13 @@ impl Runner {
 }
 
 impl State {
-    #[inline(always)]
-    fn step(&mut self, call: &mut Call, read_page: bool) -> Step {
+    fn step(&mut self, call: &mut Call) -> Step {
         if !self.started {
             self.start_late();
         }
-        if read_page {
-            self.page.read();
-            if self.page.orders() != self.orders {
-                self.take_orders();
-            }
+        self.page.read();
+        if self.page.orders() != self.orders {
+            self.take_orders();
         }
         self.frames.step(now(), self.page.last(), call)
     }
@@ -368,7 +366,8 @@ impl State {
     #[cold]
     fn take_orders(&mut self) {
         self.orders = self.page.orders();
-        (self.frames).set_controls(self.orders.ceiling(), self.orders.logged());
+        self.frames.asks.ceiling = self.orders.ceiling();
+        self.frames.asks.logged = self.orders.logged();
         self.frames.set_plain(now(), self.orders.plain());
     }
 

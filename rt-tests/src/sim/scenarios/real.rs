@@ -108,7 +108,7 @@ pub fn engines(id: &str) -> Option<Vec<Case>> {
             let games = kinds.concat().into_iter().map(|(shape, ahead)| {
                 let game = game(|it| {
                     (it.shape, it.frame_latency, it.gpu_share) = (shape, ahead, 0.1);
-                    it.remake_every = Some(20);
+                    it.remake_every = Some(40);
                 });
                 (format!("{shape:?}, frame latency {ahead}"), game)
             });

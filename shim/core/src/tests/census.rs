@@ -24,9 +24,9 @@ fn the_line_gives_a_windows_counters() {
     let now = game.frame_loop.census().unwrap();
     let fields = "present mode: declared=mailbox requested=mailbox source=guest route=direct \
                   cap=50 gate=clock lsfg=0";
-    assert_eq!(census_line(&now.pacing, None).to_string(), fields);
+    assert_eq!(CensusLine(&now.pacing, None).to_string(), fields);
     assert_eq!(
-        census_line(&now.pacing, Some((&now.counters, &then))).to_string(),
+        CensusLine(&now.pacing, Some((&now.counters, &then))).to_string(),
         format!(
             "{fields} acquires=4 commits=4 declared_fifo=0 declared_other=4 releases=4 \
              feedback=n/a presented=n/a discarded=n/a fallback=2 gate_holds=3 gate_late=1 \

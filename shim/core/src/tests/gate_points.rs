@@ -197,31 +197,33 @@ fn a_swapchain_of_another_engine_has_habits_of_its_own() {
 fn the_lower_of_the_players_cap_and_the_games_binds() {
     let mut game = game(Api::Vulkan, Engine::Native);
     for (own_ms, cap) in [(10, "50"), (25, "40")] {
-        game.frame_loop
-            .set_latency_mode(false, Some(Span::from_ms(own_ms)));
+        game.frame_loop.asks.own_cap = Some(Span::from_ms(own_ms));
         assert_eq!(game.pacing().cap, cap.parse().ok());
     }
 }
 
 #[test]
-fn uncapped_frames_go_straight_down_and_are_all_counted() {
+fn uncapped_frames_are_not_timed_and_are_all_counted() {
     let mut game = Game::switchable(record("off", 60.0), Mailbox);
-    let (mut straight, mut finished) = (0, Vec::new());
     for frame in 1..=100 {
         let order = game.frame(Span::from_ms(1));
-        assert_eq!(order.frame, frame);
-        match game.steps == [Step::Present(order), Step::Return] {
-            true => straight += 1,
-            false => finished.extend(std::iter::from_fn(|| game.frame_loop.take_finished(START))),
-        }
+        assert_eq!(
+            game.steps,
+            [Step::Present(order), Step::Report, Step::Return]
+        );
+        let times = game.frame_loop.take_finished(START).unwrap().times;
+        let started = START + Span::from_ms(frame as i64 - 1);
+        assert_eq!((times.number, times.started), (frame, started));
     }
-    finished.extend(std::iter::from_fn(|| game.frame_loop.take_finished(START)));
-    assert!(straight > 90, "{straight}");
-    let starts = finished
-        .iter()
-        .map(|frame| (frame.times.number, frame.times.started));
-    assert!(starts.eq((0..100).map(|n| (n + 1, START + Span::from_ms(n as i64)))));
     assert_eq!(game.frame_loop.census().unwrap().counters.acquires, 100);
     game.record = record("30", 60.0);
     assert_eq!(game.pacing().cap, "30".parse().ok());
+}
+
+#[test]
+fn a_window_that_another_leads_waits_nowhere() {
+    let mut game = game(Api::Vulkan, Engine::Native);
+    game.frame_loop.asks.is_led = true;
+    (0..9).for_each(|_| _ = game.frame(WORK));
+    assert_eq!(game.now, START + WORK * 9);
 }

@@ -1,7 +1,7 @@
 //! When the census line is due. Pure.
 
 use std::collections::BTreeMap;
-use vpace_shim_core::census_line;
+use vpace_shim_core::CensusLine;
 use vpace_uapi::census::{Census, Counters};
 use vpace_uapi::{Instant, Span};
 
@@ -40,14 +40,14 @@ impl Announcer {
             window_start: now,
             counted: Counters::default(),
         });
-        let line = census_line(&census.pacing, None).to_string();
+        let line = CensusLine(&census.pacing, None).to_string();
         let changed = line != known.line;
         known.line = line;
         if self.windows && now - known.window_start >= WINDOW {
             known.window_start = now;
             let earlier = std::mem::replace(&mut known.counted, census.counters);
             return Some(
-                census_line(&census.pacing, Some((&census.counters, &earlier))).to_string(),
+                CensusLine(&census.pacing, Some((&census.counters, &earlier))).to_string(),
             );
         }
         changed.then(|| known.line.clone())

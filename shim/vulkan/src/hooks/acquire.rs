@@ -64,9 +64,7 @@ unsafe fn paced(
         };
         let timeout = Timeout::new(timeout_ns, now);
         let mut call = Call::acquire(thread, timeout.deadline);
-        swapchain
-            .runner
-            .before_acquire(&mut call, &swapchain.fences);
+        swapchain.runner.before(&mut call, &swapchain.fences);
         let result = call_down(&swapchain.below, timeout.left_ns(now)).unwrap_or(NO_WAY_DOWN);
         let outcome = match result {
             vk::Result::SUCCESS | vk::Result::SUBOPTIMAL_KHR => Outcome::Image(*image),

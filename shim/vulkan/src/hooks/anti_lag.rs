@@ -15,10 +15,7 @@ pub unsafe extern "system" fn update(device: vk::Device, data: *const AntiLagDat
         if let Some(swapchain) = swapchain::last_presented(&owner) {
             let on = data.mode != ANTI_LAG_OFF;
             let cap = (on && data.max_fps != 0).then(|| Span::from_hz(data.max_fps.into()));
-            swapchain.runner.tell(|frames| match below {
-                Some(_) => frames.set_drivers_latency_mode(on),
-                None => frames.set_latency_mode(on, cap),
-            });
+            swapchain.runner.set_latency_mode(on, cap, below.is_some());
             if (data.p_presentation_info.as_ref()).is_none_or(|it| it.stage == ANTI_LAG_STAGE_INPUT)
             {
                 swapchain.runner.before(&mut Call::latency_sleep(), &());

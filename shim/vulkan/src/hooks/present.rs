@@ -276,7 +276,7 @@ impl<'a> Part<'a> {
         if wish.timed {
             swapchain.runner.say(&modes::TIMED_PRESENTS);
         }
-        let call = Call::present(Present {
+        let call = swapchain.runner.present(Present {
             thread,
             image: request.images.get(index).copied().unwrap_or(0),
             id: request.id(index),

@@ -42,12 +42,9 @@ pub unsafe extern "system" fn set_sleep_mode(
             mode.low_latency_mode != vk::FALSE,
             (interval > Span::ZERO).then_some(interval),
         );
-        if let Some(below) = owner.below.set_sleep_mode {
-            swapchain.inspect(|it| it.runner.tell(|frames| frames.set_drivers_latency_mode(on)));
-            return Some(below(device, handle, info));
-        }
-        swapchain.inspect(|it| it.runner.tell(|frames| frames.set_latency_mode(on, cap)));
-        Some(vk::Result::SUCCESS)
+        let below = owner.below.set_sleep_mode;
+        swapchain.inspect(|it| it.runner.set_latency_mode(on, cap, below.is_some()));
+        Some(below.map_or(vk::Result::SUCCESS, |below| below(device, handle, info)))
     };
     set().unwrap_or(NO_WAY_DOWN)
 }

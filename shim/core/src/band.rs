@@ -1,9 +1,10 @@
 //! Where the compositor latches, learnt from the vblanks that frames made and missed.
 //!
-//! A *lead* is how long before a vblank a frame was there to be latched.
+//! A *margin* is how long before a vblank a frame was there to be latched.
 
+use crate::frame::Frame;
 use heapless::{HistoryBuf, Vec};
-use vpace_uapi::Span;
+use vpace_uapi::{Fate, Span};
 
 /// Evidence must weigh this much to move an edge: two fresh frames that little speaks against.
 const PROOF: f32 = 1.7;
@@ -13,7 +14,7 @@ const DOUBT: f32 = 0.85;
 const AGEING: f32 = 0.9999;
 
 /// A frame ready `early` before a vblank surely makes it; one later than `late` surely does not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Edges {
     pub early: Span,
     pub late: Span,
@@ -24,18 +25,8 @@ impl Edges {
     /// period than that has only the period.
     pub fn usual(period: Span) -> Self {
         let early = Span::from_us(4_700).min(period);
-        Self {
-            early,
-            late: early.scaled(1.65 / 4.7),
-        }
-    }
-
-    /// For a compositor that could latch anywhere.
-    pub fn unknown(period: Span) -> Self {
-        Self {
-            early: period,
-            ..Self::usual(period)
-        }
+        let late = early.scaled(1.65 / 4.7);
+        Self { early, late }
     }
 
     pub fn width(self) -> Span {
@@ -45,18 +36,19 @@ impl Edges {
 
 #[derive(Clone, Debug, Default)]
 pub struct Band {
-    pub period: Span,
+    period: Span,
     /// Misses that push the early edge out.
     early: Exceptions,
-    /// Hits that push the late edge out, with their leads negated.
+    /// Hits that push the late edge out, with their margins negated.
     late: Exceptions,
 }
 
 impl Band {
-    pub fn new(period: Span) -> Self {
-        Self {
-            period,
-            ..Self::default()
+    /// What was learnt at one rate says nothing of another.
+    pub fn follow(&mut self, period: Span) {
+        if (period - self.period).abs() > period / 50 {
+            *self = Self::default();
+            self.period = period;
         }
     }
 
@@ -64,35 +56,39 @@ impl Band {
         let usual = Edges::usual(self.period);
         // An edge is put half a band beyond the evidence.
         let guard = usual.width() / 2;
-        let early = self.early.proven.map_or(usual.early, |lead| lead + guard);
+        let early = self.early.proven.map_or(usual.early, |it| it + guard);
         let late = early - usual.width();
-        let late =
-            (self.late.proven).map_or(late, |lead| late.min((-lead - guard).max(Span::ZERO)));
+        let late = (self.late.proven).map_or(late, |it| late.min((-it - guard).max(Span::ZERO)));
         // Each vblank needs a stretch in which a frame is sure to get it.
         let widest = self.period.scaled(0.8);
-        match self.early.proven {
-            Some(_) => Edges {
-                early,
-                late: late.max(early - widest),
-            },
-            None => Edges {
-                early: early.min(late + widest),
-                late,
-            },
-        }
+        let (early, late) = match self.early.proven {
+            Some(_) => (early, late.max(early - widest)),
+            None => (early.min(late + widest), late),
+        };
+        Edges { early, late }
     }
 
-    pub fn hit(&mut self, lead: Span) {
-        self.early.contradict(lead);
-        if lead < self.edges().late {
-            self.late.add(-lead);
+    /// Does nothing until the last of the frame's times is in. `carries` says that the compositor
+    /// has the mailbox hold.
+    pub fn learn(&mut self, frame: &Frame, before: Option<&Frame>, carries: bool) {
+        let Some((vblank, arrived)) = frame.vblank.zip(frame.arrived()) else {
+            return;
+        };
+        let made_by = vblank - arrived;
+        self.early.contradict(made_by);
+        if made_by < self.edges().late {
+            self.late.add(-made_by);
         }
-    }
-
-    pub fn miss(&mut self, lead: Span) {
-        self.late.contradict(-lead);
-        if lead > Edges::usual(self.period).early {
-            self.early.add(lead);
+        let replaced = before.filter(|before| before.fate == Fate::Discarded);
+        let first_there = (replaced.and_then(Frame::arrived)).map_or(arrived, |it| it.min(arrived));
+        let missed_by = vblank - self.period - first_there;
+        // One that waited its turn says nothing about the latch, and none is two periods early.
+        let waited = frame.follows_directly && (carries || frame.waits_for_vblank);
+        if !waited && missed_by < self.period * 2 {
+            self.late.contradict(-missed_by);
+            if missed_by > Edges::usual(self.period).early {
+                self.early.add(missed_by);
+            }
         }
     }
 }

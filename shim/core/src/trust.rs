@@ -1,7 +1,7 @@
 //! Whether the compositor's feedback is fit to aim by.
 
-use crate::frame::Scanout;
-use vpace_uapi::{Grid, Instant, Shown, Span};
+use crate::frame::Frame;
+use vpace_uapi::{Fate, Grid, Instant, Shown, Span};
 
 /// Feedback has stopped when this many presents, and this long, have gone without a good report.
 const SILENCE: (u32, Span) = (3, Span::from_ms(600));
@@ -28,9 +28,9 @@ impl Trust {
         self.believed && !self.is_silent(now)
     }
 
-    /// Whether the compositor seems to give no feedback at all.
-    pub fn never_reports(&self, now: Instant) -> bool {
-        !self.has_heard && self.is_silent(now)
+    /// False once the compositor seems to give no feedback at all.
+    pub fn is_heard(&self, now: Instant) -> bool {
+        self.has_heard || !self.is_silent(now)
     }
 
     fn is_silent(&self, now: Instant) -> bool {
@@ -43,38 +43,27 @@ impl Trust {
         *presents = presents.saturating_add(1);
     }
 
-    /// Judges the report on a frame that went to the driver at `sent`.
-    pub fn judge(
-        &mut self,
-        now: Instant,
-        sent: Instant,
-        shown: Shown,
-        vblanks: Grid,
-        interval: Span,
-    ) -> Option<Scanout> {
-        let period = vblanks.period();
-        let vblank = vblanks.nearest(shown.at);
-        let in_order = |(last_sent, last_vblank): (Instant, Instant)| {
-            last_sent <= sent && vblank - last_vblank > period / 2
+    /// Notes the frame's vblank, if the report on it is credible.
+    pub fn judge(&mut self, now: Instant, frame: &mut Frame, grid: Grid, step: Span) {
+        let Fate::Shown(Shown { at, .. }) = frame.fate else {
+            return;
         };
+        let (sent, period, vblank) = (frame.sent, grid.period(), grid.nearest(at));
+        let in_order = |last: (Instant, Instant)| last.0 <= sent && vblank - last.1 > period / 2;
         // Some compositors name a vblank once they have latched for it, before it comes.
-        let good = (sent - period / 4..now + period * 2).contains(&shown.at)
-            && now - sent < DELAY.max(interval * 6)
-            && (shown.at - vblank).abs() < period / 4
+        let good = (sent - period / 4..now + period * 2).contains(&at)
+            && now - sent < DELAY.max(step * 6)
+            && (at - vblank).abs() < period / 4
             && self.last.is_none_or(in_order);
         self.bad = self.bad << 1 | u16::from(!good);
         self.believed = match self.bad.count_ones() {
             bad if bad >= BAD_REPORTS.0 => false,
             bad => self.believed || (good && bad <= BAD_REPORTS.1),
         };
-        if !good {
-            return None;
+        if good {
+            let last = self.last.replace((sent, vblank));
+            frame.follows_directly = last.is_some_and(|it| vblank - it.1 < period.scaled(1.5));
+            (frame.vblank, self.unanswered) = (Some(vblank), None);
         }
-        self.unanswered = None;
-        let last = self.last.replace((sent, vblank));
-        Some(Scanout {
-            vblank,
-            follows_directly: last.is_some_and(|(_, last)| vblank - last < period.scaled(1.5)),
-        })
     }
 }
