@@ -226,3 +226,18 @@ fn e6_the_cap_holds_however_often_it_does() {
         }
     }
 }
+
+/// As while a player drags the window's edge, from the game's first frame on.
+#[test]
+fn e6_dxvk_does_not_stall_however_often_it_does() {
+    let cases = scenarios::cases("E6").unwrap().into_iter();
+    for (label, setup) in cases.filter(|it| it.1.game.shape == Shape::Dxvk) {
+        let interval_ms = setup.cap.interval(None).unwrap().as_ms_f64();
+        for every in [3, 4, 6, 9, 13] {
+            let setup = setup.clone().with(|it| it.game.remake_every = Some(every));
+            let longest = |it: &Setup| gaps(simulate(it).during(2.0..20.0)).fold(0.0, f64::max);
+            let (took, own) = (longest(&setup), longest(&setup.with(|it| it.cap = Cap::Off)));
+            assert!(took <= own + interval_ms, "{label}, every {every}: {took}, alone {own}");
+        }
+    }
+}

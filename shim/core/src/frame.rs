@@ -45,6 +45,8 @@ pub(crate) struct Frame {
     pub offered: Instant,
     pub sent: Instant,
     pub presented: Option<Instant>,
+    /// It is early, and was offered as soon as a held present had returned.
+    pub stood_behind: bool,
     pub waits_for_vblank: bool,
     /// Its present was held for the frame before it.
     pub queued: bool,

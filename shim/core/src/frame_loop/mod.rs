@@ -45,8 +45,6 @@ struct OfSwapchain {
     /// The highest present id that has had its answer, and the ids of the latest generated images.
     answered: u64,
     generated: [u64; 8],
-    /// Answers that have booked no slot, since the last present.
-    free_answers: usize,
     /// Forced by something below the shim, for now.
     pinned: Option<PresentMode>,
     /// It holds the cap in vpace's place. Frames are still timed from the same points.
@@ -61,9 +59,8 @@ struct OfSwapchain {
 struct OfGame {
     decision: Option<Decision>,
     schedule: Schedule,
-    /// When the game last began a frame, and how many it has begun with no slot.
+    /// When the game last began a frame, as far as can be told.
     began: Instant,
-    in_hand: usize,
     habits: Habits,
     groups: Groups,
     counting: Counting,
@@ -93,7 +90,6 @@ impl FrameLoop {
     pub fn inherit(&mut self, earlier: &Self) {
         let game = &mut self.game;
         game.clone_from(&earlier.game);
-        game.in_hand += earlier.own.free_answers;
         // Images go with their swapchain, and a frame that makes a new one says nothing of the next.
         game.habits.held = (0, None);
         game.starts.list.retain(|it| it.image.is_none());

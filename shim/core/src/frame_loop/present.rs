@@ -56,17 +56,17 @@ impl FrameLoop {
         let start = self.game.starts.take(present.image, present.id);
         let mut frame = start.unwrap_or_else(|| self.book(now, None, call));
         let (own, game) = (&mut self.own, &mut self.game);
-        // However early its answer, a translator's game was busy until it had presented the last.
-        let busy = own.frames.list.back().map(|it| it.offered);
+        let before = own.frames.list.back().copied().unwrap_or_default();
+        let since = now - before.presented.unwrap_or_default();
+        frame.stood_behind = frame.due > Some(now) && since < (before.sent - before.offered) / 16;
         if frame.point.is_none() {
             frame.started = own.acquired.unwrap_or(now);
-            game.began = (busy.filter(|_| game.in_hand > 0)).map_or(now, |it| it.max(game.began));
-            game.in_hand = game.in_hand.saturating_sub(1);
+            let lately = now - decision.target.map_or(Span::ZERO, |it| it.interval / 4);
+            game.began = (frame.stood_behind.then_some(before.offered)).unwrap_or(lately);
         } else if frame.point == Some(GatePoint::PresentWait) {
-            frame.started = frame.started.max(busy.unwrap_or_default());
+            // However early its answer, a translator's game was busy until it had presented the last.
+            frame.started = frame.started.max(before.offered);
         }
-        // No new swapchain explains those answers, so a frame that was counted on may never come.
-        game.in_hand *= usize::from(core::mem::take(&mut own.free_answers) == 0);
         (frame.offered, frame.sent) = (now, now);
         frame.asked = own.asked.take().unwrap_or((now, Span::ZERO));
         (frame.waits_for_vblank, frame.awaits_ready) = (waits_for_vblank(mode), timed);

@@ -117,7 +117,6 @@ impl FrameLoop {
         let is_overdue = self.overdue(now).is_some_and(|at| at <= now);
         if is_new && is_overdue && self.gate_point() == PresentWait {
             self.own.answered = id;
-            self.own.free_answers += self.game.starts.list.len().max(1);
             self.game.starts.list.truncate(1);
         }
         is_new && !is_overdue && self.gate_point() == PresentWait
@@ -125,18 +124,13 @@ impl FrameLoop {
 
     fn overdue(&self, now: Instant) -> Option<Instant> {
         let (game, step) = (&self.game, self.game.decision?.cadence?.step);
-        let answered = game.starts.list.first().map(|it| it.started);
-        let began = answered.or((game.in_hand > 0).then_some(game.began))?;
+        let before = self.own.frames.list.back()?;
+        let began = game.starts.list.first()?.started.max(before.offered);
         let least = step / 3 * (game.groups.extra + 1).into();
-        let allowed = game.lead.allowed.max(least) + step / 2;
-        let gone = |it: &Frame| it.presented.unwrap_or(it.sent.max(now)) + step / 8;
-        let after = self
-            .own
-            .frames
-            .list
-            .back()
-            .map(|it| gone(it).max(it.offered + allowed));
-        after.max(Some(began + allowed))
+        // A game that stands behind held presents has waited for most of a step already.
+        let grace = (!before.stood_behind).then(|| game.lead.allowed.max(least) + step / 2);
+        let gone = before.presented.unwrap_or(before.sent.max(now));
+        Some((began + grace.unwrap_or(game.lead.allowed)).max(gone + step / 6))
     }
 
     /// When to start a frame so that its work gets to the GPU as the last ends, where that is asked.
