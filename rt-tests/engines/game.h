@@ -67,8 +67,11 @@ static int64_t setting(const char *name)
     return value ? strtoll(value, NULL, 10) : 0;
 }
 
-static int64_t work_ns(int64_t mean, int64_t deviation)
+static int64_t work_ns(FILE *costs, int64_t mean, int64_t deviation)
 {
+    long long cost;
+    if (costs && (fscanf(costs, "%lld", &cost) == 1 || (rewind(costs), fscanf(costs, "%lld", &cost) == 1)))
+        return cost;
     double radius = sqrt(-2 * log((rand() + 1.0) / (RAND_MAX + 1.0)));
     return mean + (int64_t)(deviation * radius * cos(2 * M_PI * rand() / RAND_MAX));
 }
@@ -130,6 +133,9 @@ int main(void)
     int64_t mean = setting("GAME_WORK_NS"), deviation = setting("GAME_DEVIATION_NS"), cap = setting("GAME_CAP");
     int64_t floor_start = setting("GAME_FLOOR_START_NS"), floor_interval = setting("GAME_FLOOR_INTERVAL_NS");
     shader_turns = setting("GAME_SHADER_TURNS");
+    const char *replay = getenv("GAME_COSTS");
+    FILE *costs = replay ? fopen(replay, "r") : NULL;
+    check(replay && !costs ? E_FAIL : S_OK, "opening the costs");
     srand((unsigned)setting("GAME_SEED"));
 
     WNDCLASSA class = {.lpfnWndProc = on_message, .lpszClassName = "game"};
@@ -159,7 +165,7 @@ int main(void)
         mark(frame, INPUT_SAMPLE);
         printf("input %u %lld\n", frame, (long long)input);
         fflush(stdout);
-        sleep_until(input + work_ns(mean, deviation));
+        sleep_until(input + work_ns(costs, mean, deviation));
         mark(frame, SIMULATION_END);
         interval = typed_interval(interval);
         draw(frame, interval);

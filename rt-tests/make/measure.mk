@@ -1,6 +1,6 @@
 # Measurements and long runs, which `make test` leaves out.
 
-.PHONY: bench bench-report compare compare-baseline compare-d3d12 compare-docs compare-scripted fuzz jitter mangohud soak
+.PHONY: bench bench-report compare compare-baseline compare-captures compare-d3d12 compare-docs compare-gpu compare-scripted fuzz jitter mangohud soak
 
 mangohud:
 	$(NEED) libvulkan1 libwayland-client0 libxkbcommon0 mesa-vulkan-drivers
@@ -11,9 +11,17 @@ compare: build engines mangohud ## Compare vpace with other limiters on real eng
 	$(NEED) procps
 	$(UNPACK) forky $(VPACE_TESTBED)/mesa-anti-lag mesa-vulkan-drivers
 	target/release/vpace-compare engines $(ARGS)
-	$(if $(ARGS),,target/release/vpace-compare --special same-rate,fast,uneven,variable \
-		--methods floor,vpace,late,early --repeats 1 --jobs 2)
-	$(if $(VKD3D_PROTON),$(MAKE) compare-d3d12 ARGS=)
+
+CAPTURES ?= game:6:1,game:9:2,game:12:3,game:13:4
+ON_CAPTURES = engines --stacks scripted --rates 30,60 --vsync off --methods vpace,baseline,late,early --replay $(CAPTURES)
+
+compare-captures: build engines mangohud ## The same on the costs in the frame logs CAPTURES, on a quiet machine and a busy one
+	$(NEED) stress-ng
+	target/release/vpace-compare $(ON_CAPTURES) $(ARGS)
+	target/release/vpace-compare $(ON_CAPTURES) --busy $(ARGS)
+
+compare-gpu: build mangohud ## The same on this machine's GPU, with a played display
+	target/release/vpace-compare gpu $(ARGS)
 
 compare-d3d12: build engines-d3d12 ## The same for Direct3D 12, on the vkd3d-proton whose DLLs are in the folder VKD3D_PROTON
 	target/release/vpace-compare engines --out target/compare/d3d12 \

@@ -105,3 +105,14 @@ impl Report {
         )
     }
 }
+
+/// The times between presents in a log's longest series.
+pub fn frame_times_ms(log: impl Read) -> Result<Vec<f64>> {
+    let all = formats::read(log, "")?.0.into_iter();
+    let longest = all.max_by_key(|it| (it.kind == series::Kind::Presented, it.intervals_ms.len()));
+    Ok((longest
+        .into_iter()
+        .flat_map(|it| it.intervals_ms)
+        .map(f64::from))
+    .collect())
+}

@@ -9,6 +9,7 @@ var _frame: int = 0
 var _random: RandomNumberGenerator = RandomNumberGenerator.new()
 var _mean: int = _setting("GAME_WORK_NS")
 var _deviation: int = _setting("GAME_DEVIATION_NS")
+var _costs: PackedStringArray = []
 var _floor_start: int = _setting("GAME_FLOOR_START_NS")
 var _floor_interval: int = _setting("GAME_FLOOR_INTERVAL_NS")
 var _boot: int = _setting("GAME_BOOT_NS")
@@ -17,6 +18,8 @@ var _boot: int = _setting("GAME_BOOT_NS")
 func _ready() -> void:
 	_random.seed = _setting("GAME_SEED")
 	Engine.max_fps = _setting("GAME_CAP")
+	if OS.has_environment("GAME_COSTS"):
+		_costs = FileAccess.get_file_as_string(OS.get_environment("GAME_COSTS")).split("\n", false)
 
 
 func _process(_delta: float) -> void:
@@ -26,8 +29,14 @@ func _process(_delta: float) -> void:
 	_frame += 1
 	var input: int = _now()
 	print("input %d %d" % [_frame, input])
-	_sleep_until(input + roundi(_random.randfn(_mean, _deviation)))
+	_sleep_until(input + _work())
 	RenderingServer.set_default_clear_color(Color.hex((FIRST_COLOUR + _frame) << 8 | 0xff))
+
+
+func _work() -> int:
+	if _costs.is_empty():
+		return roundi(_random.randfn(_mean, _deviation))
+	return _costs[(_frame - 1) % _costs.size()].to_int()
 
 
 static func _setting(variable: String) -> int:

@@ -1,5 +1,5 @@
 //! Vulkan layers that stand below vpace's in its tests: one plays a driver with the extensions and
-//! faults that lavapipe lacks, one plays a frame generator, and two time the others. Each
+//! faults that lavapipe lacks, one plays a frame generator, one a display, and two time the others. Each
 //! has an entry point of its own, which its manifest names.
 
 // Nearly every line here reads what a Vulkan call passed, or makes one.
@@ -11,8 +11,9 @@ mod driver;
 pub mod extensions;
 mod generator;
 mod link;
+mod monitor;
 mod settings;
 mod stopwatch;
 
-pub use settings::{Call, Driver, Event, Fault, Generator, Loss, PresentWait};
+pub use settings::{Call, Driver, Event, Fault, Generator, Loss, Monitor, PresentWait, Showing};
 pub use stopwatch::Stopwatch;

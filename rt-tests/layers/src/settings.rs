@@ -115,3 +115,26 @@ pub(crate) fn from_env<T: serde::de::DeserializeOwned>(name: &str) -> T {
     let json = std::env::var(name).expect("the harness sets the layer's variable");
     serde_json::from_str(&json).expect("the harness writes valid settings")
 }
+
+/// The display that the layer plays.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Monitor {
+    pub refresh_hz: f64,
+    /// Where to write a line of JSON for each [`Showing`].
+    pub record: PathBuf,
+}
+
+impl Monitor {
+    /// Holds these settings as JSON.
+    pub const VARIABLE: &str = "VPACE_TEST_MONITOR";
+    pub const ENTRY_POINT: &str = "vpace_test_monitor";
+}
+
+/// A frame that the played display showed.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Showing {
+    /// Counts from 0.
+    pub present: u32,
+    pub ready_ns: u64,
+    pub shown_ns: u64,
+}

@@ -1,7 +1,7 @@
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 use vpace_rt_tests::compare::scripted::{Plan, Special, compare, compare_special};
-use vpace_rt_tests::compare::{demo, engines};
+use vpace_rt_tests::compare::{demo, engines, gpu};
 
 #[derive(Parser)]
 #[command(
@@ -23,6 +23,7 @@ struct Arguments {
 enum Comparison {
     Demo(demo::Plan),
     Engines(engines::Plan),
+    Gpu(gpu::Plan),
 }
 
 fn main() -> ExitCode {
@@ -31,16 +32,19 @@ fn main() -> ExitCode {
         special,
         other,
     } = Arguments::parse();
-    let tables = match other {
-        Some(Comparison::Demo(plan)) => demo::compare(&plan),
+    let compared = match other {
+        Some(Comparison::Demo(plan)) => demo::compare(&plan).map(Into::into),
         Some(Comparison::Engines(plan)) => engines::compare(&plan),
-        None if special.is_empty() => compare(&scripted),
-        None => compare_special(&scripted, &special),
+        Some(Comparison::Gpu(plan)) => gpu::compare(&plan),
+        None if special.is_empty() => compare(&scripted).map(Into::into),
+        None => compare_special(&scripted, &special).map(Into::into),
     };
-    match tables {
-        Ok(tables) => {
-            println!("\n{tables}");
-            ExitCode::SUCCESS
+    match compared {
+        Ok(compared) => {
+            println!("\n{}", compared.tables);
+            (compared.missed.iter())
+                .for_each(|target| eprintln!("vpace-compare: missed: {target}"));
+            ExitCode::from(u8::from(!compared.missed.is_empty()))
         }
         Err(error) => {
             eprintln!("vpace-compare: {error:#}");

@@ -3,9 +3,11 @@
 mod command;
 mod counter;
 mod fork;
+mod game_like;
 mod gpu;
 mod kinds;
 mod latency;
+mod load;
 mod opengl;
 mod opengl_options;
 mod options;

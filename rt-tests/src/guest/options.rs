@@ -48,17 +48,26 @@ pub struct Options {
     #[arg(long, value_name = "FRAME:COMMAND")]
     pub at: Vec<Cue>,
 
-    /// A frame's cost in ms: 12, 12+-1 (normal) or 10..14 (uniform); or KIND@CAP, where KIND is
-    /// bimodal, every8, over4, scenes, rare, longtail or brink
+    /// A frame's cost in ms: 12, 12+-1 (normal) or 10..14 (uniform); game:MEAN:SEED, as a real
+    /// game's; or KIND@CAP, where KIND is bimodal, every8, over4, scenes, rare, longtail or brink
     #[arg(long, default_value = "0", help_heading = "Work")]
     pub work: Work,
-    /// Take costs from PresentMon's MsBetweenPresents column, or from one cost in ms a line
+    /// Take costs from any frame log that `vpace report` reads, or from one cost in ms a line
     #[arg(long, value_name = "FILE", conflicts_with = "work")]
     pub replay: Option<PathBuf>,
     /// Read input as soon as the present returns, and do this much of a serial game's work before
     /// the acquire [default: read input after the acquire]
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub before_acquire: Option<u8>,
+    /// Give the GPU this much real work in each frame
+    #[arg(long, value_name = "MS", value_parser = positive)]
+    pub gpu: Option<f64>,
+    /// Make that work the number of fills that an earlier run printed, so that both have the same
+    #[arg(long, requires = "gpu")]
+    pub gpu_fills: Option<u32>,
+    /// Frames of a serial game that the GPU may have at once
+    #[arg(long, default_value_t = 1, value_parser = 1..=2)]
+    pub in_flight: i64,
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
     /// Add MS to frame N (N:MS), or to every N-th frame (%N:MS); may be repeated

@@ -6,6 +6,7 @@ use super::fork;
 use super::gpu::{Device, PresentWait};
 use super::kinds::{Call, Latency, Remake, Shape};
 use super::latency::{AntiLag, Reflex};
+use super::load::Load;
 use super::options::Options;
 use super::present_wait::Awaited;
 use super::record::Frame;
@@ -20,7 +21,7 @@ use std::{sync::Arc, time::Duration};
 use vpace_test_layers::extensions::{
     self, AntiLagStage, PresentTiming, PresentTimings, UnknownNode,
 };
-use vpace_uapi::{Instant, PresentMode, os};
+use vpace_uapi::{Instant, PresentMode, Span, os};
 
 /// Each frame is cleared to this plus its number, for the panel's photodiode. It keeps the black,
 /// white and dark grey of a window that is still empty from being a frame.
@@ -35,6 +36,7 @@ pub struct Renderer<'a> {
     swapchains: Vec<Swapchain>,
     windows: Vec<Window>,
     device: Arc<Device>,
+    load: Option<Load>,
     reflex: Option<Reflex>,
     pub anti_lag: Option<AntiLag>,
     asked: PresentMode,
@@ -53,6 +55,10 @@ impl<'a> Renderer<'a> {
             options,
             swapchains: Vec::new(),
             windows: Vec::new(),
+            load: (options
+                .gpu
+                .map(|ms| Load::new(device.clone(), Span::from_ms_f64(ms), options.gpu_fills)))
+            .transpose()?,
             reflex: (options.latency == Some(Latency::Reflex))
                 .then(|| Reflex::new(&device))
                 .transpose()?,
@@ -263,6 +269,7 @@ impl<'a> Renderer<'a> {
             self.present_id() + 1,
             &[Marker::SIMULATION_END, Marker::RENDERSUBMIT_START],
         );
+        self.load.as_ref().map_or(Ok(()), Load::submit)?;
         let drawn = (self.swapchains.iter_mut()).map(|swapchain| swapchain.draw(colour, reflex_id));
         let (indices, semaphores): (Vec<_>, Vec<_>) = drawn.collect::<VkResult<_>>()?;
         (self.swapchains.iter_mut()).for_each(|swapchain| swapchain.presents += 1);
@@ -371,7 +378,8 @@ impl<'a> Renderer<'a> {
     }
 
     pub fn wait_until_drawn(&self) -> Result<()> {
-        Ok((self.swapchains.iter()).try_for_each(Swapchain::wait_until_drawn)?)
+        Ok((self.swapchains.iter())
+            .try_for_each(|it| it.wait_until_drawn(self.options.in_flight as usize))?)
     }
 
     pub fn believes_in_fifo(&self) -> bool {

@@ -374,8 +374,8 @@ impl Swapchain {
         Ok(self.frame_ends)
     }
 
-    pub fn wait_until_drawn(&self) -> VkResult<()> {
-        let last = self.free.back().expect("one slot is always free");
+    pub fn wait_until_drawn(&self, frames_back: usize) -> VkResult<()> {
+        let last = self.free[self.free.len() - frames_back];
         // SAFETY: the fence is live, and signalled or submitted.
         unsafe { (self.device.raw).wait_for_fences(&[last.done], true, u64::MAX) }
     }

@@ -1,6 +1,6 @@
 //! What frames cost, and how that time is spent.
 
-use super::uneven::Uneven;
+use super::{game_like, uneven::Uneven};
 use anyhow::{Context, Error, Result, ensure};
 use clap::ValueEnum;
 use rand::{Rng, SeedableRng, rngs::SmallRng};
@@ -25,31 +25,25 @@ impl Work {
         Self::Uneven { kind, interval }
     }
 
+    /// With the statistics of real games' captures. Each seed is another game.
+    pub fn like_a_game(mean: f64, seed: u64) -> Self {
+        Self::Replay(game_like::costs(mean, seed).into())
+    }
+
     pub fn replay(path: &Path) -> Result<Self> {
-        (std::fs::read_to_string(path).map_err(Into::into))
-            .and_then(|text| Self::from_table(&text))
+        (std::fs::read(path).map_err(Into::into))
+            .and_then(|bytes| Self::from_capture(&bytes))
             .with_context(|| format!("cannot replay {}", path.display()))
     }
 
-    fn from_table(text: &str) -> Result<Self> {
-        let mut table = (csv::ReaderBuilder::new().has_headers(false))
-            .trim(csv::Trim::All)
-            .from_reader(text.as_bytes());
-        let rows: Vec<_> = table.records().collect::<Result<_, _>>()?;
-        let wanted = |name: &str| name.eq_ignore_ascii_case("MsBetweenPresents");
-        let named = rows.first().and_then(|row| row.iter().position(wanted));
-        ensure!(
-            named.is_some() || rows.iter().all(|row| row.len() == 1),
-            "it needs a MsBetweenPresents column, or one cost in ms a line"
-        );
-        let costs: Arc<[f64]> = (rows.iter().skip(named.is_some().into()))
-            .map(|row| &row[named.unwrap_or(0)])
-            // PresentMon's word for a swapchain's first frame.
-            .filter(|cell| *cell != "NA")
-            .map(milliseconds)
-            .collect::<Result<_>>()?;
-        ensure!(!costs.is_empty(), "it holds no frame");
-        Ok(Self::Replay(costs))
+    fn from_capture(bytes: &[u8]) -> Result<Self> {
+        let text = String::from_utf8_lossy(bytes);
+        let words = || text.trim_start_matches('\u{feff}').split_whitespace();
+        let costs: Vec<f64> = match words().next().context("it holds no frame")?.parse::<f64>() {
+            Ok(_) => words().map(milliseconds).collect::<Result<_>>()?,
+            Err(_) => vpace_report::frame_times_ms(bytes)?,
+        };
+        Ok(Self::Replay(costs.into()))
     }
 
     pub fn cost(&self, frame: u64, random: &mut impl Rng) -> Span {
@@ -81,6 +75,12 @@ impl FromStr for Work {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        if let Some((mean, seed)) = text.strip_prefix("game:").and_then(|it| it.split_once(':')) {
+            return Ok(Self::like_a_game(
+                milliseconds(mean)?,
+                seed.parse().context("a seed is a whole number")?,
+            ));
+        }
         if let Some((kind, cap)) = text.split_once('@') {
             let kind = Uneven::from_str(kind, true).map_err(Error::msg)?;
             let cap = (cap.parse().ok()).filter(|cap| (1.0..=1000.0).contains(cap));
@@ -189,13 +189,27 @@ mod tests {
     }
 
     #[test]
-    fn both_kinds_of_file_replay() {
+    fn a_capture_is_replayed_as_it_is_or_refused() {
+        let replayed = |text: &str| Work::from_capture(text.as_bytes());
         let expected = Work::Replay([8.5, 9.0].into());
-        let table = "\u{feff}App,msBetweenPresents\r\na,NA\r\na,8.5\r\na,9\r\n";
-        assert_eq!(Work::from_table(table).unwrap(), expected);
-        assert_eq!(Work::from_table("8.5\n\n9\n").unwrap(), expected);
-        for bad in ["", "a,b\n1,2\n", "8.5\nslow\n"] {
-            assert!(Work::from_table(bad).is_err(), "{bad}");
+        for text in [
+            "\u{feff}Application,msBetweenPresents\r\na,NA\r\na,8.5\r\na,9\r\n",
+            "//A title\nApplication;MsBetweenPresents\na;8,5\n\na;9\n",
+            "8.5\n\n9\n",
+        ] {
+            assert_eq!(replayed(text).unwrap(), expected, "{text}");
+        }
+        assert_eq!(
+            replayed("0\n10000\n").unwrap(),
+            Work::Replay([0.0, 1e4].into())
+        );
+        for bad in [
+            "",
+            "a,b\n1,2\n",
+            "8.5\nslow\n",
+            "Application,MsBetweenPresents\n",
+        ] {
+            assert!(replayed(bad).is_err(), "{bad}");
         }
     }
 

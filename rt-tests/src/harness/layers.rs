@@ -3,7 +3,7 @@
 use super::{Bed, built, testbed};
 use serde_json::json;
 use std::path::{Path, PathBuf};
-use vpace_test_layers::{Driver, Event, Generator, Stopwatch};
+use vpace_test_layers::{Driver, Event, Generator, Monitor, Showing, Stopwatch};
 use vpace_uapi::env;
 
 const NEGOTIATE: &str = "vkNegotiateLoaderLayerInterfaceVersion";
@@ -42,6 +42,11 @@ impl Bed {
         if place == "shim" {
             layer["enable_environment"] = json!({ env::ENABLE: "1" });
             layer["disable_environment"] = json!({ env::DISABLE: "1" });
+        }
+        if entry_point == Monitor::ENTRY_POINT {
+            let named = |name| json!([{ "name": name, "spec_version": "1" }]);
+            layer["instance_extensions"] = named("VK_EXT_headless_surface");
+            layer["device_extensions"] = named("VK_GOOGLE_display_timing");
         }
         let manifest = json!({ "file_format_version": "1.2.0", "layer": layer });
         self.write(
@@ -110,6 +115,49 @@ impl Bed {
         self.env(
             Driver::VARIABLE,
             json!(Driver { record, ..driver }).to_string(),
+        )
+    }
+
+    /// Gives any driver a headless surface, on a played display.
+    pub fn monitor(self, refresh_hz: f64) -> Self {
+        let name = "VK_LAYER_VPACE_test_monitor";
+        self.add_layer("driver", name, &built(TEST_LAYERS), Monitor::ENTRY_POINT);
+        let record = self.path("monitor.jsonl");
+        self.env(
+            Monitor::VARIABLE,
+            json!(Monitor { refresh_hz, record }).to_string(),
+        )
+    }
+
+    pub fn showings(&self) -> anyhow::Result<Vec<Showing>> {
+        let text = std::fs::read_to_string(self.path("monitor.jsonl"))?;
+        Ok(text
+            .lines()
+            .map(serde_json::from_str)
+            .collect::<Result<_, _>>()?)
+    }
+
+    /// The driver that this machine's programs get, in place of lavapipe.
+    pub fn machines_driver(mut self) -> Self {
+        let listed = |folder| {
+            std::fs::read_dir(Path::new(folder).join("vulkan/icd.d"))
+                .into_iter()
+                .flatten()
+        };
+        let installed = ["/etc", "/usr/local/share", "/usr/share"]
+            .into_iter()
+            .flat_map(listed);
+        let installed = std::env::join_paths(installed.flatten().map(|it| it.path()));
+        let named = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"]
+            .iter()
+            .find_map(std::env::var_os);
+        for name in ["LD_LIBRARY_PATH", "__EGL_VENDOR_LIBRARY_FILENAMES"] {
+            self.variables
+                .extend(std::env::var_os(name).map(|value| (name.into(), value)));
+        }
+        self.env(
+            "VK_ICD_FILENAMES",
+            named.or(installed.ok()).unwrap_or_default(),
         )
     }
 

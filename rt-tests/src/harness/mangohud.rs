@@ -2,6 +2,7 @@
 
 use super::{Bed, built, testbed};
 use anyhow::{Context, Result};
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -41,7 +42,12 @@ impl Bed {
             self.add_mangohud()?;
             command.env("MANGOHUD", "1").env("MANGOHUD_CONFIG", config);
         }
-        command.arg("--library-path").arg(libraries);
+        let more = self.variables.get(OsStr::new("LD_LIBRARY_PATH"));
+        let folders =
+            std::iter::once(libraries).chain(more.into_iter().flat_map(std::env::split_paths));
+        command
+            .arg("--library-path")
+            .arg(std::env::join_paths(folders)?);
         command.arg(built("vpace-guest"));
         Ok(command)
     }

@@ -34,7 +34,7 @@ pub struct Options {
     /// A frame's cost in ms: 12, 12+-1 (normal) or 10..14 (uniform)
     #[arg(long)]
     work: Option<Work>,
-    /// Take costs from PresentMon's MsBetweenPresents column, or from one cost in ms a line
+    /// Take costs from any frame log that `vpace report` reads, or from one cost in ms a line
     #[arg(long, value_name = "FILE", conflicts_with = "work")]
     replay: Option<PathBuf>,
     #[arg(long)]

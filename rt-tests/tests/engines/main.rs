@@ -2,6 +2,7 @@
 //! shows the cap's rate.
 //! `VPACE_TEST_SECONDS` lengthens each case.
 
+mod claims;
 mod kwin;
 mod remakes;
 mod trial;

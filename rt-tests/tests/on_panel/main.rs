@@ -10,3 +10,4 @@ mod hosts;
 mod stage;
 mod stretch;
 mod uneven;
+mod windows;

@@ -236,8 +236,14 @@ fn e6_dxvk_does_not_stall_however_often_it_does() {
         for every in [3, 4, 6, 9, 13] {
             let setup = setup.clone().with(|it| it.game.remake_every = Some(every));
             let longest = |it: &Setup| gaps(simulate(it).during(2.0..20.0)).fold(0.0, f64::max);
-            let (took, own) = (longest(&setup), longest(&setup.with(|it| it.cap = Cap::Off)));
-            assert!(took <= own + interval_ms, "{label}, every {every}: {took}, alone {own}");
+            let (took, own) = (
+                longest(&setup),
+                longest(&setup.with(|it| it.cap = Cap::Off)),
+            );
+            assert!(
+                took <= own + interval_ms,
+                "{label}, every {every}: {took}, alone {own}"
+            );
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::{linker, strings};
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
-use vpace_shim_core::{Call, ImageCounts, ModeSet, Outcome, Present};
+use vpace_shim_core::{ImageCounts, ModeSet, Outcome, Present};
 use vpace_shim_runtime::{
     self as runtime, Link, Process, ReadyFences, Runner, Setup, WaylandSurface, contain, exposed,
 };

@@ -204,6 +204,7 @@ mod tests {
 
     fn order(wait: WaitRule) -> Option<Order> {
         Some(Order {
+            aimed: false,
             frame: 9,
             mode: Fifo,
             wait,

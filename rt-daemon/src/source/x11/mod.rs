@@ -1,5 +1,6 @@
 //! The `x11` source: the vblanks of the output that the game's window is on.
 
+mod claim;
 mod connect;
 mod outputs;
 mod raw;
@@ -21,7 +22,8 @@ use std::os::fd::AsFd;
 use vpace_uapi::Span;
 use x11rb::connection::{Connection as _, RequestConnection};
 use x11rb::protocol::present::{self, ConnectionExt as _, EventMask};
-use x11rb::protocol::xproto::{ConnectionExt as _, CreateWindowAux, WindowClass};
+use x11rb::protocol::xfixes::ConnectionExt as _;
+use x11rb::protocol::xproto::{ConnectionExt as _, CreateWindowAux, Rectangle, WindowClass};
 use xwayland::Damage;
 
 /// An X server. It connects when first needed, and again after a failure.
@@ -105,10 +107,19 @@ impl Server {
         let open = || {
             let extension = connection.extension_information("DAMAGE")?;
             let extension = extension.ok_or("it has no DAMAGE extension")?;
+            let pixel = connection.generate_id()?;
+            connection.xfixes_query_version(2, 0)?.reply()?;
+            let corner = Rectangle {
+                width: 1,
+                height: 1,
+                ..Rectangle::default()
+            };
+            connection.xfixes_create_region(pixel, &[corner])?.check()?;
             let damage = Damage {
                 opcode: extension.major_opcode,
                 event: extension.first_event,
                 id: connection.generate_id()?,
+                pixel,
             };
             let raw = listen(&connection, window, Area::default())?;
             Ok(XwaylandReader::new(raw, damage, window, nominal)?)

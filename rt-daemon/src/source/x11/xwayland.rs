@@ -7,6 +7,7 @@
 //! It asks on an unmapped child of the game's window, which shares the callbacks. On the window
 //! itself the driver would hear each answer, and Mesa would call a flipping swapchain suboptimal.
 
+use super::claim::Claim;
 use super::raw::RawConnection;
 use crate::event::{Event, Fault};
 use crate::fit::{NoGrid, Sample};
@@ -26,15 +27,17 @@ const HIGHEST_FIRST_COUNT: u64 = 60;
 const DAMAGE_QUERY_VERSION: u8 = 0;
 const DAMAGE_CREATE: u8 = 1;
 const DAMAGE_SUBTRACT: u8 = 3;
+const DAMAGE_ADD: u8 = 4;
 /// One event, and no more until the damage is subtracted.
 const REPORT_NON_EMPTY: u8 = 3;
 
-/// The DAMAGE extension on a connection, and an unused id of that connection's.
+/// The DAMAGE extension on a connection, an unused id of that connection's, and a region of one pixel.
 #[derive(Clone, Copy, Debug)]
 pub struct Damage {
     pub opcode: u8,
     pub event: u8,
     pub id: u32,
+    pub pixel: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +67,7 @@ enum Request {
 /// When to ask what, and which answers count. It reads no clock.
 #[derive(Debug)]
 struct Sampler {
-    nominal: Span,
+    claim: Claim,
     state: State,
     count: u64,
     /// How far ahead a target must be to be met at the next callback: Xwayland answers one early.
@@ -76,7 +79,7 @@ struct Sampler {
 impl Sampler {
     fn new(nominal: Span) -> Self {
         Self {
-            nominal,
+            claim: Claim::new(nominal),
             state: State::AwaitingCount,
             count: 0,
             ahead: 2,
@@ -115,20 +118,28 @@ impl Sampler {
             self.ahead = if steps == 2 && at >= asked { 1 } else { 2 };
             return None;
         }
+        let is_check = self.claim.is_being_checked();
+        if is_check || at - asked < TIMER.start {
+            self.claim.callback(at);
+        }
+        if is_check {
+            self.delay = Span::ZERO;
+            return None;
+        }
         if at - asked >= TIMER.start {
-            let longer = Some(self.delay + DELAY_STEP).filter(|delay| *delay < self.nominal);
+            let longer = Some(self.delay + DELAY_STEP).filter(|delay| *delay < self.claim.period);
             self.delay = longer.unwrap_or_default();
             self.late_answers = self.late_answers.saturating_add(1);
             return (self.late_answers >= MOST_LATE_ANSWERS).then_some(Event::Lost(NoGrid::Timer));
         }
         self.late_answers = 0;
-        let until = now + self.nominal * (i64::from(stride) - 1);
+        let until = now + self.claim.period * (i64::from(stride) - 1);
         self.state = State::Resting { until };
         let sample = Sample {
             at,
             // The count is of callbacks, not of vblanks.
             sequence: None,
-            nominal: Some(self.nominal),
+            nominal: Some(self.claim.period),
         };
         let committed = drawn;
         Some(Event::Shown { sample, committed })
@@ -153,6 +164,7 @@ impl Sampler {
 pub struct XwaylandReader {
     pub connection: RawConnection,
     damage: Damage,
+    games_window: u32,
     sampler: Sampler,
 }
 
@@ -176,6 +188,7 @@ impl XwaylandReader {
         Ok(Self {
             connection,
             damage,
+            games_window,
             sampler: Sampler::new(nominal),
         })
     }
@@ -199,6 +212,12 @@ impl XwaylandReader {
                 let all = [self.damage.id, 0, 0].map(u32::to_ne_bytes);
                 let opcodes = [self.damage.opcode, DAMAGE_SUBTRACT];
                 self.connection.request(opcodes, all.as_flattened())?;
+                if self.sampler.claim.is_being_checked() {
+                    // It changes no pixel, and only has the window shown again.
+                    let pixel = [self.games_window, self.damage.pixel].map(u32::to_ne_bytes);
+                    (self.connection)
+                        .request([self.damage.opcode, DAMAGE_ADD], pixel.as_flattened())?;
+                }
             }
             None => {}
         }
@@ -214,10 +233,14 @@ mod tests {
     fn events(hz: f64, wait: Option<Span>) -> Vec<Event> {
         let mut sampler = Sampler::new(Span::from_hz(hz));
         let mut now = Instant::default();
+        while sampler.claim.is_being_checked() {
+            now += Span::from_hz(hz);
+            sampler.claim.callback(now);
+        }
         sampler.answered(now, now, 0, 1);
         let frame = |count: u64| {
             assert_eq!(sampler.next_request(now), Some(Request::NextFrame));
-            let drawn = Instant::from_ns(count * 100_000_000);
+            let drawn = Instant::from_ns(1_000_000_000 + count * 100_000_000);
             sampler.drawn(drawn);
             let asked = sampler.deadline().unwrap();
             let target = count + 1;

@@ -20,6 +20,8 @@ pub enum Stack {
     D3d11Reflex,
     /// `vpace-guest`, whose game thread runs ahead. Its own limiter is Mesa's Anti-Lag layer
     AntiLag,
+    /// `vpace-guest`, on one thread
+    Scripted,
     /// On vkd3d-proton, which `make compare-d3d12` sets up
     D3d12,
     D3d12Gamescope,
@@ -46,6 +48,7 @@ pub(super) enum Engine {
     Godot,
     GodotOpengl,
     Guest,
+    Scripted,
     Cube,
 }
 
@@ -70,6 +73,7 @@ impl Stack {
             Self::GodotOpengl => (Engine::GodotOpengl, Route::Wayland),
             Self::D3d11Reflex => (Engine::D3d11Reflex, Route::Wayland),
             Self::AntiLag => (Engine::Guest, Route::Wayland),
+            Self::Scripted => (Engine::Scripted, Route::Wayland),
             Self::D3d12 => (Engine::D3d12, Route::Wayland),
             Self::D3d12Gamescope => (Engine::D3d12, Route::Gamescope),
             Self::D3d12Gpu => (Engine::D3d12Gpu, Route::Wayland),
@@ -94,7 +98,7 @@ impl Stack {
     pub(super) fn overhead(self) -> Span {
         match self.parts() {
             (_, Route::Xwayland) => Span::from_us(2_500),
-            (Engine::Guest, _) => Span::from_us(1_000),
+            (Engine::Guest | Engine::Scripted, _) => Span::from_us(1_000),
             _ => Span::from_us(2_000),
         }
     }
@@ -112,6 +116,7 @@ impl fmt::Display for Stack {
             Engine::Godot => "Godot",
             Engine::GodotOpengl => "Godot OpenGL",
             Engine::Guest => "scripted, Anti-Lag",
+            Engine::Scripted => "scripted",
             Engine::Cube => "vkcube",
         };
         let route = match route {
@@ -247,11 +252,18 @@ pub struct Cell {
     pub stack: Stack,
     pub rate: Rate,
     pub vsync: Vsync,
+    /// Which of the replayed captures gives its costs, from 1.
+    pub capture: Option<usize>,
 }
 
 impl Cell {
     pub fn new(stack: Stack, rate: Rate, vsync: Vsync) -> Self {
-        Self { stack, rate, vsync }
+        Self {
+            stack,
+            rate,
+            vsync,
+            capture: None,
+        }
     }
 
     pub(super) fn has(self, method: Method) -> bool {
@@ -271,6 +283,9 @@ impl Cell {
             name(method),
         ]
         .join("-")
+            + &self
+                .capture
+                .map_or(String::new(), |number| format!("-{number}"))
     }
 }
 
@@ -281,7 +296,12 @@ impl fmt::Display for Cell {
         } else {
             ""
         };
-        f.pad(&format!("{}, {}{vsync}", self.stack, name(self.rate)))
+        let capture = (self.capture).map_or(String::new(), |number| format!(", capture {number}"));
+        f.pad(&format!(
+            "{}, {}{vsync}{capture}",
+            self.stack,
+            name(self.rate)
+        ))
     }
 }
 

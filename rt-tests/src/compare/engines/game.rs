@@ -6,6 +6,7 @@
 //! | variable | meaning |
 //! |---|---|
 //! | `GAME_WORK_NS`, `GAME_DEVIATION_NS`, `GAME_SEED` | each frame's work, which is normal and slept |
+//! | `GAME_COSTS` | no number: a file with each frame's work in ns, one a line, to go round in its place |
 //! | `GAME_CAP` | the game's own limiter |
 //! | `GAME_FLOOR_START_NS`, `GAME_FLOOR_INTERVAL_NS` | when the floor starts its frames |
 //! | `GAME_DIRECT3D`, `GAME_VSYNC`, `GAME_REFLEX` | Direct3D only: 9 or 11; the sync interval, which a digit on standard input changes; a switch |
@@ -13,7 +14,8 @@
 //! | `GAME_RESIZE_EVERY` | Direct3D 9 and 11 only: the frames between two changes of size |
 //! | `GAME_BOOT_NS` | Godot only: the wall clock at the monotonic clock's zero |
 
-use super::cell::{Cell, Engine, Method, Rate, Route, Vsync, name};
+use super::cell::{Cell, Engine, Method, Rate, Route, Stack, Vsync, name};
+use crate::guest::Work;
 use crate::harness::{Bed, Driver, Process, built, start_xwayland, testbed};
 use crate::latch_point::LatchModel;
 use crate::panel::{self, Panel, Quirk};
@@ -54,6 +56,7 @@ impl Game {
         vblanks: Grid,
         variables: &[(&str, &str)],
         vpace: &Path,
+        replay: Option<&Work>,
     ) -> Result<Self> {
         let panel = Panel::start(panel::Options {
             grid: vblanks,
@@ -78,7 +81,24 @@ impl Game {
             Route::Wayland => None,
             _ => Some(add_xwayland(&mut command, &bed, &panel, route)?),
         };
-        add_limiter(&mut command, &bed, cell, method, vblanks, vpace)?;
+        let (usual, noise) = cell.rate.work();
+        let allowance = replay.map_or(usual + noise * 3, Work::allowance);
+        add_limiter(&mut command, &bed, cell, method, vpace)?;
+        if method == Method::Floor {
+            add_floor(&mut command, cell, vblanks, allowance)?;
+        }
+        let mut work = format!("--work={}+-{}", mean.as_ms_f64(), deviation.as_ms_f64());
+        if let Some(Work::Replay(costs)) = replay {
+            let lines = |unit: f64| {
+                String::from_iter(
+                    costs
+                        .iter()
+                        .map(|ms| format!("{}\n", (ms * 1e6).round() / unit)),
+                )
+            };
+            command.env("GAME_COSTS", bed.write("costs.ns", &lines(1.0)));
+            work = format!("--replay={}", bed.write("costs.ms", &lines(1e6)).display());
+        }
         set(&mut command, "GAME_WORK_NS", mean.as_ns());
         set(&mut command, "GAME_DEVIATION_NS", deviation.as_ns());
         match engine {
@@ -86,7 +106,9 @@ impl Game {
                 command.args("vkcube --wsi xcb --width 128 --height 128".split(' '));
             }
             Engine::Godot | Engine::GodotOpengl => add_godot(&mut command, &bed, cell)?,
-            Engine::Guest => add_guest(&mut command, &bed, cell, method, vblanks)?,
+            Engine::Guest | Engine::Scripted => {
+                add_guest(&mut command, &bed, cell, method, vblanks, &work)?
+            }
             _ => add_direct3d(&mut command, &bed, cell)?,
         }
         Ok(Self {
@@ -186,12 +208,11 @@ fn add_limiter(
     bed: &Bed,
     cell: Cell,
     method: Method,
-    vblanks: Grid,
     vpace: &Path,
 ) -> Result<()> {
     let cap = cell.rate.cap();
     match method {
-        Method::Bare => {}
+        Method::Bare | Method::Floor => {}
         Method::Own => set(command, "GAME_CAP", cap.unwrap_or(0)),
         Method::Vpace | Method::CapInPlay | Method::Baseline => {
             let cap = cap.filter(|_| method != Method::CapInPlay);
@@ -230,26 +251,24 @@ fn add_limiter(
                     .arg(format!("LD_PRELOAD=libwayland-client.so.0:{libraries}"));
             }
         }
-        Method::Floor => {
-            let divisor = cell
-                .rate
-                .divisor()
-                .context("there is no floor without a cap")?;
-            let (mean, deviation) = cell.rate.work();
-            let latch = LatchModel::Moving.longest_lead(vblanks.period());
-            let lead = latch + mean + deviation * 3 + cell.stack.overhead();
-            set(
-                command,
-                "GAME_FLOOR_START_NS",
-                (vblanks.anchor() - lead).as_ns(),
-            );
-            set(
-                command,
-                "GAME_FLOOR_INTERVAL_NS",
-                (vblanks.period() * divisor).as_ns(),
-            );
-        }
     }
+    Ok(())
+}
+
+/// A frame's work is `allowed` so long.
+fn add_floor(command: &mut Command, cell: Cell, vblanks: Grid, allowed: Span) -> Result<()> {
+    let divisor = (cell.rate.divisor()).context("there is no floor without a cap")?;
+    let lead = LatchModel::Moving.longest_lead(vblanks.period()) + allowed + cell.stack.overhead();
+    set(
+        command,
+        "GAME_FLOOR_START_NS",
+        (vblanks.anchor() - lead).as_ns(),
+    );
+    set(
+        command,
+        "GAME_FLOOR_INTERVAL_NS",
+        (vblanks.period() * divisor).as_ns(),
+    );
     Ok(())
 }
 
@@ -291,9 +310,9 @@ fn add_guest(
     cell: Cell,
     method: Method,
     vblanks: Grid,
+    work: &str,
 ) -> Result<()> {
-    let (mean, deviation) = cell.rate.work();
-    let (mean, deviation) = (mean.as_ms_f64(), deviation.as_ms_f64());
+    let cap = cell.rate.cap().unwrap_or(0);
     let role = match method {
         Method::Floor => format!(
             "--floor {} --floor-anchor {} --floor-divisor {} --floor-lead {} --floor-knows distribution",
@@ -302,16 +321,25 @@ fn add_guest(
             cell.rate.divisor().unwrap_or(1),
             (LatchModel::Moving.longest_lead(vblanks.period()) + cell.stack.overhead()).as_ms_f64(),
         ),
+        Method::Own if cell.stack == Stack::Scripted => format!("--pace {cap}"),
+        _ if cell.stack == Stack::Scripted => "--shape serial".into(),
         Method::Vpace | Method::Baseline => "--shape pipelined --latency anti-lag".into(),
         Method::Own => {
             add_mesas_anti_lag(command, bed)?;
-            let cap = cell.rate.cap().unwrap_or(0);
             format!("--shape pipelined --latency anti-lag --latency-cap {cap}")
         }
         _ => "--shape pipelined".into(),
     };
-    let words = format!("--photodiode --mode mailbox --work {mean}+-{deviation} {role}");
-    command.arg(built("vpace-guest")).args(words.split(' '));
+    let mode = if cell.vsync == Vsync::On {
+        "fifo"
+    } else {
+        "mailbox"
+    };
+    let words = format!("--photodiode --mode {mode} --seconds 86400 {role}");
+    command
+        .arg(built("vpace-guest"))
+        .arg(work)
+        .args(words.split(' '));
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Which cells are run, and for how long.
 
 use super::cell::{Cell, Method, Rate, Stack, Vsync};
+use crate::guest::Work;
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use vpace_uapi::Span;
@@ -8,7 +9,9 @@ use vpace_uapi::env::{LAYER_LIBRARY, OPENGL_LIBRARY};
 
 /// A late frame spoils two intervals, so a target of 0.5 points then allows two late frames.
 const SCORED_FRAMES: f64 = 810.0;
-const UNCAPPED_LENGTH: Span = Span::from_secs(8);
+const CAPTURE_BEATS: f64 = 3.0;
+/// Of each turn.
+const UNCAPPED_LENGTH: Span = Span::from_secs(3);
 
 /// One game under one limiter.
 pub(super) type Trial = (Cell, Method);
@@ -44,9 +47,17 @@ pub struct Plan {
     #[arg(long, value_name = "FOLDER", value_parser = whole_build)]
     pub(super) baseline: Option<PathBuf>,
     /// How long each run is scored; a limiter on its own clock gets as many whole beats as fit, at
-    /// least one [default: 810 frames for the floor and vpace, one beat for the others, 8 s uncapped]
+    /// least one [default: 810 frames for the floor and vpace, one beat for the others, three on a
+    /// capture, and turns of 3 s uncapped]
     #[arg(long, value_parser = 1..=3600)]
     seconds: Option<i64>,
+    /// Take frame costs from each of these in turn: a frame log that `vpace report` reads, one cost in
+    /// ms a line, or game:MEAN:SEED for costs like a real game's
+    #[arg(long, value_name = "FILE", value_delimiter = ',', value_parser = capture)]
+    pub(super) replay: Vec<Work>,
+    /// Keep the cores 60 % busy, with stress-ng
+    #[arg(long)]
+    pub(super) busy: bool,
     /// Run one game at a time, not several side by side
     #[arg(long)]
     alone: bool,
@@ -73,7 +84,26 @@ fn whole_build(folder: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
+fn capture(text: &str) -> Result<Work, String> {
+    let work = if text.starts_with("game:") {
+        text.parse()
+    } else {
+        Work::replay(text.as_ref())
+    };
+    work.map_err(|error| format!("{error:#}"))
+}
+
 impl Plan {
+    /// For its files.
+    pub(super) fn name(&self) -> &'static str {
+        match (self.replay.is_empty(), self.busy) {
+            (true, false) => "engines",
+            (true, true) => "engines-busy",
+            (false, false) => "captures",
+            (false, true) => "captures-busy",
+        }
+    }
+
     /// Whether `method` can be run. If not, its earlier runs are left out too.
     pub(super) fn knows(&self, method: Method) -> bool {
         method != Method::Baseline || self.baseline.is_some()
@@ -103,15 +133,25 @@ impl Plan {
                 cells.extend(vsync.iter().map(|&vsync| Cell::new(stack, rate, vsync)));
             }
         }
-        cells
+        if self.replay.is_empty() {
+            return cells;
+        }
+        let each = |cell| {
+            (1..=self.replay.len())
+                .map(Some)
+                .map(move |capture| Cell { capture, ..cell })
+        };
+        cells.into_iter().flat_map(each).collect()
     }
 
     /// All trials, in the groups that run side by side. The floor and vpace follow the display, so
     /// they can be kept out of each other's way. The others drift through every phase anyway.
+    /// Uncapped games would compete for the cores, so those of a group take turns.
     pub(super) fn groups(&self) -> Vec<Vec<Trial>> {
         let mut groups = Vec::new();
-        let share =
-            |a: &Cell, b: &Cell| (a.stack, a.rate) == (b.stack, b.rate) && !a.stack.is_heavy();
+        let share = |a: &Cell, b: &Cell| {
+            (a.stack, a.rate) == (b.stack, b.rate) && !a.stack.is_heavy() && a.capture.is_none()
+        };
         for cells in self.cells().chunk_by(share) {
             let mut drifting = Vec::new();
             for &cell in cells {
@@ -120,8 +160,12 @@ impl Plan {
                     .iter()
                     .filter(|&&method| cell.has(method) && self.knows(method));
                 let trials = methods.map(|&method| (cell, method));
-                // Uncapped games would compete for the cores.
-                if self.alone || cell.rate.cap().is_none() {
+                // On a capture all must meet the same frames and the same noise.
+                if cell.rate.cap().is_none() || (cell.capture.is_some() && !self.alone) {
+                    groups.push(trials.collect());
+                    continue;
+                }
+                if self.alone {
                     groups.extend(trials.map(|trial| vec![trial]));
                     continue;
                 }
@@ -139,6 +183,9 @@ impl Plan {
     pub(super) fn length(&self, (cell, method): Trial) -> Span {
         let wanted = self.seconds.map(Span::from_secs);
         match (cell.rate.cap(), cell.rate.beat()) {
+            (_, Some(beat)) if cell.capture.is_some() => {
+                beat.scaled(wanted.map_or(CAPTURE_BEATS, |it| it.ratio(beat).floor().max(1.0)))
+            }
             (_, Some(beat)) if method.keeps_its_own_clock() => {
                 beat.scaled(wanted.unwrap_or(beat).ratio(beat).floor().max(1.0))
             }
@@ -188,7 +235,7 @@ mod tests {
     fn the_floor_runs_beside_vpace_and_nothing_else() {
         let plan = plan("--stacks d3d9 --rates 30,uncapped");
         let shape = |group: &Vec<Trial>| (group.len(), plan.length(group[0]).as_ms_f64().round());
-        let expected = [(2, 27e3), (2, 27e3), (6, 10e3), (1, 8e3), (1, 8e3)];
+        let expected = [(2, 27e3), (2, 27e3), (6, 10e3), (2, 3e3)];
         assert_eq!(Vec::from_iter(plan.groups().iter().map(shape)), expected);
     }
 }

@@ -43,7 +43,7 @@ pub fn markdown(results: &Results, versions: &str) -> Result<String> {
         capped(results),
         uncapped(results),
         against_baseline(results),
-        verdicts(judge(results)),
+        verdicts(&judge(results)),
     ];
     Ok(Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("\n"))
 }

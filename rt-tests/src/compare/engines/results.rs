@@ -2,6 +2,7 @@
 
 use super::cell::{Cell, Method};
 use super::score::{Frame, Score};
+use crate::compare::verdict::Excess;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,8 @@ pub struct Run {
     pub method: Method,
     /// Or why there is none.
     pub score: Result<Score, String>,
+    /// Of its stretches or turns, whose scatter gives the noise.
+    pub parts: Vec<Score>,
     pub seconds: f64,
     /// The share of the machine's time that a hypervisor took away.
     pub steal_percent: f64,
@@ -23,6 +26,17 @@ pub struct Run {
 }
 
 impl Run {
+    /// Twice the standard error of a figure.
+    pub fn noise(&self, figure: impl Fn(Score) -> f64) -> f64 {
+        let (values, count) = (
+            || self.parts.iter().map(|&it| figure(it)),
+            self.parts.len() as f64,
+        );
+        let mean = values().sum::<f64>() / count;
+        let squares: f64 = values().map(|value| (value - mean).powi(2)).sum();
+        2.0 * (squares / (count * (count - 1.0)).max(1.0)).sqrt()
+    }
+
     pub fn keep(&self, folder: &Path, frames: &[Frame], said: &str) -> Result<()> {
         fs::create_dir_all(folder).with_context(|| format!("cannot make {folder:?}"))?;
         let path = |extension| {
@@ -60,9 +74,10 @@ impl fmt::Display for Run {
         match &self.score {
             Ok(score) => write!(
                 f,
-                "{:6.2} fps {:5.1} % off {:5.1} ms to vblank {:5.1} to commit {:4.1} % stolen",
+                "{:6.2} fps {:5.1} % off {:4.2} ms animation {:5.1} ms to vblank {:5.1} to commit {:4.1} % stolen",
                 score.game_fps,
                 score.off_cadence_percent,
+                score.animation_error_ms,
                 score.latency_ms,
                 score.commit_ms,
                 self.steal_percent
@@ -76,10 +91,11 @@ pub struct Results {
     /// Those with a run.
     pub cells: Vec<Cell>,
     pub runs: Vec<Run>,
+    pub busy: bool,
 }
 
 impl Results {
-    pub fn read(folder: &Path, mut cells: Vec<Cell>) -> Result<Self> {
+    pub fn read(folder: &Path, mut cells: Vec<Cell>, busy: bool) -> Result<Self> {
         let mut runs: Vec<Run> = Vec::new();
         for cell in &cells {
             for &method in Method::value_variants() {
@@ -91,7 +107,7 @@ impl Results {
             }
         }
         cells.retain(|&cell| runs.iter().any(|run| run.cell == cell));
-        Ok(Self { cells, runs })
+        Ok(Self { cells, runs, busy })
     }
 
     pub fn run(&self, cell: Cell, method: Method) -> Option<&Run> {
@@ -116,6 +132,25 @@ impl Results {
             self.run(cell, Method::Vpace)
                 .and(self.run(cell, peer))
                 .is_some()
+        })
+    }
+
+    /// How far vpace's mean over `cells` is above `factor` times the `peer`'s.
+    pub fn excess(
+        &self,
+        cells: &[Cell],
+        figure: fn(Score) -> f64,
+        peer: Method,
+        factor: f64,
+    ) -> Excess {
+        let noise = |method| {
+            let runs = cells.iter().filter_map(|&cell| self.run(cell, method));
+            runs.map(|run| run.noise(figure)).fold(0.0, f64::hypot) / cells.len() as f64
+        };
+        let means = (self.mean(cells, Method::Vpace, figure)).zip(self.mean(cells, peer, figure));
+        means.map_or(Excess::FAILED, |(ours, theirs)| Excess {
+            by: ours - factor * theirs,
+            noise: noise(Method::Vpace).hypot(factor * noise(peer)),
         })
     }
 

@@ -1,6 +1,5 @@
 //! What a player would have seen: the photodiode's record, matched with when the game read input.
 
-use super::cell::Rate;
 use crate::harness::quantile;
 use crate::panel::{Flash, score::off_cadence};
 use anyhow::{Result, ensure};
@@ -11,7 +10,7 @@ use vpace_uapi::{Instant, Span, cadence::animation_error};
 
 /// One frame of a game, and its first showing if it had one.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Frame {
+pub struct Frame {
     pub number: u32,
     pub input: Instant,
     pub flash: Option<Flash>,
@@ -53,9 +52,29 @@ pub struct Score {
 }
 
 impl Score {
+    /// Of equal turns.
+    pub(super) fn mean(parts: &[Self]) -> Self {
+        let mean =
+            |figure: fn(&Self) -> f64| parts.iter().map(figure).sum::<f64>() / parts.len() as f64;
+        Self {
+            game_fps: mean(|it| it.game_fps),
+            shown_fps: mean(|it| it.shown_fps),
+            off_cadence_percent: mean(|it| it.off_cadence_percent),
+            animation_error_ms: mean(|it| it.animation_error_ms),
+            latency_ms: mean(|it| it.latency_ms),
+            latency_p99_ms: mean(|it| it.latency_p99_ms),
+            commit_ms: mean(|it| it.commit_ms),
+        }
+    }
+
     /// Of the frames whose input was read in `window`. The first shown frame after it ends the last
     /// interval, so a stall cannot hide at the end.
-    pub(super) fn of(frames: &[Frame], window: Range<Instant>, rate: Rate) -> Result<Self> {
+    pub(crate) fn of(
+        frames: &[Frame],
+        window: Range<Instant>,
+        cap: Option<Span>,
+        period: Span,
+    ) -> Result<Self> {
         let shown_by = |time| move |frame: &Frame| frame.flash.is_some() && frame.input <= time;
         let first = frames.iter().rposition(shown_by(window.start));
         let last =
@@ -83,9 +102,7 @@ impl Score {
                 .windows(2)
                 .map(|two| two[1].1.shown.sequence - two[0].1.shown.sequence),
         );
-        let off = (rate.cap()).map_or(0, |cap| {
-            off_cadence(&intervals, Span::from_hz(cap.into()), rate.period())
-        });
+        let off = cap.map_or(0, |cap| off_cadence(&intervals, cap, period));
         let since_input = |time: fn(&Flash) -> Instant| {
             shown
                 .iter()
@@ -109,7 +126,7 @@ impl Score {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::panel::Vblank;
+    use crate::{compare::engines::Rate, panel::Vblank};
 
     fn at(vblank: u64) -> Instant {
         Instant::default() + Rate::Thirty.period() * vblank as i64
@@ -134,7 +151,12 @@ mod tests {
         };
         let frames = frames(&printed, &Vec::from_iter(shown.iter().map(flash)));
         assert_eq!(frames.len(), 7);
-        Score::of(&frames, at(3)..at(11), Rate::Thirty)
+        Score::of(
+            &frames,
+            at(3)..at(11),
+            Some(Span::from_hz(30.0)),
+            Rate::Thirty.period(),
+        )
     }
 
     #[test]

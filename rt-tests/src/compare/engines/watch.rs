@@ -3,6 +3,7 @@
 use super::cell::{Cell, Method};
 use super::game::Game;
 use super::score::{Frame, Score, frames};
+use crate::guest::Work;
 use crate::harness::{Bed, built};
 use crate::panel::{self, Commit, Flash};
 use anyhow::{Result, bail};
@@ -38,20 +39,21 @@ impl Watch {
         anchor: Instant,
         variables: &[(&str, &str)],
     ) -> Result<Self> {
-        Self::start_under(&built("vpace"), cell, method, anchor, variables)
+        Self::start_under(&built("vpace"), cell, method, anchor, variables, None)
     }
 
-    /// The same, with any build's command.
+    /// The same, with any build's command, and perhaps a capture's costs.
     pub(super) fn start_under(
         vpace: &Path,
         cell: Cell,
         method: Method,
         anchor: Instant,
         variables: &[(&str, &str)],
+        replay: Option<&Work>,
     ) -> Result<Self> {
         let vblanks = panel::grid(cell.rate.hz())?.shifted(anchor - Instant::default());
         Ok(Self {
-            game: Game::start_on(cell, method, vblanks, variables, vpace)?,
+            game: Game::start_on(cell, method, vblanks, variables, vpace, replay)?,
             flashes: Vec::new(),
             commits: Vec::new(),
         })
@@ -128,7 +130,9 @@ impl Watch {
                 .is_some_and(|flash| flash.committed > settled)
         };
         self.wait(settled.max(now()) + FRAME_PATIENCE, over)?;
-        Score::of(&self.frames(), window, self.game.cell.rate)
+        let rate = self.game.cell.rate;
+        let cap = rate.cap().map(|fps| Span::from_hz(fps.into()));
+        Score::of(&self.frames(), window, cap, rate.period())
     }
 
     pub(super) fn frames(&self) -> Vec<Frame> {

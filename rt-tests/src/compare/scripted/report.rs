@@ -16,7 +16,7 @@ pub fn markdown(results: &Results) -> String {
         conditions,
         cells(results),
         overall(results),
-        verdicts(judge(results)),
+        verdicts(&judge(results)),
     ]
     .join("\n")
 }

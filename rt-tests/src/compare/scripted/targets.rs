@@ -3,7 +3,7 @@
 use super::plan::{Cell, Method};
 use super::results::{Results, Row};
 use super::special::Special;
-use crate::compare::verdict::Verdict;
+use crate::compare::verdict::{Excess, Verdict};
 use clap::ValueEnum;
 
 /// The targets whose methods were run.
@@ -45,7 +45,7 @@ fn special(results: &Results) -> Vec<Option<Verdict>> {
     let at_most = |cell: Special, target: &str, of, limit: Option<f64>| {
         let figures = (figure(cell, Method::Vpace, of)?, limit?);
         let target = format!("{}: {target}", Cell::of(cell));
-        Some(Verdict::at_most(target, Some(figures), 1.0))
+        Some(Verdict::at_most(target, figures, 1.0))
     };
     let keeps_the_rate = |cell: Special| {
         let [ours, theirs] =
@@ -56,7 +56,7 @@ fn special(results: &Results) -> Vec<Option<Verdict>> {
                 "{}: at least 99.5 % of MangoHud late's frames, up to the cap",
                 Cell::of(cell)
             ),
-            met: ours >= 0.995 * theirs,
+            outcome: Excess::exactly(0.995 * theirs).against(ours),
             figures: format!("{ours:.2} against {theirs:.2}"),
         })
     };
@@ -121,7 +121,7 @@ fn each_cell(
     let excess = |cell: Cell| {
         let of = |method| Some(figure(&results.row(cell, method)?));
         let lowest = peers.iter().copied().filter_map(of).reduce(f64::min)?;
-        Some((cell, of(Method::Vpace)? - lowest))
+        Some((cell, Excess::exactly(of(Method::Vpace)? - lowest)))
     };
     let excesses = Vec::from_iter(results.cells().into_iter().filter_map(excess));
     let peer = match peers {
@@ -143,13 +143,14 @@ fn all_cells(
     let ours = results.overall(Method::Vpace, figure)?;
     let theirs = results.overall(peer, figure)?;
     let target = format!("{name} at most {factor} × {peer}'s, over all cells");
-    Some(Verdict::at_most(target, Some((ours, theirs)), factor))
+    Some(Verdict::at_most(target, (ours, theirs), factor))
 }
 
 #[cfg(test)]
 mod tests {
     use super::super::results::{Run, Stretch};
     use super::*;
+    use crate::compare::verdict::Outcome;
 
     fn run(work: u32, method: Method, off_cadence: usize, latency_ms: f64, cpu: f64) -> Run {
         Run {
@@ -187,7 +188,11 @@ mod tests {
             ..Results::default()
         };
         let verdicts = judge(&results);
-        let verdicts = Vec::from_iter(verdicts.iter().map(|each| (each.met, &*each.figures)));
+        let verdicts = Vec::from_iter(
+            verdicts
+                .iter()
+                .map(|each| (each.outcome == Outcome::Met, &*each.figures)),
+        );
         let expected = [
             (false, "1 of 2 cells; worst +0.70 at 30 on 59.97, 50 %"),
             (true, "0.60 against 10.00"),
