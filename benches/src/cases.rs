@@ -141,7 +141,6 @@ pub fn booking() -> impl FnMut() {
     let (settings, modes) = (Settings::default(), ModeSet::only(mode));
     let images = ImageCounts {
         requested: 4,
-        min: 4,
         max: None,
     };
     let mut now = Instant::default() + Span::from_secs(1);
@@ -158,7 +157,7 @@ pub fn booking() -> impl FnMut() {
         loop {
             match black_box(&mut frame_loop).step(now, black_box(&record), &mut call) {
                 Step::WaitUntil(release) => now = release,
-                Step::Acquire => call.returned(Outcome::Image(0)),
+                Step::Acquire => call.outcome = Outcome::Image(0),
                 Step::Return => break,
                 _ => {}
             }

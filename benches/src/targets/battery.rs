@@ -28,8 +28,8 @@ pub fn measure() -> Result<Vec<Row>> {
         let grid = bed.status().grid.context("there is no grid")?;
         ensure!(grid.source == name && grid.settled, "{grid:?}");
         rows.extend([
-            Row::new(format!("wake-ups, idle, {name}"), idle, "/s"),
-            Row::new(format!("wake-ups at 30, {name}"), capped, "/s").within(MOST_WHEN_CAPPED),
+            Row::new(format!("wake-ups, idle, {name}"), [idle], "/s"),
+            Row::new(format!("wake-ups at 30, {name}"), [capped], "/s").within(MOST_WHEN_CAPPED),
         ]);
     }
     Ok(rows)

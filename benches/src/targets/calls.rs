@@ -15,7 +15,7 @@ pub fn measure() -> Vec<Row> {
     let page = Row::new("page read", read, "ns").at_most(1.0, "clock_gettime", clock);
 
     let (slow, fast) = in_turns(cases::fit_update(60.0), cases::fit_update(500.0));
-    let fit = if fast >= slow {
+    let fit = if median(fast.clone()) >= median(slow.clone()) {
         Row::new("fit update at 500 Hz", fast, "ns").at_most(SAME, "at 60 Hz", slow)
     } else {
         Row::new("fit update at 60 Hz", slow, "ns").at_most(SAME, "at 500 Hz", fast)
@@ -25,15 +25,15 @@ pub fn measure() -> Vec<Row> {
     let counted = allocation_counter::measure(|| _ = turn(&mut decide));
     let (decision, clock) = in_turns(decide, cases::clock_gettime());
     let latch = Row::new("latch decision", decision, "ns").at_most(1.0, "clock_gettime", clock);
-    let allocations = Row::new("latch allocations", counted.count_total as f64, "");
+    let allocations = Row::new("latch allocations", [counted.count_total as f64], "");
     vec![page, fit, latch, allocations]
 }
 
-/// The median nanoseconds that each takes.
-fn in_turns(mut first: impl FnMut(), mut second: impl FnMut()) -> (f64, f64) {
-    let turns = (0..TURNS).map(|_| (turn(&mut first), turn(&mut second)));
-    let (first, second): (Vec<_>, Vec<_>) = turns.unzip();
-    (median(first), median(second))
+/// The nanoseconds that each takes, turn by turn.
+fn in_turns(mut first: impl FnMut(), mut second: impl FnMut()) -> (Vec<f64>, Vec<f64>) {
+    (0..TURNS)
+        .map(|_| (turn(&mut first), turn(&mut second)))
+        .unzip()
 }
 
 fn turn(call: &mut impl FnMut()) -> f64 {

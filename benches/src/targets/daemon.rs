@@ -7,7 +7,8 @@ use nix::{time::ClockId, unistd::Pid};
 use std::time::{Duration, Instant};
 use vpace_rt_tests::harness::Bed;
 
-const LENGTH: Duration = Duration::from_secs(10);
+const TURNS: usize = 9;
+const LENGTH: Duration = Duration::from_secs(1);
 
 pub fn measure() -> Result<Vec<Row>> {
     let bed = Bed::new().letting_cores_idle().xvfb(120);
@@ -18,14 +19,17 @@ pub fn measure() -> Result<Vec<Row>> {
         game.next_frames(240);
 
         let clock = ClockId::pid_cpu_clock_id(Pid::from_raw(daemon.pid() as i32))?;
-        let (began, before) = (Instant::now(), clock.now()?);
-        std::thread::sleep(LENGTH);
-        let share = Duration::from(clock.now()? - before).div_duration_f64(began.elapsed());
+        let turn = |_| {
+            let (began, before) = (Instant::now(), clock.now()?);
+            std::thread::sleep(LENGTH);
+            Ok(100.0 * Duration::from(clock.now()? - before).div_duration_f64(began.elapsed()))
+        };
+        let percent = (0..TURNS).map(turn).collect::<Result<Vec<_>>>()?;
         let peak = memory_mib(daemon.pid(), "VmHWM")?;
         ensure!(bed.status().grid.is_some(), "{source} gave no grid");
         rows.extend([
-            Row::new(format!("daemon on {source}, memory"), peak, "MiB").within(8.0),
-            Row::new(format!("daemon on {source}, CPU"), share * 100.0, "%").within(1.0),
+            Row::new(format!("daemon on {source}, memory"), [peak], "MiB").within(8.0),
+            Row::new(format!("daemon on {source}, CPU"), percent, "%").within(1.0),
         ]);
     }
     Ok(rows)

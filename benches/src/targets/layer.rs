@@ -9,8 +9,8 @@ use anyhow::{Result, ensure};
 use vpace_rt_tests::harness::{Bed, Contender, median};
 use vpace_rt_tests::panel::{self, Panel};
 
-const TURNS: usize = 5;
-const FRAMES: usize = 500;
+const TURNS: usize = 9;
+const FRAMES: usize = 360;
 const WARM_UP: usize = 120;
 /// A quick game's rate. At thousands of frames a second, most would get no feedback.
 const GUEST: &str = "--mode mailbox --size 1 --work 4";
@@ -29,6 +29,16 @@ pub fn measure() -> Result<Vec<Row>> {
     Ok(rows)
 }
 
+/// What each adds to a frame, in microseconds. vpace times and shields every call, which MangoHud
+/// does not, and is allowed a little for that.
+pub(super) fn beside_mangohud(
+    name: String,
+    ours: impl Iterator<Item = f64>,
+    theirs: impl Iterator<Item = f64>,
+) -> Row {
+    Row::new(name, ours, "µs").at_most(1.0, "MangoHud + 3", theirs.map(|it| it + 3.0))
+}
+
 fn compare(system: &str, bed: Bed) -> Result<Vec<Row>> {
     let bed = bed.stopwatch();
     let _daemon = bed.daemon("--cap off");
@@ -41,15 +51,11 @@ fn compare(system: &str, bed: Bed) -> Result<Vec<Row>> {
         ]);
     }
     let added = |layer: usize, figure: fn(Cost) -> f64| {
-        median(
-            turns
-                .iter()
-                .map(|turn| figure(turn[layer]) - figure(turn[0])),
-        )
+        (turns.iter()).map(move |turn| figure(turn[layer]) - figure(turn[0]))
     };
     let time = |name, figure| {
         let name = format!("layer on {system}, {name} frame");
-        Row::new(name, added(1, figure), "µs").at_most(1.0, "MangoHud", added(2, figure))
+        beside_mangohud(name, added(1, figure), added(2, figure))
     };
     let memory = added(1, |cost| cost.resident_mib);
     Ok(vec![

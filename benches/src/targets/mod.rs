@@ -50,21 +50,21 @@ impl Group {
 }
 
 fn wake_ups() -> Result<Vec<Row>> {
-    let options = jitter::Options::parse_from(["", "--cyclictest", "--duration=45"]);
-    let report = jitter::measure(&options)?;
-    let floor = report.cyclictest.context("cyclictest did not run")?;
+    const RUNS: usize = 12;
+    let options = jitter::Options::parse_from(["", "--cyclictest", "--duration=4.5"]);
+    let runs = Result::<Vec<_>>::from_iter((0..RUNS).map(|_| jitter::measure(&options)))?;
+    let each = |figure: fn(&jitter::Report) -> f64| runs.iter().map(figure);
+    let floors = runs.iter().map(|it| Some(it.cyclictest.as_ref()?.p99_us));
+    let floors = Option::<Vec<_>>::from_iter(floors).context("cyclictest did not run")?;
+    let thread = Row::new(
+        "vblank thread, p99 error",
+        each(|it| it.vblank_thread.p99_us),
+        "µs",
+    );
+    let gate = Row::new("gate, median error", each(|it| it.gate.p50_us), "µs");
     Ok(vec![
-        Row::new(
-            "vblank thread, p99 error",
-            report.vblank_thread.p99_us,
-            "µs",
-        )
-        .at_most(1.2, "cyclictest", floor.p99_us),
-        Row::new("gate, median error", report.gate.p50_us, "µs").at_most(
-            0.1,
-            "clock_nanosleep",
-            report.plain_sleep.p50_us,
-        ),
-        Row::new("gate at cap 60, CPU", report.gate_cpu_percent, "%").within(2.0),
+        thread.at_most(1.2, "cyclictest", floors),
+        gate.at_most(0.1, "clock_nanosleep", each(|it| it.plain_sleep.p50_us)),
+        Row::new("gate at cap 60, CPU", each(|it| it.gate_cpu_percent), "%").within(2.0),
     ])
 }

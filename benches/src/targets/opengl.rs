@@ -1,15 +1,15 @@
 //! What the OpenGL shim adds to an uncapped swap, against MangoHud with its display off, and to the
 //! start of a process that never swaps.
 
-use super::Row;
+use super::{Row, layer::beside_mangohud};
 use anyhow::{Result, ensure};
 use std::time::Instant;
 use vpace_rt_tests::harness::{Bed, built, median};
 use vpace_uapi::env::OPENGL_LIBRARY;
 
-const TURNS: usize = 7;
+const TURNS: usize = 9;
 const WARM_UP: usize = 100;
-const GUEST: &str = "--mode immediate --size 1 --work 1 --frames 500";
+const GUEST: &str = "--mode immediate --size 1 --work 1 --frames 400";
 const STARTS: usize = 300;
 
 pub fn measure() -> Result<Vec<Row>> {
@@ -36,8 +36,8 @@ fn swap(bed: &Bed, binding: &str) -> Row {
         })
     };
     let turns = Vec::from_iter((0..TURNS).map(turn));
-    let added = |shim: usize| median(turns.iter().map(|turn| turn[shim] - turn[0]));
-    Row::new(format!("{binding} swap, median"), added(1), "µs").at_most(1.0, "MangoHud", added(2))
+    let added = |shim: usize| turns.iter().map(move |turn| turn[shim] - turn[0]);
+    beside_mangohud(format!("{binding} swap, median"), added(1), added(2))
 }
 
 fn start(bed: &Bed) -> Result<Row> {
@@ -56,6 +56,6 @@ fn start(bed: &Bed) -> Result<Row> {
     };
     let library = built(OPENGL_LIBRARY);
     let added = (0..STARTS).map(|_| Ok(run_ms(&library)? - run_ms("".as_ref())?));
-    let added = median(added.collect::<Result<Vec<_>>>()?);
+    let added = added.collect::<Result<Vec<_>>>()?;
     Ok(Row::new("preload, start of /bin/true", added, "ms").within(1.0))
 }

@@ -7,12 +7,12 @@ use anyhow::{Context, Result};
 use nix::{time::ClockId, unistd::Pid};
 use std::fs::{read_dir, read_to_string};
 use std::time::Duration;
-use vpace_rt_tests::harness::{Bed, median};
+use vpace_rt_tests::harness::Bed;
 use vpace_rt_tests::panel::{self, Panel, score};
 use vpace_uapi::Span;
 
-const TURNS: usize = 7;
-const LENGTH: Duration = Duration::from_secs(8);
+const TURNS: usize = 9;
+const LENGTH: Duration = Duration::from_secs(4);
 const SETTLING: Duration = Duration::from_secs(1);
 const REFRESH_HZ: f64 = 120.0;
 const CAP: f64 = 60.0;
@@ -40,7 +40,11 @@ pub fn measure() -> Result<Vec<Row>> {
     };
     let turn = |_| Ok([toggle_and_watch()?, toggle_and_watch()?]);
     let turns = (0..TURNS).map(turn).collect::<Result<Vec<_>>>()?;
-    let added = |at: usize| median(turns.iter().map(|[open, closed]| open[at] - closed[at]));
+    let added = |at: usize| {
+        turns
+            .iter()
+            .map(move |[open, closed]| open[at] - closed[at])
+    };
     Ok(vec![
         Row::new("open panel, CPU", added(0), "%").within(2.0),
         Row::new("open panel, off cadence", added(1), "%").within(0.2),

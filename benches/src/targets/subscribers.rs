@@ -11,7 +11,8 @@ use vpace_uapi::os::{now, sleep_until};
 use vpace_uapi::{Grid, Span};
 
 const PERIOD: Span = Span::from_hz(500.0);
-const TURNS: usize = 30;
+const RUNS: usize = 9;
+const TURNS_PER_RUN: usize = 3;
 const VBLANKS_PER_TURN: usize = 250;
 /// A steady grid sends subscribers nothing, so this one moves after every so many vblanks.
 const VBLANKS_PER_MOVE: usize = 25;
@@ -21,14 +22,18 @@ pub fn measure() -> Result<Vec<Row>> {
     let daemon = ProbedDaemon::start(ProbedDaemon::options(Source::Host)?)?;
     let subscribe = |count| Result::from_iter((0..count).map(|_| daemon.host.subscribe()));
     let mut grid = Grid::new(now(), PERIOD).expect("a display can have this period");
-    let (mut few, mut many) = (Distribution::default(), Distribution::default());
-    for _ in 0..TURNS {
-        few.extend(turn(&daemon, &mut grid, &[])?);
-        let (readers, _stalled): (Vec<_>, Vec<_>) = (subscribe(74)?, subscribe(25)?);
-        many.extend(turn(&daemon, &mut grid, &readers)?);
-    }
-    let row = Row::new("publish p99, 100 subscribers", many.summary().p99_us, "µs");
-    Ok(vec![row.at_most(1.5, "1 subscriber", few.summary().p99_us)])
+    let run = |_| {
+        let (mut few, mut many) = (Distribution::default(), Distribution::default());
+        for _ in 0..TURNS_PER_RUN {
+            few.extend(turn(&daemon, &mut grid, &[])?);
+            let (readers, _stalled): (Vec<_>, Vec<_>) = (subscribe(74)?, subscribe(25)?);
+            many.extend(turn(&daemon, &mut grid, &readers)?);
+        }
+        Ok((few.summary().p99_us, many.summary().p99_us))
+    };
+    let (few, many): (Vec<_>, Vec<_>) = (0..RUNS).map(run).collect::<Result<_>>()?;
+    let row = Row::new("publish p99, 100 subscribers", many, "µs");
+    Ok(vec![row.at_most(1.5, "1 subscriber", few)])
 }
 
 /// Plays the display and the readers, beside the daemon's own one subscriber.

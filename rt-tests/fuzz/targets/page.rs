@@ -45,7 +45,6 @@ fn play(records: &[Record]) {
     let modes = ModeSet::from_iter([PresentMode::Fifo, asked]);
     let images = ImageCounts {
         requested: 3,
-        min: 2,
         max: None,
     };
     let plan = plan_swapchain(now, &records[0], &settings, asked, modes, images);
@@ -74,8 +73,8 @@ fn run(frame_loop: &mut FrameLoop, since: Instant, record: &Record, mut call: Ca
             }
             Step::Collect => {}
             Step::AskForFence(frame) => frame_loop.ready(frame, now),
-            Step::Acquire => call.returned(Outcome::Image(0)),
-            Step::Present(_) => call.returned(Outcome::Presented),
+            Step::Acquire => call.outcome = Outcome::Image(0),
+            Step::Present(_) => call.outcome = Outcome::Presented,
             Step::Report => while frame_loop.take_finished(now).is_some() {},
             Step::Return => return now,
         }

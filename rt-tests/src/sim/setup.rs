@@ -49,6 +49,10 @@ pub struct Game {
     pub wait_lag: usize,
     /// It retries an acquire that times out.
     pub timeout: Option<Span>,
+    /// Its present returns once the GPU has finished the frame, as some drivers' swap does.
+    pub present_blocks: bool,
+    /// The shim's fences are answered.
+    pub fences: bool,
     /// Frames between new swapchains.
     pub remake_every: Option<usize>,
     /// A frame generator, and its multiplier.
@@ -207,6 +211,8 @@ impl Setup {
                 markers: false,
                 wait_lag: 0,
                 timeout: None,
+                present_blocks: false,
+                fences: true,
                 remake_every: None,
                 generator: None,
             },

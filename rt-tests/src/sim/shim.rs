@@ -43,7 +43,7 @@ impl Threads<'_> {
             self.spend(image_wait).await;
             (self.block(deadline, |it| !it.swapchain.free_images.is_empty())).await;
             let image = self.world.borrow_mut().swapchain.free_images.pop_front();
-            call.returned(image.map_or(Outcome::Failed, Outcome::Image));
+            call.outcome = image.map_or(Outcome::Failed, Outcome::Image);
             assert_eq!(self.drive(&mut call).await, Step::Return);
             let longest = self.world.borrow().trace.longest_acquire;
             self.world.borrow_mut().trace.longest_acquire = longest.max(self.now() - asked);
@@ -69,6 +69,7 @@ impl Threads<'_> {
         });
         loop {
             match self.drive(&mut call).await {
+                Step::AskForFence(_) if !self.world.borrow().game.fences => {}
                 Step::AskForFence(id) => {
                     let world = &mut *self.world.borrow_mut();
                     let late = CALL + stall(world.setup.stalls, &mut world.random);
@@ -79,8 +80,13 @@ impl Threads<'_> {
                 Step::Present(order) => {
                     self.world.borrow_mut().note(frame, offered, order);
                     self.commit(frame, image, order).await;
+                    let blocked = {
+                        let world = self.world.borrow();
+                        (world.game.present_blocks).then_some(world.trace.frames[frame].ready)
+                    };
+                    self.sleep_until(blocked.unwrap_or_default()).await;
                     self.spend(CALL).await;
-                    call.returned(Outcome::Presented);
+                    call.outcome = Outcome::Presented;
                 }
                 step => return assert_eq!(step, Step::Return),
             }

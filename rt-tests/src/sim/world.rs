@@ -40,7 +40,6 @@ impl Swapchain {
         };
         let images = ImageCounts {
             requested: setup.game.images,
-            min: 2,
             max: None,
         };
         let plan = plan_swapchain(now, record, &settings, requested, switchable, images);

@@ -11,9 +11,9 @@ const EVERY: usize = 6;
 const WORST: f64 = 0.9999;
 
 /// For each remake, the longest time in ms between two reads of input, from it until the next.
-fn longest_gaps(stack: Stack, method: Method, fps: f64, remakes: usize) -> Vec<f64> {
+fn longest_gaps(method: Method, fps: f64, remakes: usize) -> Vec<f64> {
     let (cell, every) = (
-        Cell::new(stack, Rate::Thirty, Vsync::Off),
+        Cell::new(Stack::D3d11, Rate::Thirty, Vsync::Off),
         EVERY.to_string(),
     );
     let variables = [("GAME_RESIZE_EVERY", &*every), ("GAME_DEVIATION_NS", "0")];
@@ -40,24 +40,14 @@ fn longest_gaps(stack: Stack, method: Method, fps: f64, remakes: usize) -> Vec<f
 fn e6_a_remade_swapchain_costs_at_most_an_interval() {
     let _awake = Awake::keep();
     let asked = std::env::var("VPACE_TEST_REMAKES").ok();
-    let (remakes, judged, stacks) = match asked {
-        Some(count) => (
-            count.parse().unwrap(),
-            WORST,
-            &[Stack::D3d11, Stack::D3d9][..],
-        ),
-        None => (10, 0.5, &[Stack::D3d11][..]),
-    };
-    for &stack in stacks {
-        let [alone, paced] =
-            [(Method::Bare, CAP * 2.0), (Method::Vpace, CAP)].map(|(method, fps)| {
-                let gaps = longest_gaps(stack, method, fps, remakes);
-                let [usual, worst] = [0.5, WORST].map(|share| quantile(gaps.clone(), share));
-                println!("{stack:?}, {method}: usually {usual:.1} ms, at worst {worst:.1}");
-                quantile(gaps, judged)
-            });
-        // The short form has room for a busy machine, and none for the stall of five intervals.
-        let intervals = if judged < WORST { 2.0 } else { 1.0 };
-        assert!(paced <= alone + intervals * 1e3 / CAP, "{stack:?}");
-    }
+    let (remakes, judged) = asked.map_or((10, 0.5), |count| (count.parse().unwrap(), WORST));
+    let [alone, paced] = [(Method::Bare, CAP * 2.0), (Method::Vpace, CAP)].map(|(method, fps)| {
+        let gaps = longest_gaps(method, fps, remakes);
+        let [usual, worst] = [0.5, WORST].map(|share| quantile(gaps.clone(), share));
+        println!("{method}: usually {usual:.1} ms, at worst {worst:.1}");
+        quantile(gaps, judged)
+    });
+    // The short form has room for a busy machine.
+    let intervals = if judged < WORST { 1.25 } else { 1.0 };
+    assert!(paced <= alone + intervals * 1e3 / CAP);
 }

@@ -3,6 +3,7 @@
 mod desktop;
 mod exits;
 mod files;
+mod own_time;
 mod running;
 mod titles;
 

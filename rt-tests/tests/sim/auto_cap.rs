@@ -2,8 +2,8 @@
 
 use super::*;
 use vpace_rt_tests::sim::scenarios::normal;
-use vpace_rt_tests::sim::{Change, Limiter, Screen};
-use vpace_uapi::Span;
+use vpace_rt_tests::sim::{Change, Game, Limiter, Screen};
+use vpace_uapi::{PresentMode, Span};
 
 /// When the cap changed, and to what.
 fn changes(trace: &Trace) -> Vec<(f64, u32)> {
@@ -145,4 +145,32 @@ fn a_cutscene_at_30_leaves_no_trace_and_hides_no_heavy_scene() {
         assert!(Score::of(trace.during(8.1..12.0)).start_fps > 119.0);
         assert_eq!(caps(&trace).last(), Some(&40));
     }
+}
+
+/// Each half fits 60 Hz, and both together do not.
+#[test]
+fn it_steps_down_where_the_halves_add_up_and_where_there_are_no_fences() {
+    let habits: [fn(&mut Game); 3] = [
+        |it| it.present_blocks = true,
+        |it| (it.present_blocks, it.mode) = (true, PresentMode::Fifo),
+        |it| (it.fences, it.gpu_share) = (false, 0.0),
+    ];
+    for habit in habits {
+        let setup = with_script(90.0, [(0.0, work(20.0))]).with(|it| {
+            (it.refresh_hz, it.game.shape, it.game.gpu_share) = (60.0, Shape::Pipelined, 0.6);
+            habit(&mut it.game);
+        });
+        assert_eq!(caps(&simulate(&setup)), [60, 30], "{:?}", setup.game);
+    }
+}
+
+#[test]
+fn the_queue_from_before_a_step_down_adds_no_latency() {
+    let auto = with_script(9.0, [(0.0, work(30.0))]).with(|it| {
+        (it.refresh_hz, it.game.shape, it.game.gpu_share) = (60.0, Shape::Pipelined, 25.0 / 30.0);
+        (it.game.before_acquire, it.warm_up) = (Some(1.0), 5.0);
+    });
+    let fixed =
+        (auto.clone()).with(|it| (it.shim.auto_cap, it.cap) = (false, "30".parse().unwrap()));
+    assert_near(means(&auto)[2], means(&fixed)[2], 1.0);
 }

@@ -9,6 +9,7 @@ mod gate;
 mod generation;
 mod handheld;
 mod plain_limiter;
+mod real_costs;
 mod trial;
 
 use clap::ValueEnum;

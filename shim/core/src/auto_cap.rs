@@ -64,23 +64,26 @@ impl AutoCap {
     }
 
     fn need_of(&self, cost: &Cost) -> Span {
-        match cost.overlaps && !self.is_serial {
-            _ if cost.whole > LOADING => Span::ZERO,
-            true => cost.cpu.max(cost.gpu),
-            false => cost.whole,
-        }
+        let half = cost.cpu.max(cost.gpu);
+        let need = if self.is_serial { cost.whole } else { half };
+        need * (cost.whole < LOADING).into()
     }
 
     fn judge(&mut self, now: Instant, costs: &Costs, page: &Record) {
-        // If anything shrank in a trial that ends here, it was a wait for the game's own GPU.
-        let trial = self.trial.take();
-        self.is_serial |= trial.is_some_and(|it| costs.latest(3).all(|c| self.need_of(c) < it.bar));
+        let interval = |need| (page.interval_of(cap_allowing(need, page))).unwrap_or_default();
+        let (allowed, trial) = (interval(self.need), self.trial.take());
+        let halves = costs.quantile(3, 1.0, |it| it.cpu.max(it.gpu));
+        // If a half shrank in a trial that ends here, it was a wait for the other. And where both fit
+        // and the cap is not reached, they add up.
+        let adds_up =
+            halves < allowed && costs.pace() > allowed.scaled(1.03) && !costs.limits_itself;
+        self.is_serial |= trial.is_some_and(|it| halves < it.bar)
+            || (adds_up && costs.quantile(3, 0.0, |it| it.whole) > allowed);
         let was = *self;
         let stretch = || costs.latest(WINDOW).take_while(|it| it.at > was.judged);
         let needs = || stretch().map(|it| was.need_of(it));
         let allowing = |need: Span| need.scaled(1.0 / (1.0 - SPARE));
-        let interval = |need| (page.interval_of(cap_allowing(need, page))).unwrap_or_default();
-        let (allowed, frames) = (interval(self.need), needs().count() as f64);
+        let frames = needs().count() as f64;
         let too_slow = || needs().filter(|&need| need > allowed);
         // One frame in each stretch may be a hitch.
         let peak = (self.fits.1).max(allowing(quantile(needs(), 1.0 - 1.5 / frames)));

@@ -12,7 +12,7 @@ pub enum Step {
     AskForFence(FrameId),
     /// Sleep to exactly this time. It is never far off, so that a new cap soon ends a long wait.
     WaitUntil(Instant),
-    /// Call down, then tell [`Call::returned`].
+    /// Call down, then set [`Call::outcome`].
     Acquire,
     Present(Order),
     /// Pass on the finished frames, and the census if it is due.
@@ -69,7 +69,7 @@ pub struct Call {
     /// To when it last meant to sleep at the gate, and when it left.
     pub(crate) slept_until: Option<Instant>,
     pub(crate) left_gate: Instant,
-    pub(crate) outcome: Outcome,
+    pub outcome: Outcome,
 }
 
 /// Where a call has got to. Each kind of call goes through its stages in this order.
@@ -121,9 +121,5 @@ impl Call {
     /// The game's own request to sleep before it reads input.
     pub fn latency_sleep() -> Self {
         Self::new(Stage::LatencySleep, Instant::NEVER)
-    }
-
-    pub fn returned(&mut self, outcome: Outcome) {
-        self.outcome = outcome;
     }
 }

@@ -22,8 +22,6 @@ pub(crate) struct Cost {
     /// The part of that before its present, and how long the GPU had it to itself after.
     pub cpu: Span,
     pub gpu: Span,
-    /// The next frame could begin while the GPU drew this one.
-    pub overlaps: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -41,8 +41,9 @@ impl Counting {
         }
     }
 
-    pub fn waited_for_image(&mut self, length: Span) {
-        self.counters.slot_waits += u64::from(length > ON_TIME);
+    pub fn acquired(&mut self, waited: Span) {
+        self.counters.acquires += 1;
+        self.counters.slot_waits += u64::from(waited > ON_TIME);
     }
 
     pub fn commit(&mut self, now: Instant, decision: &Decision) {

@@ -69,12 +69,9 @@ impl Frame {
     pub fn cost(&self, free: Instant, ready: Instant) -> Option<Cost> {
         let (began, presented) = (self.started - self.correction?, self.presented?);
         // FIFO's present waits for the display. Any other's time in the driver is work.
-        let works = !self.waits_for_vblank;
-        let handed_over = self.offered + (presented - self.sent) * works.into();
-        let whole = ready.max(handed_over) - began;
+        let handed_over = self.offered + (presented - self.sent) * (!self.waits_for_vblank).into();
         let on_gpu = (ready - self.offered).max(Span::ZERO);
-        let from_present = matches!(self.point?, GatePoint::Present | GatePoint::Swap);
-        let waited_for_gpu = works && self.sent < ready && presented > ready - on_gpu / 8;
+        let whole = ready.max(handed_over) - began;
         Some(Cost {
             at: self.asked.0,
             pause: self.asked.1,
@@ -82,7 +79,6 @@ impl Frame {
             whole,
             cpu: whole - on_gpu,
             gpu: on_gpu.min(ready - free),
-            overlaps: !(from_present && waited_for_gpu),
         })
     }
 }

@@ -44,7 +44,7 @@ impl Lead {
                 (_, Some(period)) => (2.7, tolerated(costs, period)),
             };
             self.margin = margin(costs, self.usual, deviations);
-            self.spike = spike(costs, self.margin, step, may_miss);
+            self.spike = self.spike(costs, step, may_miss);
         }
         self.frames = (self.frames + 1) % REVIEW_EVERY;
         // With more than can be held, a quick frame is shown early. Then a usual one is best put in
@@ -60,6 +60,17 @@ impl Lead {
         let rests = self.allowed.clamp(wanted, wanted + self.margin / 4);
         self.allowed = rests.max(self.allowed - step / 16).min(step * 2);
         Some(())
+    }
+
+    /// A spike stands out from a calm frame before it, and is not the foot of a slope. Nothing is
+    /// gained by allowing for a hitch of two steps.
+    fn spike(&self, costs: &Costs, step: Span, may_miss: f64) -> Span {
+        let frames = costs.pairs(WINDOW).skip(2).zip(costs.latest(WINDOW));
+        let spikes = frames.map(|((it, before), after)| {
+            let rose = before.whole + self.margin < it.whole.min((self.usual + self.margin) * 2);
+            it.whole * (rose && after.whole < it.whole + self.margin && it.whole <= step * 2).into()
+        });
+        quantile(spikes, 1.0 - (may_miss + 0.01) / (costs.count() - 3) as f64)
     }
 }
 
@@ -82,12 +93,4 @@ fn tolerated(costs: &Costs, period: Span) -> f64 {
     let changes = (costs.pairs(WINDOW)).map(|(it, before)| (it.whole - before.whole).abs());
     let crossings: f64 = changes.map(|it| it.ratio(period).min(1.0)).sum();
     (crossings / 4.0).clamp(1.0, STALLS)
-}
-
-/// The latest may begin a heavier scene, and nothing is gained by allowing for a hitch of two steps.
-fn spike(costs: &Costs, margin: Span, step: Span, may_miss: f64) -> Span {
-    let spikes = costs.pairs(WINDOW).skip(2).map(|(it, before)| {
-        it.whole * (it.whole - before.whole > margin && it.whole <= step * 2).into()
-    });
-    quantile(spikes, 1.0 - (may_miss + 0.01) / (costs.count() - 3) as f64)
 }

@@ -61,11 +61,10 @@ pub struct Abilities {
     pub engine: Engine,
 }
 
-/// The game's wish, and the surface's limits.
+/// The game's wish, and the surface's limit.
 #[derive(Clone, Copy, Debug)]
 pub struct ImageCounts {
     pub requested: u32,
-    pub min: u32,
     pub max: Option<u32>,
 }
 

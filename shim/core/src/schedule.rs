@@ -56,8 +56,8 @@ impl Schedule {
         };
         let Slot(ideal, at) = cadence.slot_after(last);
         let start = now.max(began + cadence.step - cadence.wobble);
-        let spare = (cadence.aim).map_or(Span::ZERO, |(it, _)| it.allowed - it.likely);
-        let reach = cadence.advance - spare.max(Span::ZERO);
+        let spare = |(lead, band): (Lead, Edges)| lead.allowed - lead.likely + band.width() / 3;
+        let reach = cadence.advance - cadence.aim.map_or(Span::ZERO, spare).max(Span::ZERO);
         let is_aimed_evenly = |_: &Grid| cadence.aim.is_some() && cadence.wobble == Span::ZERO;
         let grain = (cadence.vblanks.filter(is_aimed_evenly)).map_or(cadence.step, Grid::period);
         // Rounded down, so that a game that is slower than the cap never waits.

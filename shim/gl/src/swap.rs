@@ -174,7 +174,6 @@ fn open(window: &Window, system: Box<dyn WindowSystem>, first: bool) -> Option<S
     // The driver keeps its images to itself.
     let images = ImageCounts {
         requested: 2,
-        min: 2,
         max: Some(2),
     };
     let (system_name, x11_id, feedback) = match window.native {

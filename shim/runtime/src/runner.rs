@@ -162,7 +162,7 @@ impl Runner {
     /// The start of [`Self::after`], for a caller that goes on [`Self::without_waiting`].
     #[inline(always)]
     pub fn returned(&self, call: &mut Call, outcome: Outcome) {
-        call.returned(outcome);
+        call.outcome = outcome;
         if self.asked.load(Relaxed) {
             self.asked.store(false, Relaxed);
             self.tell_source(match outcome {

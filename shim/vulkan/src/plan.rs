@@ -103,7 +103,6 @@ pub unsafe fn declare<'a>(
         let requested = modes::counted_as(asked);
         let images = ImageCounts {
             requested: count,
-            min: count,
             max: Some(count),
         };
         return Declaration {

@@ -89,7 +89,6 @@ impl<'a> SurfaceQueries<'a> {
         let result = unsafe { query(self.gpu.handle, self.surface, &mut limits) };
         (result == vk::Result::SUCCESS).then_some(ImageCounts {
             requested,
-            min: limits.min_image_count,
             max: (limits.max_image_count != 0).then_some(limits.max_image_count),
         })
     }

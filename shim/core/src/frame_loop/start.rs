@@ -11,6 +11,8 @@ use vpace_uapi::{Instant, Span};
 
 /// How much work to leave queued for the GPU, so that a late wake-up does not idle it.
 const GPU_SLACK: Span = Span::from_us(700);
+/// Remakes come in runs, as while a window is resized.
+const YOUNG: u64 = 24;
 
 impl FrameLoop {
     /// With nothing to wait for, a frame counts from its image unless the game says better.
@@ -47,12 +49,11 @@ impl FrameLoop {
         self.own.acquired = Some(now);
         plan.image_count = plan.image_count.max(image.saturating_add(1));
         game.groups.begin_pause(now);
-        game.counting.counters.acquires += 1;
         game.habits.acquired(call.present.thread);
         // A game can give an image back unpresented.
         game.starts.list.retain(|it| it.image != Some(image));
         let (in_driver, image) = (now - call.left_gate, Some(image));
-        game.counting.waited_for_image(in_driver);
+        game.counting.acquired(in_driver);
         if starts_frame {
             let frame = self.book(now, Some(Acquire), call);
             self.game.starts.push(Frame { image, ..frame });
@@ -126,11 +127,11 @@ impl FrameLoop {
         let (game, step) = (&self.game, self.game.decision?.cadence?.step);
         let before = self.own.frames.list.back()?;
         let began = game.starts.list.first()?.started.max(before.offered);
-        let least = step / 3 * (game.groups.extra + 1).into();
-        // A game that stands behind held presents has waited for most of a step already.
-        let grace = (!before.stood_behind).then(|| game.lead.allowed.max(least) + step / 2);
+        let allowed = (game.lead.allowed).max(step / 3 * (game.groups.extra + 1).into());
+        // On a young swapchain, a game that stands behind held presents has waited long enough.
+        let grace = step / 2 * (!before.stood_behind || before.id > YOUNG).into();
         let gone = before.presented.unwrap_or(before.sent.max(now));
-        Some((began + grace.unwrap_or(game.lead.allowed)).max(gone + step / 6))
+        Some((began + allowed + grace).max(gone + step / 6))
     }
 
     /// When to start a frame so that its work gets to the GPU as the last ends, where that is asked.

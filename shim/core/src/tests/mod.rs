@@ -12,7 +12,6 @@ use vpace_uapi::{Cap, Grid, Instant, PresentMode, Record, Span, VsyncNote};
 const START: Instant = Instant::from_ns(1_000_000_000_000);
 const IMAGES: ImageCounts = ImageCounts {
     requested: 3,
-    min: 2,
     max: None,
 };
 
@@ -99,7 +98,7 @@ impl Game {
             self.steps.push(step);
             match step {
                 Step::WaitUntil(end) => self.now = end,
-                Step::Acquire | Step::Present(_) => call.returned(outcome),
+                Step::Acquire | Step::Present(_) => call.outcome = outcome,
                 Step::Return => return self.now,
                 _ => {}
             }

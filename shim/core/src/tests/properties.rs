@@ -179,7 +179,7 @@ impl Run {
                 Step::Return => return,
                 _ => {}
             }
-            call.returned(outcome);
+            call.outcome = outcome;
             began = self.now;
         }
     }

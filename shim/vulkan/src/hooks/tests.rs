@@ -84,7 +84,6 @@ fn install(key: usize) {
     let (requested, fifo) = (PresentMode::Fifo, vk::PresentModeKHR::FIFO);
     let images = ImageCounts {
         requested: 3,
-        min: 3,
         max: None,
     };
     let (switchable, record) = (ModeSet::only(requested), Record::default());
