@@ -10,7 +10,7 @@ export PATH := $(PATH):$(VPACE_TESTBED)/tools/bin
 TEST_BUILD := --release --config .config/test-build.toml
 TEST_CARGO := VPACE_EMBED_LAYER=0 cargo
 
-.PHONY: build check compiler demo demo-packages help lint nextest test-unit
+.PHONY: build check compiler demo demo-packages help lint nextest reference test-unit
 
 # Targets share target/release, and timed ones need the machine to themselves.
 ifndef SIDE_BY_SIDE
@@ -36,6 +36,9 @@ lint: compiler
 test-unit: compiler nextest
 	$(TEST_CARGO) nextest run $(TEST_BUILD) --lib --test sim
 	$(TEST_CARGO) test $(TEST_BUILD) --doc
+
+reference: compiler ## Write docs/reference/commands.md from the code
+	VPACE_TEST_WRITE=1 $(TEST_CARGO) test $(TEST_BUILD) --test cli reference::
 
 include rt-tests/make/test.mk # `make test`, and all that it runs
 include rt-tests/make/engines.mk # real engines

@@ -1,4 +1,4 @@
-//! vpace's benchmarks. `docs/benchmarks.md` describes them.
+//! vpace's benchmarks. `docs/figures.md` describes them.
 
 pub mod cases;
 pub mod pipeline;

@@ -20,7 +20,7 @@ else
 fi
 install -D -m 644 -t "$prefix/share/systemd/user" rt-daemon/packaging/vpace.service
 install -D -m 644 -t "$prefix/share/doc/vpace/docs" docs/*.md docs/*.svg
-install -D -m 644 -t "$prefix/share/doc/vpace/docs/play" docs/play/*.md
+install -D -m 644 -t "$prefix/share/doc/vpace/docs/reference" docs/reference/*.md
 install -D -m 644 -t "$prefix/share/doc/vpace/examples" rt-daemon/capi/examples/host.c
 install -m 644 README.md "$prefix/share/doc/vpace"
 install -m 644 LICENSE "$prefix/share/doc/vpace/copyright"

@@ -39,15 +39,11 @@ compare-baseline: build engines ## Compare this build with the commit BASELINE a
 compare-scripted: build mangohud ## The same on a scripted game, at more rates and loads
 	target/release/vpace-compare $(ARGS)
 
-# Of the scripted game's long tables, the page takes all but the second paragraph, which has each cell.
-compare-docs: build ## Put the last comparisons into docs/compare.md and docs/compare.svg
-	target/release/vpace-compare engines --kept >/dev/null
+compare-docs: ## Put the last comparisons and benchmarks into docs/figures.md and docs/compare.svg
 	cp target/compare/engines.svg docs/compare.svg
-	set -e; for table in engines d3d12 special idle loaded; do \
+	set -e; for table in engines captures captures-busy gpu targets; do \
 		test -s target/compare/$$table.md || continue; \
-		awk -v RS= -v table=$$table 'NR != 2 || table ~ /engines|d3d12|special/ { print "\n" $$0 }' \
-			target/compare/$$table.md | \
-			sed -i -e "/<!-- $$table -->/,/<!-- end -->/{//!d}" -e "/<!-- $$table -->/r /dev/stdin" docs/compare.md; \
+		sed -i -e "/<!-- $$table -->/,/<!-- end -->/{//!d}" -e "/<!-- $$table -->/r target/compare/$$table.md" docs/figures.md; \
 	done
 
 JITTER_SECONDS ?= 30
@@ -56,7 +52,8 @@ GAME_PACKAGES := libvulkan1 libwayland-client0 libxcb1 mesa-vulkan-drivers
 bench: build mangohud ## Run the criterion benches, then each speed and memory target beside its peer
 	$(NEED) $(GAME_PACKAGES) fonts-dejavu-core libegl1 libgl1 libgl1-mesa-dri mangohud rt-tests xvfb
 	target/release/vpace-bench
-	target/release/vpace-targets
+	mkdir -p target/compare
+	target/release/vpace-targets --table target/compare/targets.md
 
 jitter: build ## Measure wake-up errors beside cyclictest, idle and under load
 	$(NEED) rt-tests

@@ -1,6 +1,6 @@
 //! What a host or a command and the daemon say to each other. One packet is one message.
 //!
-//! Kinds 32 to 127 are these. `docs/control-protocol.md` gives the conversations.
+//! Kinds 32 to 127 are these. `docs/reference/protocol.md` gives the conversations.
 
 use crate::client::Prefer;
 use crate::controls::{Controls, KeyAction};

@@ -1,5 +1,5 @@
 //! What the daemon tells one game alone: its settings and its keys. For vpace's own programs:
-//! `docs/protocol.md` has the bytes, which alone are stable.
+//! `docs/reference/protocol.md` has the bytes, which alone are stable.
 
 use crate::client::Prefer;
 use crate::wire::{DecodeError, Field, Packet, named_codes, tagged_fields};

@@ -1,4 +1,4 @@
-//! The names through which a launcher talks to the layer. `docs/reference.md` describes each.
+//! The names through which a launcher talks to the layer. `docs/reference/settings.md` describes each.
 
 /// `1` makes the loader load the layer.
 pub const ENABLE: &str = "VPACE";

@@ -1,6 +1,6 @@
 //! What vpace's daemon and its Vulkan layer share: time, the grid, the page and the messages.
 //!
-//! `docs/protocol.md` gives the byte layouts. Everything outside [`os`] is `no_std`, reads no
+//! `docs/reference/protocol.md` gives the byte layouts. Everything outside [`os`] is `no_std`, reads no
 //! clock and allocates nothing.
 
 #![cfg_attr(not(any(feature = "os", test)), no_std)]

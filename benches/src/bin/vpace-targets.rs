@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::Parser;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use vpace_benches::targets::{Group, Row};
 
@@ -11,6 +12,9 @@ use vpace_benches::targets::{Group, Row};
 struct Arguments {
     /// Which to measure [default: all]
     groups: Vec<Group>,
+    /// Also write the table to this file, as Markdown
+    #[arg(long, value_name = "FILE")]
+    table: Option<PathBuf>,
 }
 
 fn main() -> ExitCode {
@@ -24,17 +28,21 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(Arguments { mut groups }: Arguments) -> Result<bool> {
+fn run(Arguments { mut groups, table }: Arguments) -> Result<bool> {
     if groups.is_empty() {
         groups = clap::ValueEnum::value_variants().to_vec();
     }
     println!("{}", Row::HEADER);
-    let mut all_met = true;
+    let (mut all_met, mut text) = (true, format!("{}\n", Row::HEADER));
     for group in groups {
         for row in group.measure()? {
             println!("{row}");
+            text += &format!("{row}\n");
             all_met &= row.is_met();
         }
+    }
+    if let Some(path) = table {
+        std::fs::write(path, format!("```text\n{text}```\n"))?;
     }
     Ok(all_met)
 }

@@ -1,4 +1,4 @@
-/* vpace's host API. Generated from rt-daemon/capi/src by `make header`; see docs/embedding.md.
+/* vpace's host API. Generated from rt-daemon/capi/src by `make header`; see docs/reference/embedding.md.
  *
  * A pointer must be NULL or valid, and text ends in a NUL. NULL is an error unless a comment gives
  * it a meaning. A call that fails changes nothing, and leaves its reason for vpace_last_error().

@@ -137,7 +137,7 @@ fn the_size_is_limited() {
 
 #[test]
 fn the_manuals_example_is_valid() {
-    let manual = include_str!("../../../docs/config.md");
+    let manual = include_str!("../../../docs/reference/settings.md");
     let example = manual
         .split("```")
         .find_map(|part| part.strip_prefix("toml"));

@@ -1,5 +1,5 @@
 //! Decides each game's settings, and says where each came from. Nothing else ranks one source over
-//! another. It reads no clock, file or variable. `docs/config.md` has the order.
+//! another. It reads no clock, file or variable. `docs/reference/settings.md` has the order.
 
 mod choices;
 pub mod even;

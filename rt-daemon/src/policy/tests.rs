@@ -112,7 +112,7 @@ fn of_every_pair_of_sources_the_stronger_wins() {
 
 #[test]
 fn the_manual_has_the_same_order() {
-    let manual = include_str!("../../../docs/config.md");
+    let manual = include_str!("../../../docs/reference/settings.md");
     for (number, (_, words)) in (1..).zip(SOURCES) {
         assert!(manual.contains(&format!("\n{number}. {words}")), "{words}");
     }

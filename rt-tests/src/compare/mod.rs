@@ -1,4 +1,4 @@
-//! vpace against its peers, scored from what the panel showed. `docs/compare.md` gives the method.
+//! vpace against its peers, scored from what the panel showed. `docs/figures.md` gives the method.
 //!
 //! The larger comparisons, [`scripted`] and [`engines`], have files of the same names. A `plan`
 //! says what is run, `results` keep it, `targets` judge it and `report` lays it out.

@@ -15,7 +15,7 @@ const FEW: usize = 8;
 
 /// Runs vpace's own fit, frame loop and latch on simulated time, and scores what is shown.
 ///
-/// The same arguments always give the same figures. docs/scenarios.md describes the scenarios.
+/// The same arguments always give the same figures. docs/testing.md describes the scenarios.
 #[derive(Debug, Parser)]
 #[command(name = "vpace-sim", version)]
 #[command(after_help = "Examples:\n  vpace-sim\n  vpace-sim R2 --json\n  \

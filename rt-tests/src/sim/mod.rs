@@ -1,5 +1,5 @@
 //! `vpace-sim`: the shipping fit, frame loop and latch, run on simulated time against a
-//! model of a game and a compositor. `docs/scenarios.md` describes the models.
+//! model of a game and a compositor. `docs/testing.md` describes the models.
 //!
 //! A run is a pure function of its [`Setup`].
 

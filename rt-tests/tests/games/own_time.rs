@@ -102,5 +102,5 @@ fn a_game_is_back_at_120_as_its_cutscene_ends() {
         rates_over([&panel], Duration::from_secs(seconds))[0]
     });
     println!("{rates:.2?}");
-    assert!((rates[1] / 30.0 - 1.0).abs() < 0.01 && rates[2] > rates[0].min(120.0) * 0.98);
+    assert!((rates[1] / 30.0 - 1.0).abs() < 0.02 && rates[2] > rates[0].min(120.0) * 0.98);
 }

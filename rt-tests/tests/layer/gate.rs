@@ -1,4 +1,4 @@
-//! The gate's scenarios, as `docs/scenarios.md` numbers them.
+//! The gate's scenarios, as the simulator numbers them.
 
 use crate::{assert_rate, panel, timeouts_ms, unaimed};
 use nix::sys::prctl::set_timerslack;

@@ -152,13 +152,13 @@ fn a_translator_that_is_not_set_up_runs_as_it_would_alone_and_is_capped() {
         ),
     ] {
         let bed = (Bed::new().xvfb(60).driver(Driver::default())).env(variable, value);
-        let words = format!("--shape {arguments} --mode immediate --at 30:mode=fifo --frames 32");
+        let words = format!("--shape {arguments} --mode immediate --at 70:mode=fifo --frames 72");
         let frames = bed.run("--source virtual:240 --cap 60", &words).finish();
         let mut expected = vec![off, on];
         expected.dedup();
         assert_eq!(modes_in_turn(&bed), expected, "{value} {arguments}");
         // vkd3d-proton waits for its GPU instead.
-        assert!(arguments == "vkd3d" || frames[..30].iter().all(|it| it.waited_ns.is_none()));
-        assert_rate_of(&starts_ms(&frames[5..30]), 60.0);
+        assert!(arguments == "vkd3d" || frames[..70].iter().all(|it| it.waited_ns.is_none()));
+        assert_rate_of(&starts_ms(&frames[5..70]), 60.0);
     }
 }

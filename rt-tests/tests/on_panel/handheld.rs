@@ -1,4 +1,4 @@
-//! What was measured on a real handheld, with the scenarios' names from `docs/scenarios.md`.
+//! What was measured on a real handheld, under the simulator's names for it.
 
 use crate::{stage::Stage, stretch::Stretch};
 use vpace_rt_tests::harness::{Game, Verdict, whole_run};

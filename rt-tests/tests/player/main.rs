@@ -8,6 +8,7 @@ mod focus;
 mod games;
 mod grabs;
 mod keys;
+mod manual;
 mod minimised;
 mod overlay;
 mod screen;

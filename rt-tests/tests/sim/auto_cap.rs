@@ -174,3 +174,24 @@ fn the_queue_from_before_a_step_down_adds_no_latency() {
         (auto.clone()).with(|it| (it.shim.auto_cap, it.cap) = (false, "30".parse().unwrap()));
     assert_near(means(&auto)[2], means(&fixed)[2], 1.0);
 }
+
+#[test]
+fn a_cap_of_a_cutscenes_rate_still_rises_again() {
+    let cutscene = Change::Habit(|it| it.limiter = Limiter::Early(Span::from_hz(30.0)));
+    let over = Change::Habit(|it| it.limiter = Limiter::None);
+    let script = [
+        (0.0, work(4.0)),
+        (2.0, cutscene),
+        (5.0, over),
+        (7.0, work(27.0)),
+        (10.0, work(4.0)),
+    ];
+    let caps = caps(&simulate(&with_script(30.0, script)));
+    assert!(caps.ends_with(&[30, 120]), "{caps:?}");
+}
+
+#[test]
+fn a_long_loading_screen_does_not_raise_the_cap() {
+    let script = [(0.0, work(19.0)), (4.0, work(150.0)), (24.0, work(19.0))];
+    assert_eq!(caps(&simulate(&with_script(30.0, script))), [120, 40]);
+}

@@ -162,6 +162,23 @@ fn e5_a_busy_gpu_keeps_its_rate_with_an_empty_queue() {
 }
 
 #[test]
+fn e5_the_queue_before_a_present_that_waits_for_the_gpu_empties_too() {
+    for setup in setups::<4>("E5") {
+        let setup = setup.with(|it| {
+            (it.game.shape, it.game.present_blocks, it.warm_up) = (Shape::Dxvk, true, 4.0)
+        });
+        let unpaced = (setup.clone()).with(|it| {
+            (it.cap, it.shim.prefer, it.game.markers) = (Cap::Off, Prefer::Balanced, false);
+        });
+        let ([fps, _, latency], [unpaced_fps, _, queued]) = (means(&setup), means(&unpaced));
+        assert!(
+            fps >= unpaced_fps * 0.95 && latency < queued - 8.0,
+            "{fps} {unpaced_fps} {latency} {queued}"
+        );
+    }
+}
+
+#[test]
 fn a_hitch_in_a_translated_game_brings_no_burst_and_leaves_no_latency() {
     for (label, setup) in scenarios::cases("E2").unwrap() {
         for trace in runs(

@@ -100,3 +100,15 @@ fn uneven_work_is_never_taken_for_a_generator() {
         }
     }
 }
+
+#[test]
+fn a_game_that_is_known_by_its_sleeps_is_capped_again_when_it_turns_its_generator_off() {
+    let inside = |it: &Setup| it.game.generator.unwrap().0 == Generator::Inside;
+    for (label, setup) in games("G16").filter(|it| inside(&it.1)) {
+        let off = Change::Habit(|it| it.generator = it.generator.map(|(kind, _)| (kind, 1)));
+        let setup =
+            with_no_flag(setup).with(|it| (it.game.markers, it.script) = (true, vec![(4.0, off)]));
+        let fps = Score::of(simulate(&setup).during(6.0..10.0)).start_fps;
+        assert!((fps - 30.0).abs() <= 0.3, "{label}: {fps}");
+    }
+}

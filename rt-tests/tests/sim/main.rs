@@ -1,4 +1,4 @@
-//! The scenarios of `docs/scenarios.md`, on simulated time.
+//! The scenarios of `docs/testing.md`, on simulated time.
 
 mod aiming;
 mod auto_cap;

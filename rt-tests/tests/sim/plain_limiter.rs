@@ -89,7 +89,7 @@ fn w7_work_on_the_brink() {
     assert_worse_by_at_most("W7", 0.5);
 }
 
-/// `docs/scenarios.md` says which set-ups fall short. `VPACE_TEST_CASES` gives another number.
+/// `docs/figures.md` says which set-ups fall short. `VPACE_TEST_CASES` gives another number.
 #[test]
 fn random_set_ups_are_hardly_ever_worse() {
     let cases = std::env::var("VPACE_TEST_CASES").map_or(200, |cases| cases.parse().unwrap());

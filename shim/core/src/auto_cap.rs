@@ -3,12 +3,10 @@
 //! A frame's time does not say how much of it was sleep. What a lower cap does to it does: a limiter's
 //! sleep shrinks, and work does not. So each step down begins as a trial.
 
-use crate::costs::{Cost, Costs, WINDOW, quantile};
+use crate::costs::{Cost, Costs, LOADING, WINDOW, quantile};
 use vpace_uapi::client::Display;
 use vpace_uapi::{Cap, Instant, Rate, Record, Span};
 
-/// A frame that takes longer is a hitch or a loading screen, and says nothing about the game.
-const LOADING: Span = Span::from_ms(100);
 const LOWEST_HZ: f64 = 20.0;
 /// Frames are judged in stretches that are this long, and have at least so many.
 const STRETCH: (Span, usize) = (Span::from_ms(750), 12);
@@ -41,8 +39,8 @@ pub(crate) struct AutoCap {
     trial: Option<Trial>,
     /// The pace at which the game was last found to sleep in a limiter of its own.
     own_pace: Span,
-    /// It waits for each frame's GPU work before it begins the next.
-    is_serial: bool,
+    /// Until then it is taken to wait for each frame's GPU work before it begins the next.
+    serial_until: Instant,
 }
 
 impl AutoCap {
@@ -56,7 +54,7 @@ impl AutoCap {
         }
         let is_at_own_pace = (costs.pace() - self.own_pace).abs() < self.own_pace.scaled(SPARE);
         let is_whole = || costs.latest(STRETCH.1).all(|it| it.at > self.judged);
-        if is_at_own_pace || costs.count() == 1 {
+        if (is_at_own_pace && !last.gated) || costs.pace() > LOADING || costs.count() == 1 {
             self.judged = last.at;
         } else if last.at - self.judged >= STRETCH.0 && is_whole() {
             self.judge(last.at, costs, page);
@@ -64,9 +62,8 @@ impl AutoCap {
     }
 
     fn need_of(&self, cost: &Cost) -> Span {
-        let half = cost.cpu.max(cost.gpu);
-        let need = if self.is_serial { cost.whole } else { half };
-        need * (cost.whole < LOADING).into()
+        let sum = cost.whole * (cost.at < self.serial_until).into();
+        sum.max(cost.cpu).max(cost.gpu) * (cost.whole < LOADING).into()
     }
 
     fn judge(&mut self, now: Instant, costs: &Costs, page: &Record) {
@@ -75,10 +72,11 @@ impl AutoCap {
         let halves = costs.quantile(3, 1.0, |it| it.cpu.max(it.gpu));
         // If a half shrank in a trial that ends here, it was a wait for the other. And where both fit
         // and the cap is not reached, they add up.
-        let adds_up =
-            halves < allowed && costs.pace() > allowed.scaled(1.03) && !costs.limits_itself;
-        self.is_serial |= trial.is_some_and(|it| halves < it.bar)
-            || (adds_up && costs.quantile(3, 0.0, |it| it.whole) > allowed);
+        let is_over = costs.quantile(3, 0.0, |it| it.whole) > allowed && !costs.limits_itself;
+        let adds_up = halves < allowed && is_over && costs.pace() > allowed.scaled(1.03);
+        if trial.is_some_and(|it| halves < it.bar) || adds_up {
+            self.serial_until = now + PATIENCE.1 * 8;
+        }
         let was = *self;
         let stretch = || costs.latest(WINDOW).take_while(|it| it.at > was.judged);
         let needs = || stretch().map(|it| was.need_of(it));
@@ -97,7 +95,7 @@ impl AutoCap {
             let longer = (self.back_off * 2).clamp(PATIENCE.1, PATIENCE.1 * 8);
             self.back_off = longer * self.raised.is_some_and(|at| now - at < PATIENCE.1).into();
         }
-        (self.judged, self.fits.1) = (now, peak);
+        (self.judged, self.fits.1, self.own_pace) = (now, peak, Span::ZERO);
         if interval(peak) > allowed.scaled(0.95) {
             self.fits = (now, Span::ZERO);
         } else if now - self.fits.0 >= PATIENCE.0.max(self.back_off) {

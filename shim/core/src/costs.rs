@@ -9,6 +9,8 @@ pub(crate) const WINDOW: usize = 256;
 pub(crate) const RECENT: usize = 31;
 /// Fewer frames say too little.
 pub(crate) const ENOUGH: usize = 10;
+/// A frame that takes longer is a hitch or a loading screen, and says nothing about the game.
+pub(crate) const LOADING: Span = Span::from_ms(100);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cost {
@@ -37,8 +39,8 @@ impl Costs {
         // While the gate sets the pace, steady frames are its own doing.
         let ungated = self.latest(RECENT).take_while(|it| !it.gated).count();
         self.limits_itself = match self.limits_itself {
-            true => self.latest(3).any(|it| !it.gated) && self.pauses_steady_the_pace(RECENT),
-            false => ungated > ENOUGH + 2 && self.pauses_steady_the_pace(ungated - 1),
+            _ if ungated > ENOUGH + 2 => self.pauses_steady_the_pace(ungated - 1),
+            was => was && self.latest(3).any(|it| !it.gated) && self.pauses_steady_the_pace(RECENT),
         };
     }
 
@@ -69,8 +71,9 @@ impl Costs {
     fn pauses_steady_the_pace(&self, frames: usize) -> bool {
         let lengths = || (self.pairs(frames)).map(|(it, before)| (it.at - before.at, it.pause));
         let changes = || (lengths().zip(lengths().skip(1))).map(|(a, b)| (a.0 - b.0, a.1 - b.1));
-        let whole = quantile(changes().map(|(whole, _)| whole.abs()), 0.5);
-        whole * 2 < quantile(changes().map(|(whole, pause)| (whole - pause).abs()), 0.5)
+        let rest = quantile(changes().map(|(whole, pause)| (whole - pause).abs()), 0.5);
+        let clearly = rest.scaled(if self.limits_itself { 0.8 } else { 0.5 });
+        quantile(changes().map(|(whole, _)| whole.abs()), 0.5) < clearly
     }
 }
 

@@ -71,7 +71,7 @@ impl Frame {
         // FIFO's present waits for the display. Any other's time in the driver is work.
         let handed_over = self.offered + (presented - self.sent) * (!self.waits_for_vblank).into();
         let on_gpu = (ready - self.offered).max(Span::ZERO);
-        let whole = ready.max(handed_over) - began;
+        let whole = (ready.max(handed_over) - began).max(on_gpu);
         Some(Cost {
             at: self.asked.0,
             pause: self.asked.1,

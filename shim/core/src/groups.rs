@@ -52,7 +52,8 @@ impl Groups {
 
     fn take_sign(&mut self, size: u32) {
         let extra = if size > LARGEST { 0 } else { size.max(1) - 1 };
-        (self.extra, self.last_sign) = (extra.min(self.last_sign), extra);
+        let is_sure = core::mem::replace(&mut self.last_sign, extra) == extra || extra == 0;
+        self.extra = if is_sure { extra } else { self.extra };
         self.left = self.left.min(self.extra);
     }
 

@@ -5,22 +5,17 @@ use vpace_uapi::controls::PLAIN_PHASES;
 use vpace_uapi::{Grid, Instant, Span};
 
 /// No block of a trial is this long, so whoever ran it has been stopped.
-const LONGEST: Span = Span::from_secs(15);
+pub(crate) const LONGEST: Span = Span::from_secs(15);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Plain {
     pub phase: u8,
     pub until: Instant,
     /// The last frame that it slept after, and until when.
-    last: Option<(FrameId, Instant)>,
+    pub last: Option<(FrameId, Instant)>,
 }
 
 impl Plain {
-    pub fn new(now: Instant, phase: u8) -> Self {
-        let (until, last) = (now + LONGEST, None);
-        Self { phase, until, last }
-    }
-
     /// Until when to sleep after the present of `frame`. `None` once that has come.
     pub fn sleep(&mut self, now: Instant, decision: &Decision, frame: FrameId) -> Option<Instant> {
         let interval = decision.target?.interval;

@@ -7,7 +7,7 @@ use vpace_uapi::client::Prefer;
 use vpace_uapi::{Cap, Instant, Limiter, PresentMode, Rate, Record, Span, VsyncNote};
 use vpace_uapi::{even_divisor, limiter_divisor};
 
-/// The rows of the table in `docs/census.md`, under their numbers there.
+/// The rows of the table in `docs/reference/status.md`, under their numbers there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Row {
     Observing = 0,

@@ -168,26 +168,3 @@ fn the_daemon_closes_its_ready_descriptor_and_ends_cleanly() {
     assert!(daemon.0.wait().unwrap().success());
     assert!(!player.path("home/socket").exists());
 }
-
-#[test]
-fn help_has_examples_and_the_reference_has_every_flag() {
-    use clap::CommandFactory;
-    let reference = include_str!("../../../../docs/reference.md");
-    let programs = [
-        vpace_cli::commands::Args::command(),
-        vpace_cli::daemon::Args::command(),
-    ];
-    let commands = programs[0].get_subcommands().filter(|it| !it.is_hide_set());
-    for command in programs.iter().chain(commands) {
-        assert_has(&command.clone().render_help().to_string(), "Example");
-        assert_has(reference, command.get_name());
-        let shown = command.get_arguments().filter(|flag| !flag.is_hide_set());
-        for flag in shown.filter_map(|flag| flag.get_long()) {
-            assert_has(reference, &format!("--{flag}"));
-        }
-    }
-    let names = include_str!("../../../../uapi/src/env.rs").split('"');
-    for variable in names.filter(|name| name.starts_with("VPACE")) {
-        assert_has(reference, &format!("`{variable}`"));
-    }
-}

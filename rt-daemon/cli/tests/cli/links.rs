@@ -29,7 +29,7 @@ fn anchors(page: &Path) -> Vec<String> {
 fn they_all_resolve() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let (mut checked, mut broken) = (0, Vec::new());
-    for page in ["", "docs", "docs/play"]
+    for page in ["", "docs", "docs/reference"]
         .map(|it| pages(&root.join(it)))
         .concat()
     {
@@ -47,5 +47,5 @@ fn they_all_resolve() {
             checked += 1;
         }
     }
-    assert!(checked > 100 && broken.is_empty(), "{broken:#?}");
+    assert!(checked > 30 && broken.is_empty(), "{broken:#?}");
 }

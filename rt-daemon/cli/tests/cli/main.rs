@@ -11,6 +11,7 @@ mod links;
 mod loaders;
 mod own_files;
 mod player;
+mod reference;
 mod run;
 mod status;
 mod translators;

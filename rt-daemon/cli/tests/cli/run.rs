@@ -286,7 +286,7 @@ fn a_bad_session_name_is_a_bad_command_line() {
 fn each_bad_variable_is_reported_once_and_the_game_plays() {
     let player = Player::new().with_display();
     let names = Vec::from_iter(
-        include_str!("../../../../docs/reference.md")
+        include_str!("../../../../docs/reference/settings.md")
             .lines()
             .filter_map(|row| {
                 let (name, rest) = row.strip_prefix("| `VPACE_")?.split_once("` | ")?;

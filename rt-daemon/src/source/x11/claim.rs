@@ -12,6 +12,8 @@ const GAPS: usize = 12;
 const DOUBTS: u32 = 8;
 /// Under variable refresh they always do, so each check waits twice as long as the last.
 const FIRST_REST: Span = Span::from_secs(5);
+/// A display of half the rate raises no doubt, so a rate that was not claimed is believed only so long.
+const BELIEF: Span = Span::from_secs(20);
 
 #[derive(Debug)]
 pub struct Claim {
@@ -55,7 +57,9 @@ impl Claim {
             true => self.doubts.saturating_add(1),
             false => self.doubts.saturating_sub(1),
         };
-        if self.doubts >= DOUBTS && at - self.checked > self.rest {
+        if self.period != self.claimed && at - self.checked > BELIEF {
+            self.gaps.clear();
+        } else if self.doubts >= DOUBTS && at - self.checked > self.rest {
             self.gaps.clear();
             (self.doubts, self.rest) = (0, self.rest * 2);
         }
@@ -112,7 +116,7 @@ mod tests {
     #[test]
     fn a_move_to_another_display_is_followed() {
         let claim = &mut Claim::new(Span::from_hz(60.0));
-        for hz in [144.0, 90.0, 60.0] {
+        for hz in [144.0, 90.0, 120.0, 60.0] {
             assert_eq!(play(claim, hz, 1, 30), hz);
         }
     }

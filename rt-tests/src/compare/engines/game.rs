@@ -383,7 +383,10 @@ fn add_direct3d(command: &mut Command, bed: &Bed, cell: Cell) -> Result<()> {
         Engine::D3d12 | Engine::D3d12Gpu => "direct3d12/game.exe",
         _ => "direct3d/game.exe",
     });
-    ensure!(game.exists(), "no {game:?}: see docs/engines.md");
+    ensure!(
+        game.exists(),
+        "no {game:?}: run `make engines`, or `make engines-d3d12`"
+    );
     command.env("VKD3D_SHADER_CACHE_PATH", "0").arg(game);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! vpace against its peers on real engines, by photodiode. `docs/compare.md` gives the method.
+//! vpace against its peers on real engines, by photodiode. `docs/figures.md` gives the method.
 
 mod cell;
 mod game;

@@ -1,4 +1,4 @@
-//! The set-ups of `docs/scenarios.md`.
+//! The scenarios' set-ups. `docs/testing.md` says what each group shows.
 
 mod pacing;
 mod parts;

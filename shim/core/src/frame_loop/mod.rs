@@ -12,7 +12,7 @@ use crate::frame::{Finished, Frames};
 use crate::plan::{Abilities, Plan, Settings};
 use crate::rule::{Asks, Target};
 use crate::{auto_cap::AutoCap, band::Band, costs::Costs, counters::Counting, groups::Groups};
-use crate::{habits::Habits, lead::Lead, overrun::Overrun, plain::Plain};
+use crate::{habits::Habits, lead::Lead, overrun::Overrun, plain, plain::Plain};
 use crate::{schedule::Schedule, starts::Starts, trust::Trust};
 pub(crate) use decide::Decision;
 use vpace_uapi::census::{Census, Pacing};
@@ -104,7 +104,8 @@ impl FrameLoop {
     /// Hands the cap to a trial's plain limiter, which starts at this phase, or takes it back.
     pub fn set_plain(&mut self, now: Instant, phase: Option<u8>) {
         if self.own.plain.map(|plain| plain.phase) != phase {
-            self.own.plain = phase.map(|phase| Plain::new(now, phase));
+            let (until, last) = (now + plain::LONGEST, None);
+            self.own.plain = phase.map(|phase| Plain { phase, until, last });
         }
     }
 

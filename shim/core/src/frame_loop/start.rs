@@ -2,12 +2,11 @@
 
 use super::FrameLoop;
 use crate::call::{Call, Outcome, Stage};
-use crate::costs::RECENT;
+use crate::costs::{LOADING, RECENT};
 use crate::frame::Frame;
 use crate::habits::LAPSE;
 use vpace_uapi::client::GatePoint::{self, Acquire, Marker, Present, PresentWait, Swap};
-use vpace_uapi::client::Prefer;
-use vpace_uapi::{Instant, Span};
+use vpace_uapi::{Instant, Span, client::Prefer};
 
 /// How much work to leave queued for the GPU, so that a late wake-up does not idle it.
 const GPU_SLACK: Span = Span::from_us(700);
@@ -71,6 +70,7 @@ impl FrameLoop {
         let starts_frame = match call.stage {
             Stage::LatencySleep => {
                 self.game.habits.sleeps = LAPSE;
+                self.game.groups.window.sleeps += u32::from(call.slept_until.is_none());
                 !self.game.starts.repeats_sleep()
             }
             Stage::PresentWait(id) => self.answer_starts_frame(now, id),
@@ -86,7 +86,6 @@ impl FrameLoop {
             self.own.answered = id;
             frame.gated.then(|| self.game.groups.answered(now));
         }
-        self.game.groups.window.sleeps += u32::from(point == Marker);
         self.game.starts.push(frame);
         None
     }
@@ -103,7 +102,8 @@ impl FrameLoop {
             let latest = self.overdue(now).unwrap_or(Instant::NEVER);
             release = release.map(|it| it.min(latest).min(self.game.began + gap));
         }
-        let release = release.max(self.gpu_is_free()).filter(|&it| it > now);
+        let release = release.max(self.minds_gpu().then(|| self.gpu_is_free()));
+        let release = release.filter(|&it| it > now);
         call.slept_until = (release.filter(|&it| it < call.deadline)).or(call.slept_until);
         call.left_gate = now;
         release
@@ -134,20 +134,24 @@ impl FrameLoop {
         Some((began + allowed + grace).max(gone + step / 6))
     }
 
-    /// When to start a frame so that its work gets to the GPU as the last ends, where that is asked.
-    fn gpu_is_free(&self) -> Option<Instant> {
-        let costs = self.minds_gpu().then_some(&self.game.costs)?;
-        let cpu = costs.quantile(RECENT, 0.75, |it| it.cpu);
-        let gpu = costs.quantile(RECENT, 0.5, |it| it.gpu);
+    /// When to start a frame so that its work gets to the GPU as the last ends.
+    fn gpu_is_free(&self) -> Instant {
+        let (costs, list) = (&self.game.costs, &self.own.frames.list);
+        let gpu = costs.quantile(RECENT, 0.5, |it| it.gpu.min(LOADING));
+        // Where a present waits for the GPU, the queue before it counts as CPU time. So that is whittled down.
+        let blocks = list
+            .iter()
+            .any(|it| it.presented > Some(it.offered + gpu / 2));
+        let cpu = costs.quantile(if blocks { 3 } else { RECENT }, 0.75, |it| it.cpu);
         let mut free = Instant::default();
-        for frame in &self.own.frames.list {
+        for frame in list {
             let expected = frame.awaits_ready.then(|| free.max(frame.offered) + gpu);
             free = frame.ready.or(expected).unwrap_or(free);
         }
         for frame in &self.game.starts.list {
             free = free.max(frame.started + cpu) + gpu;
         }
-        Some(free - cpu - GPU_SLACK)
+        free - cpu - if blocks { -gpu / 24 } else { GPU_SLACK }
     }
 
     /// The only place where a slot is booked.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use vpace_uapi::census::GateKind;
 use vpace_uapi::{Generation, Limiter};
 
-const PAGE: &str = include_str!("../../../../docs/census.md");
+const PAGE: &str = include_str!("../../../../docs/reference/status.md");
 
 /// The cells of each line of the mode table.
 fn documented() -> Vec<Vec<&'static str>> {

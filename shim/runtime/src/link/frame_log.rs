@@ -1,4 +1,4 @@
-//! The frame log: one CSV row a frame, in the format that `docs/report.md` gives.
+//! The frame log: one CSV row a frame, in the format that `docs/reference/logs.md` gives.
 //!
 //! It has a thread of its own, because a slow card must not delay feedback to the daemon.
 //! The file has a shared `flock` until that thread ends, by which `vpace` knows that it is in use.
