@@ -139,9 +139,7 @@ impl FrameLoop {
         let (costs, list) = (&self.game.costs, &self.own.frames.list);
         let gpu = costs.quantile(RECENT, 0.5, |it| it.gpu.min(LOADING));
         // Where a present waits for the GPU, the queue before it counts as CPU time. So that is whittled down.
-        let blocks = list
-            .iter()
-            .any(|it| it.presented > Some(it.offered + gpu / 2));
+        let blocks = (list.iter()).any(|it| it.presented > Some(it.offered + gpu / 2));
         let cpu = costs.quantile(if blocks { 3 } else { RECENT }, 0.75, |it| it.cpu);
         let mut free = Instant::default();
         for frame in list {
