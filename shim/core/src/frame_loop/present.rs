@@ -57,15 +57,15 @@ impl FrameLoop {
         let mut frame = start.unwrap_or_else(|| self.book(now, None, call));
         let (own, game) = (&mut self.own, &mut self.game);
         let before = own.frames.list.back().copied().unwrap_or_default();
-        let since = now - before.presented.unwrap_or_default();
-        frame.stood_behind = frame.due > Some(now) && since < (before.sent - before.offered) / 16;
+        let (last, since) = (before.offered, now - before.presented.unwrap_or_default());
+        frame.stood_behind = frame.due > Some(now) && since < (before.sent - last) / 16;
         if frame.point.is_none() {
             frame.started = own.acquired.unwrap_or(now);
             let lately = now - decision.target.map_or(Span::ZERO, |it| it.interval / 4);
-            game.began = (frame.stood_behind.then_some(before.offered)).unwrap_or(lately);
+            game.began = if frame.stood_behind { last } else { lately };
         } else if frame.point == Some(GatePoint::PresentWait) {
             // However early its answer, a translator's game was busy until it had presented the last.
-            frame.started = frame.started.max(before.offered);
+            frame.started = frame.started.max(last);
         }
         (frame.offered, frame.sent) = (now, now);
         frame.asked = own.asked.take().unwrap_or((now, Span::ZERO));
