@@ -63,7 +63,7 @@ fn follow(page: &str) -> String {
 
 #[test]
 fn the_readme() {
-    assert!(commands("README.md").contains(&"make test".into()));
+    assert!((commands("README.md").iter()).any(|it| it.starts_with("make test")));
     follow("README.md");
 }
 
