@@ -9,7 +9,8 @@ fn latency_ms(api: &str, windows: usize) -> f64 {
     let arguments = format!("{api} --mode mailbox --work 5 --windows {windows}");
     let game = stage.bed.run("--cap 30", &arguments);
     game.expect("gate=vsync");
-    stage.next(15 * windows);
+    // Until then one slow frame of its start lengthens the lead.
+    stage.next(50 * windows);
     let (run, frames) = (stage.next(20 * windows), game.frames());
     let latencies = Vec::from_iter(run.commits.iter().filter_map(|commit| {
         let input = frames
@@ -24,12 +25,13 @@ fn latency_ms(api: &str, windows: usize) -> f64 {
 
 #[test]
 fn two_windows_are_as_quick_as_one() {
-    let starts = std::env::var("VPACE_TEST_STARTS").map_or(3, |it| it.parse().unwrap());
+    // A second wait would add a vblank at least, so the short form has room for a busy machine.
+    let asked = std::env::var("VPACE_TEST_STARTS");
+    let (starts, allowed_ms) = asked.map_or((3, 8.0), |it| (it.parse().unwrap(), 3.0));
     for api in ["--opengl egl", "--before-acquire 100"] {
         let one = latency_ms(api, 1);
         let two = Vec::from_iter((0..starts).map(|_| latency_ms(api, 2)));
         println!("{api}: one window {one:.1} ms, two {two:.1?}");
-        // A second wait would add a vblank at least.
-        assert!(two.iter().all(|ms| ms - one < 8.0));
+        assert!(two.iter().all(|ms| ms - one < allowed_ms));
     }
 }
