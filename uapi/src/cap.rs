@@ -86,6 +86,7 @@ impl Cap {
     pub const ASSUMED_PERIOD: Span = Span::from_hz(60.0);
 
     /// The time between frames on a display with this period; `None` when off.
+    #[inline]
     pub fn interval(self, period: Option<Span>) -> Option<Span> {
         let period = period.unwrap_or(Self::ASSUMED_PERIOD);
         let interval = match self {

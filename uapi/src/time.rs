@@ -98,6 +98,7 @@ impl Span {
 
 impl Sub for Instant {
     type Output = Span;
+    #[inline]
     fn sub(self, earlier: Self) -> Span {
         let ns = i128::from(self.0) - i128::from(earlier.0);
         Span(ns.clamp(i64::MIN.into(), i64::MAX.into()) as i64)

@@ -33,7 +33,7 @@ const KEYS_EVERY: Span = Span::from_ms(30);
 static BROKEN: Notice = Notice::new("a fault in vpace has turned pacing off for one swapchain");
 
 /// The last swapchain to close with no successor, for the next that starts with no predecessor.
-static LAST_CLOSED: Mutex<Option<Box<Predecessor>>> = Mutex::new(None);
+static LAST_CLOSED: Mutex<Option<Predecessor>> = Mutex::new(None);
 
 thread_local!(static TURNS: RefCell<Turns> = RefCell::default());
 
@@ -86,7 +86,8 @@ struct State {
     has_successor: bool,
     orders: Orders,
     page: PageReader,
-    frames: FrameLoop,
+    /// Boxed, or making a swapchain would copy it about the game's stack.
+    frames: Box<FrameLoop>,
     outbox: Outbox,
     /// The first swapchain of those that handed their counters on to this one.
     series: u32,
@@ -95,7 +96,7 @@ struct State {
 
 /// What lets the cap bind, and the counters run on, across a new swapchain.
 struct Predecessor {
-    frames: FrameLoop,
+    frames: Box<FrameLoop>,
     series: u32,
 }
 
@@ -109,12 +110,13 @@ impl Runner {
         };
         let link = Link::get();
         let outbox = link.open(setup.window, abilities.feedback, setup.engine);
+        let frames = FrameLoop::new(&OPTIONS.settings, setup.requested, setup.plan, abilities);
         let mut state = State {
             started: false,
             has_successor: false,
             orders: Orders::default(),
             page: link.reader(),
-            frames: FrameLoop::new(&OPTIONS.settings, setup.requested, setup.plan, abilities),
+            frames: Box::new(frames),
             series: outbox.swapchain(),
             outbox,
             reported: None,
@@ -230,7 +232,8 @@ impl Runner {
                     }
                     Step::Collect => self.collect(fences),
                     Step::AskForFence(frame) => fences.submit(frame),
-                    Step::Report => lock(&self.state).report(now()),
+                    // Done under the same lock as the step.
+                    Step::Report => {}
                     Step::WaitUntil(time) if may_wait => {
                         fences.watch(time);
                         if !sleeper::wait_until(time) {
@@ -360,7 +363,13 @@ impl State {
         if self.page.orders() != self.orders {
             self.take_orders();
         }
-        self.frames.step(now(), self.page.last(), call)
+        let now = now();
+        loop {
+            match self.frames.step(now, self.page.last(), call) {
+                Step::Report => self.report(now),
+                step => return step,
+            }
+        }
     }
 
     #[cold]
@@ -377,7 +386,7 @@ impl State {
         self.start(lock(&LAST_CLOSED).take());
     }
 
-    fn start(&mut self, predecessor: Option<Box<Predecessor>>) {
+    fn start(&mut self, predecessor: Option<Predecessor>) {
         self.started = true;
         if let Some(predecessor) = predecessor {
             self.frames.inherit(&predecessor.frames);
@@ -386,15 +395,13 @@ impl State {
     }
 
     /// Only once, since a retired swapchain's schedule is older than its successor's.
-    fn hand_over(&mut self) -> Option<Box<Predecessor>> {
+    fn hand_over(&mut self) -> Option<Predecessor> {
         if !self.started {
             self.start_late();
         }
-        (!std::mem::replace(&mut self.has_successor, true)).then(|| {
-            Box::new(Predecessor {
-                frames: self.frames.clone(),
-                series: self.series,
-            })
+        (!std::mem::replace(&mut self.has_successor, true)).then(|| Predecessor {
+            frames: self.frames.clone(),
+            series: self.series,
         })
     }
 

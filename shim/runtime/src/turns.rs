@@ -24,7 +24,9 @@ impl Turns {
     /// Takes a present, and gives whether another window does its waiting.
     pub fn present(&mut self, now: Instant, window: u32) -> bool {
         self.latest[0].1 = now - self.returned;
-        let is_led = self.find_leader(window).is_some_and(|it| it != window);
+        let is_alone = self.latest[..2].iter().all(|it| it.0 == window);
+        self.leader *= u32::from(!is_alone);
+        let is_led = !is_alone && self.find_leader(window).is_some_and(|it| it != window);
         self.latest.rotate_right(1);
         self.latest[0] = (window, Span::ZERO);
         is_led
@@ -35,6 +37,7 @@ impl Turns {
     }
 
     /// `None` unless the last two rounds that began with `window` were alike.
+    #[cold]
     fn find_leader(&mut self, window: u32) -> Option<u32> {
         let windows = self.latest.iter().position(|it| it.0 == window)? + 1;
         let (round, before) = (

@@ -46,6 +46,12 @@ impl Page {
         }
     }
 
+    /// Changes with every record, so that a reader need not decode one twice.
+    #[inline]
+    pub fn edition(&self) -> u32 {
+        self.slots.count()
+    }
+
     /// The newest record; `None` if the writer lapped both tries, when the last good one stands.
     #[inline]
     pub fn read(&self) -> Option<Record> {

@@ -40,6 +40,12 @@ impl<const SLOTS: usize, const WORDS: usize> Slots<SLOTS, WORDS> {
         self.head.store(count, Release);
     }
 
+    /// Of the newest write, which a read that follows gets, or a later one.
+    #[inline(always)]
+    pub fn count(&self) -> u32 {
+        self.head.load(Relaxed)
+    }
+
     #[inline(always)]
     pub fn read(&self) -> Option<[u32; WORDS]> {
         (0..2).find_map(|_| self.try_read())

@@ -6,9 +6,9 @@ use vpace_uapi::{Fate, Instant, Span};
 
 impl FrameLoop {
     pub(super) fn hold(&mut self, now: Instant) -> Option<Instant> {
-        let cadence = self.decide(now).cadence?;
+        let (due, cadence) = (self.own.frames.list.back()?.due?, self.decide(now).cadence?);
         let (frame, step) = (self.own.frames.list.back()?, cadence.step);
-        let due = frame.due?.min(frame.offered + step * 2);
+        let due = due.min(frame.offered + step * 2);
         // A game that is no faster than the cap has no time to spare, on the thread that starts frames.
         let has_time = |work| work < step || matches!(self.gate_point(), Marker | PresentWait);
         let aimed = cadence.aim.zip(frame.aimed_at);

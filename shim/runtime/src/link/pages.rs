@@ -124,7 +124,8 @@ pub struct PageReader {
     attachment: &'static Attachment,
     last_good: Record,
     orders: Orders,
-    own: Option<GameSettings>,
+    /// The page's edition, and whether its daemon was lost, when `last_good` was made.
+    seen: Option<(u32, bool)>,
 }
 
 impl PageReader {
@@ -133,28 +134,39 @@ impl PageReader {
             attachment,
             last_good: Record::default(),
             orders: Orders::default(),
-            own: None,
+            seen: None,
         }
     }
 
     #[inline(always)]
     pub fn read(&mut self) -> &Record {
-        self.attachment = self.attachment.newest();
-        if let Some(record) = (self.attachment.page.as_ref()).and_then(|page| page.read()) {
-            self.last_good = record;
+        let newest = self.attachment.newest();
+        let edition = newest.page.as_ref().map_or(0, |page| page.edition());
+        let seen = (edition, newest.lost.load(Relaxed));
+        let orders = Orders(newest.orders.load(Relaxed));
+        if !std::ptr::eq(newest, self.attachment)
+            || (Some(seen), orders) != (self.seen, self.orders)
+        {
+            (self.attachment, self.orders) = (newest, orders);
+            self.decode(seen);
         }
-        let orders = Orders(self.attachment.orders.load(Relaxed));
-        if orders != self.orders {
-            (self.orders, self.own) = (orders, orders.settings());
-        }
-        if let Some(own) = &self.own {
+        &self.last_good
+    }
+
+    #[cold]
+    fn decode(&mut self, (edition, is_lost): (u32, bool)) {
+        let record = (self.attachment.page.as_ref()).map(|page| page.read());
+        // A reader that was lapped tries again next time.
+        self.seen = (record != Some(None)).then_some((edition, is_lost));
+        self.last_good = record.flatten().unwrap_or(self.last_good);
+        if let Some(own) = self.orders.settings() {
             let record = &mut self.last_good;
             record.cap = own.cap.map(CapSetting::ceiling);
             record.auto_cap = own.cap == Some(CapSetting::Auto);
             (record.container_mode, record.prefer) = (own.container_mode, own.prefer);
             record.generation = own.generation.unwrap_or_default();
         }
-        if self.attachment.lost.load(Relaxed) {
+        if is_lost {
             // The settings stand, but nobody vouches for the display or the compositor any more.
             self.last_good = Record {
                 display: Display::Unknown,
@@ -165,7 +177,6 @@ impl PageReader {
                 ..self.last_good
             };
         }
-        &self.last_good
     }
 
     /// As of the last read.
