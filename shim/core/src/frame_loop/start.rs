@@ -128,10 +128,10 @@ impl FrameLoop {
         let before = self.own.frames.list.back()?;
         let began = game.starts.list.first()?.started.max(before.offered);
         let allowed = (game.lead.allowed).max(step / 3 * (game.groups.extra + 1).into());
-        // On a young swapchain, a game that stands behind held presents has waited long enough.
+        // On a young swapchain, a game that stands behind held presents offers its next at once.
         let grace = step / 2 * (!before.stood_behind || before.id > YOUNG).into();
         let gone = before.presented.unwrap_or(before.sent.max(now));
-        Some((began + allowed + grace).max(gone + step / 6))
+        Some((began + allowed + grace).max(gone + (grace / 3).max(step / 24)))
     }
 
     /// When to start a frame so that its work gets to the GPU as the last ends.
