@@ -8,6 +8,7 @@ use super::memory::memory_mib;
 use anyhow::{Result, ensure};
 use vpace_rt_tests::harness::{Bed, Contender, median};
 use vpace_rt_tests::panel::{self, Panel};
+use vpace_test_layers::Stopwatch;
 
 const TURNS: usize = 9;
 const FRAMES: usize = 360;
@@ -66,7 +67,11 @@ fn compare(system: &str, bed: Bed) -> Result<Vec<Row>> {
 }
 
 fn cost(bed: &Bed, contender: Contender, library: &str) -> Result<Cost> {
-    let game = bed.game(&mut bed.guest_under(contender)?, GUEST);
+    let mut command = bed.guest_under(contender)?;
+    if let Contender::MangoHud(_) = contender {
+        command.env(Stopwatch::SHIELD, "1");
+    }
+    let game = bed.game(&mut command, GUEST);
     game.next_frames(FRAMES);
     let maps = std::fs::read_to_string(format!("/proc/{}/maps", game.pid()))?;
     ensure!(maps.contains(library), "the game has not loaded {library}");

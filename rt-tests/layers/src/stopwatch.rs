@@ -5,6 +5,9 @@
 use crate::link::{Layer, Negotiation, NextDevice, NextInstance, Table};
 use ash::vk;
 use std::cell::{Cell, RefCell};
+use std::env::var_os;
+use std::ptr::null_mut;
+use std::sync::LazyLock;
 use std::time::Instant;
 
 static INSTANCES: [Table<NextInstance>; 2] = [const { Table::new() }; 2];
@@ -22,9 +25,25 @@ impl Stopwatch {
     pub const LOWER_ENTRY_POINT: &str = "vpace_test_lower_stopwatch";
     /// Names the file.
     pub const VARIABLE: &str = "VPACE_TEST_STOPWATCH";
+    /// If it is set, the layers between run their acquire and present with signals and cancelling held
+    /// off, as vpace's must, and the time for that counts as theirs.
+    pub const SHIELD: &str = "VPACE_TEST_STOPWATCH_SHIELD";
 }
 
 struct Half<const UPPER: bool>;
+
+fn hold_off(is_held: bool) {
+    unsafe extern "C" {
+        fn pthread_setcancelstate(state: libc::c_int, before: *mut libc::c_int) -> libc::c_int;
+    }
+    let (mask, mut before) = (u64::MAX * u64::from(is_held), 0_u64);
+    // SAFETY: both sets have the kernel's size.
+    unsafe {
+        pthread_setcancelstate(is_held.into(), null_mut());
+        let (call, how) = (libc::SYS_rt_sigprocmask, libc::SIG_SETMASK);
+        libc::syscall(call, how, &mask, &mut before, size_of_val(&mask));
+    }
+}
 
 #[unsafe(no_mangle)]
 extern "system" fn vpace_test_upper_stopwatch(negotiation: &mut Negotiation) -> vk::Result {
@@ -67,6 +86,20 @@ impl<const UPPER: bool> Half<UPPER> {
         result
     }
 
+    fn shielded(call: impl Fn() -> vk::Result) -> vk::Result {
+        static IS_ON: LazyLock<bool> = LazyLock::new(|| var_os(Stopwatch::SHIELD).is_some());
+        let between = |call: &dyn Fn() -> vk::Result| {
+            IS_ON.then(|| hold_off(UPPER));
+            let result = call();
+            IS_ON.then(|| hold_off(!UPPER));
+            result
+        };
+        match UPPER {
+            true => Self::timed(|| between(&call)),
+            false => between(&|| Self::timed(&call)),
+        }
+    }
+
     unsafe extern "system" fn acquire(
         device: vk::Device,
         swapchain: vk::SwapchainKHR,
@@ -80,7 +113,7 @@ impl<const UPPER: bool> Half<UPPER> {
             .swapchains
             .acquire_next_image_khr;
         // SAFETY: the arguments are the caller's.
-        Self::timed(|| unsafe { next(device, swapchain, timeout, semaphore, fence, image) })
+        Self::shielded(|| unsafe { next(device, swapchain, timeout, semaphore, fence, image) })
     }
 
     unsafe extern "system" fn begin_commands(
@@ -120,7 +153,7 @@ impl<const UPPER: bool> Half<UPPER> {
     unsafe extern "system" fn present(queue: vk::Queue, info: &vk::PresentInfoKHR) -> vk::Result {
         let next = Self::devices().get(queue).swapchains.queue_present_khr;
         // SAFETY: the arguments are the caller's.
-        let result = Self::timed(|| unsafe { next(queue, info) });
+        let result = Self::shielded(|| unsafe { next(queue, info) });
         if UPPER {
             FRAMES_NS.with_borrow_mut(|frames| frames.push(THIS_FRAME_NS.take()));
         }
@@ -131,7 +164,7 @@ impl<const UPPER: bool> Half<UPPER> {
         device: vk::Device,
         allocator: *const vk::AllocationCallbacks,
     ) {
-        let path = std::env::var_os(Stopwatch::VARIABLE).expect("the harness names a file");
+        let path = var_os(Stopwatch::VARIABLE).expect("the harness names a file");
         let lines = FRAMES_NS.take().into_iter().map(|ns| format!("{ns}\n"));
         std::fs::write(path, String::from_iter(lines)).expect("the file is writable");
         let next = Self::devices().get(device).raw.fp_v1_0().destroy_device;
