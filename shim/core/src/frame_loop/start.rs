@@ -10,8 +10,10 @@ use vpace_uapi::{Instant, Span, client::Prefer};
 
 /// How much work to leave queued for the GPU, so that a late wake-up does not idle it.
 const GPU_SLACK: Span = Span::from_us(700);
-/// Remakes come in runs, as while a window is resized.
+/// Remakes come in runs, as while a window is resized. So a swapchain this young gets less grace.
 const YOUNG: u64 = 24;
+/// A game that stands behind held presents offers its next this soon after the last has gone.
+const NEXT_OFFER: Span = Span::from_us(2500);
 
 impl FrameLoop {
     /// With nothing to wait for, a frame counts from its image unless the game says better.
@@ -128,10 +130,9 @@ impl FrameLoop {
         let before = self.own.frames.list.back()?;
         let began = game.starts.list.first()?.started.max(before.offered);
         let allowed = (game.lead.allowed).max(step / 3 * (game.groups.extra + 1).into());
-        // On a young swapchain, a game that stands behind held presents offers its next at once.
         let grace = step / 2 * (!before.stood_behind || before.id > YOUNG).into();
         let gone = before.presented.unwrap_or(before.sent.max(now));
-        Some((began + allowed + grace).max(gone + (grace / 3).max(step / 24)))
+        Some((began + allowed + grace).max(gone + (grace / 3).max(NEXT_OFFER.min(step / 6))))
     }
 
     /// When to start a frame so that its work gets to the GPU as the last ends.
