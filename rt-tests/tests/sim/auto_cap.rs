@@ -165,6 +165,16 @@ fn it_steps_down_where_the_halves_add_up_and_where_there_are_no_fences() {
 }
 
 #[test]
+fn a_game_that_comes_to_overlap_its_halves_gets_its_rate_back() {
+    let overlaps = Change::Habit(|it| it.present_blocks = false);
+    let setup = with_script(520.0, [(0.0, work(20.0)), (10.0, overlaps)]).with(|it| {
+        (it.refresh_hz, it.game.shape, it.game.gpu_share) = (60.0, Shape::Pipelined, 0.6);
+        it.game.present_blocks = true;
+    });
+    assert_eq!(caps(&simulate(&setup)), [60, 30, 60]);
+}
+
+#[test]
 fn the_queue_from_before_a_step_down_adds_no_latency() {
     let auto = with_script(9.0, [(0.0, work(30.0))]).with(|it| {
         (it.refresh_hz, it.game.shape, it.game.gpu_share) = (60.0, Shape::Pipelined, 25.0 / 30.0);

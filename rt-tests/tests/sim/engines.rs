@@ -178,6 +178,19 @@ fn e5_the_queue_before_a_present_that_waits_for_the_gpu_empties_too() {
     }
 }
 
+/// As while a game loads. The frames after them are not made to wait for work that is long done.
+#[test]
+fn e5_frames_that_took_the_gpu_seconds_leave_no_long_wait() {
+    let work = |ms| Change::Work(scenarios::normal(ms, 0.2));
+    let [setup, ..] = setups::<4>("E5");
+    let trace = simulate(&setup.with(|it| {
+        (it.cap, it.shim.prefer) = (Cap::Off, Prefer::Latency);
+        (it.script, it.seconds) = (vec![(0.0, work(2000.0)), (40.0, work(10.0))], 60.0);
+    }));
+    let longest = gaps(trace.during(46.0..60.0)).fold(0.0, f64::max);
+    assert!(longest < 150.0, "{longest} ms");
+}
+
 #[test]
 fn a_hitch_in_a_translated_game_brings_no_burst_and_leaves_no_latency() {
     for (label, setup) in scenarios::cases("E2").unwrap() {

@@ -1,5 +1,6 @@
 mod binding;
 mod census;
+mod cost;
 mod gate_points;
 mod properties;
 mod table;
