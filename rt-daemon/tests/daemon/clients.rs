@@ -263,7 +263,7 @@ fn thirty_games_that_come_and_go_leave_nothing_behind() {
             let status = status_when(&host, |it| it.games.is_empty());
             assert_eq!((status.cap, status.game), (None, None));
         }
-        // The daemon closes its end of a request's socket only after it has answered.
+        // A game's socket may be closed a moment after the game has left the status.
         eventually(|| (open() == before).then_some(()).ok_or((open(), before)));
     });
 }

@@ -24,7 +24,9 @@ fn described((section, settings): (&Section, &Settings)) -> String {
 pub fn games() -> anyhow::Result<()> {
     let mut out = io::stdout();
     writeln!(out, "Running:")?;
-    for (_, status) in running(None).unwrap_or_default() {
+    // What is saved is worth listing even if a session does not answer.
+    let sessions = running(None).inspect_err(|why| say!("{why:#}"));
+    for (_, status) in sessions.unwrap_or_default() {
         for game in &status.games {
             let (session, pid) = (label(&status.daemon.address), game.pid);
             let cap = game.decided.settings.cap.unwrap_or(Cap::Off.into());
@@ -68,9 +70,16 @@ pub fn forget(name: Option<String>, which: Which) -> anyhow::Result<()> {
     if found.iter().any(|it| it.0.table == "saved") {
         found.retain(|it| it.0.table == "saved");
     }
-    let [entry] = found[..] else {
-        let headings = listed(saved.keys().map(Section::to_string));
-        bail!("no one section is that game's own; name one by its heading: {headings}")
+    let entry = match found[..] {
+        [entry] => entry,
+        [] => {
+            let all = listed(saved.keys().map(Section::to_string));
+            bail!("nothing is saved under that name (saved: {all})")
+        }
+        _ => {
+            let headings = listed(found.iter().map(|it| it.0.to_string()));
+            bail!("several sections have that name; give one of these instead: {headings}")
+        }
     };
     let path = config::forget(entry.0).context("nothing was changed")?;
     let (entry, path) = (described(entry), printable(path.display()));

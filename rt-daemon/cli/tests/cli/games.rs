@@ -63,7 +63,11 @@ fn a_saved_cap_comes_back_to_its_game_and_to_no_other_with_that_program() {
     assert!(player.read(".config/vpace/config.toml").starts_with(older));
     let unknown = player.run("vpace forget doom --session $S");
     assert_eq!(unknown.code, Some(1));
+    assert_has(&unknown.err, "nothing is saved under that name");
     assert_has(&unknown.err, "[game.godot]");
+    let unreached = player.ok("VPACE_SESSION=$S-gone vpace games");
+    assert_has(&unreached.err, "-gone is not running");
+    assert_has(&unreached.out, "[game.godot]");
 }
 
 #[test]

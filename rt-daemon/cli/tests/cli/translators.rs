@@ -150,7 +150,10 @@ fn status_shows_what_was_added() {
     let added = json!(["dxvk.tearFree=False"]);
     player.awaits("/games/0/translator_settings", added);
     assert_has(
-        &player.ok("vpace status --session $S").out,
+        &player.ok("vpace status --verbose --session $S").out,
         "dxvk.tearFree=False",
     );
+    // It means nothing to a player of a Vulkan game.
+    let plain = player.ok("vpace status --session $S").out;
+    assert!(!plain.contains("Direct3D"), "{plain}");
 }

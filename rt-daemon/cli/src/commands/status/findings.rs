@@ -31,6 +31,8 @@ pub struct Findings {
 pub struct GameFindings {
     /// What `vpace run` added for DXVK and vkd3d-proton.
     pub translator_settings: Vec<String>,
+    /// It draws through one of those.
+    pub is_translated: bool,
     /// The lowest, and whose it is.
     pub other_limiter: Option<(&'static str, Limit)>,
     pub gamescope_limiter: bool,
@@ -51,7 +53,7 @@ impl GameFindings {
         let process = Path::new("/proc").join(game.pid.to_string());
         // Reading them holds up the game's own page faults.
         let maps = || fs::read(process.join("maps")).unwrap_or_default();
-        let translated = (status.clients.iter())
+        let is_translated = (status.clients.iter())
             .any(|it| it.pid == game.pid && it.engine.is_some_and(|it| it != Engine::Native));
         let folder = fs::read_link(process.join("cwd")).unwrap_or_default();
         let name = Some(game.name.as_str());
@@ -63,13 +65,14 @@ impl GameFindings {
             ),
             (
                 "the Direct3D translator",
-                limiters::translator(&environment, &folder, name).filter(|_| translated),
+                limiters::translator(&environment, &folder, name).filter(|_| is_translated),
             ),
         ];
         Self {
             translator_settings: translators::added_to(
                 &environment.get(env::DXVK_CONFIG).unwrap_or_default(),
             ),
+            is_translated,
             other_limiter: (limits.into_iter())
                 .filter_map(|(name, limit)| Some((name, limit?)))
                 .min_by(|one, other| one.1.fps.total_cmp(&other.1.fps)),

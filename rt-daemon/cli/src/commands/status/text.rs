@@ -57,6 +57,7 @@ pub fn full(findings: &Findings, verbose: bool) -> String {
         rows.extend(other_limiters(found).map(|text| ("  Limiter", text)));
         rows.extend(game.frame_log.clone().map(|path| ("  Log", path)));
         let added = Some(found.translator_settings.join(", ")).filter(|it| !it.is_empty());
+        let added = added.filter(|_| found.is_translated || verbose);
         rows.extend(added.map(|it| ("  Direct3D", format!("vpace added {it}"))));
         let clients = findings.clients_of(game).filter(|_| verbose);
         rows.extend(clients.flat_map(|(client, _)| internals::swapchain(client)));
