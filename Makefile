@@ -47,8 +47,10 @@ include rt-tests/make/ship.mk # the C library, other processors, packages
 include rt-tests/make/decky.mk # the Steam Deck's plug-in
 include rt-tests/make/measure.mk # comparisons, benchmarks, soaking and fuzzing
 
+# Debian 12's own Rust is too old, and the one that it has for browsers is current.
 compiler:
 	@command -v cc >/dev/null || $(NEED) gcc libc6-dev
+	@command -v cargo >/dev/null || $(NEED) ca-certificates cargo-web rust-web-clippy rustfmt-web
 
 demo-packages:
 	@$(NEED) mangohud mesa-vulkan-drivers vulkan-tools xvfb
