@@ -37,8 +37,10 @@ CARGO_AARCH64 = CARGO_PROFILE_DEV_DEBUG=false \
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu' \
 	$(CROSS) $(AARCH64) cargo
 
+# Android's `thread_local!` expands in a way that makes clippy 1.96 ask for a `const` that is there.
 clippy-android: ## Lint every crate that ships to Android, for Android; needs no NDK
-	$(CROSS) $(ANDROID) cargo clippy --target $(ANDROID) $(ANDROID_CRATES) -- -D warnings
+	$(CROSS) $(ANDROID) cargo clippy --target $(ANDROID) $(ANDROID_CRATES) -- -D warnings \
+		-A clippy::missing_const_for_thread_local
 
 android: ## Build the kit for Android apps into target/android, with the NDK at ANDROID_NDK_HOME
 	rt-daemon/android/kit.sh "$(ANDROID_NDK_HOME)" release target/android
