@@ -15,14 +15,13 @@ TEST_SETUP += test-packages testbed engines games kwin lint-godot kernel test-bu
 TEST_SETUP += container decky lint-decky
 # Timed tests, in order. Those that depend on `build` come last, as it replaces the test build.
 TEST_TARGETS += test-end-to-end test-games test-android test-drm test-capi test-32 test-dist
-TEST_TARGETS += test-dist-aarch64 test-cargo-install
-TEST_TARGETS += test-decky test-demo
+TEST_TARGETS += test-dist-aarch64 test-decky test-demo
 
 .PHONY: container kernel lavapipe-aarch64 test test-32 test-aarch64 test-android test-android-kit test-build \
 	test-capi test-cargo test-cargo-install test-demo test-dist test-dist-aarch64 \
 	test-drm test-end-to-end test-loom test-packages test-released testbed
 
-test: test-unit ## Run every test
+test: test-unit ## Run every test but the long ones
 	$(MAKE) --jobs=3 --output-sync SIDE_BY_SIDE=1 $(TEST_SETUP)
 	$(MAKE) $(addprefix --assume-old=,$(TEST_SETUP) $(TEST_SKIP)) $(TEST_TARGETS)
 
