@@ -1,7 +1,7 @@
 //! Several windows that one loop draws wait once. `VPACE_TEST_STARTS` gives another number of starts.
 
 use crate::stage::Stage;
-use vpace_rt_tests::harness::median;
+use vpace_rt_tests::harness::{Verdict, median, whole_run};
 
 /// From input to vblank, for the window that has it longest.
 fn latency_ms(api: &str, windows: usize) -> f64 {
@@ -29,9 +29,15 @@ fn two_windows_are_as_quick_as_one() {
     let asked = std::env::var("VPACE_TEST_STARTS");
     let (starts, allowed_ms) = asked.map_or((3, 8.0), |it| (it.parse().unwrap(), 3.0));
     for api in ["--opengl egl", "--before-acquire 100"] {
-        let one = latency_ms(api, 1);
-        let two = Vec::from_iter((0..starts).map(|_| latency_ms(api, 2)));
-        println!("{api}: one window {one:.1} ms, two {two:.1?}");
-        assert!(two.iter().all(|ms| ms - one < allowed_ms));
+        let run = || {
+            let one = latency_ms(api, 1);
+            let two = Vec::from_iter((0..starts).map(|_| latency_ms(api, 2)));
+            println!("{api}: one window {one:.1} ms, two {two:.1?}");
+            match two.iter().all(|ms| ms - one < allowed_ms) {
+                true => Verdict::Good(()),
+                false => Verdict::Bad,
+            }
+        };
+        whole_run(run).unwrap();
     }
 }

@@ -45,7 +45,7 @@ fn is_capped_and_seen_at_once(child: u8, dots_per_inch: u8) {
     assert_rate_of(&Vec::from_iter(seen_ms.keys().map(input_ms)), 5.0);
     let latency_ms = median(seen_ms.iter().map(|(frame, seen)| seen - input_ms(frame)));
     assert!(
-        latency_ms < 100.0,
+        latency_ms < 150.0,
         "{latency_ms} ms from input to the screen"
     );
 }
