@@ -37,7 +37,7 @@ fn swap(bed: &Bed, binding: &str) -> Row {
     };
     let turns = Vec::from_iter((0..TURNS).map(turn));
     let added = |shim: usize| turns.iter().map(move |turn| turn[shim] - turn[0]);
-    beside_mangohud(format!("{binding} swap, median"), added(1), added(2))
+    beside_mangohud(format!("{binding} swap, median"), 1.0, added(1), added(2))
 }
 
 fn start(bed: &Bed) -> Result<Row> {
