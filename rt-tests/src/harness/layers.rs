@@ -196,7 +196,13 @@ impl Bed {
         let folder = format!("lavapipe-25/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
         let library = testbed().join(folder).join("libvulkan_lvp.so");
         assert!(library.exists(), "no {library:?}: run `make testbed`");
-        self.use_driver(library)
+        if !self.unprivileged {
+            return self.use_driver(library);
+        }
+        // That user may be unable to read the checkout.
+        let copy = self.path("libvulkan_lvp.so");
+        std::fs::copy(library, &copy).unwrap();
+        self.use_driver(copy)
     }
 
     pub(super) fn use_driver(self, library: PathBuf) -> Self {
