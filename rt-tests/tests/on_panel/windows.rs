@@ -33,10 +33,7 @@ fn two_windows_are_as_quick_as_one() {
             let one = latency_ms(api, 1);
             let two = Vec::from_iter((0..starts).map(|_| latency_ms(api, 2)));
             println!("{api}: one window {one:.1} ms, two {two:.1?}");
-            match two.iter().all(|ms| ms - one < allowed_ms) {
-                true => Verdict::Good(()),
-                false => Verdict::Bad,
-            }
+            Verdict::from(two.iter().all(|ms| ms - one < allowed_ms))
         };
         whole_run(run).unwrap();
     }
