@@ -20,8 +20,9 @@ use vpace_rt_daemon::Options as DaemonOptions;
 use vpace_rt_daemon::internals::Timing;
 use vpace_uapi::Span;
 
-/// The vblank thread follows a virtual display of this rate, for many samples in a short run.
-const VBLANK_HZ: f64 = 1000.0;
+/// The virtual display's period: short, for many samples in a short run, and out of step with the
+/// kernel's tick, as a real display is. At 1 ms every tick would fall on a vblank, and delay it.
+const INTERVAL: Span = Span::from_us(1009);
 /// The contenders take turns this long, so that a noisy moment does not fall on one alone.
 const TURN: Span = Span::from_ms(250);
 
@@ -58,11 +59,11 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn measure(options: &Options) -> Result<Report> {
-    let mut settings = ProbedDaemon::options(format!("virtual:{VBLANK_HZ}").parse()?)?;
+    let hz = Span::from_secs(1).ratio(INTERVAL);
+    let mut settings = ProbedDaemon::options(format!("virtual:{hz}").parse()?)?;
     (settings.priority, settings.cpu) = (options.priority, options.cpu);
     let daemon = ProbedDaemon::start(settings)?;
     let granted = daemon.host.status()?.daemon;
-    let interval = Span::from_hz(VBLANK_HZ);
     let peer = (options
         .cyclictest
         .then(|| granted.priority.zip(granted.cpu)))
@@ -85,13 +86,13 @@ pub fn measure(options: &Options) -> Result<Report> {
         daemon.timings();
         std::thread::sleep(TURN.to_duration());
         // From the vblank that it slept for: after a long stall it reports a later one.
-        let error = |pair: &[Timing]| pair[1].woke - (pair[0].vblank + interval);
+        let error = |pair: &[Timing]| pair[1].woke - (pair[0].vblank + INTERVAL);
         vblank_thread.extend(daemon.timings().windows(2).map(error));
         daemon.host.pause()?;
 
         if let Some((priority, cpu)) = peer {
-            let count = TURN.ratio(interval) as u64;
-            floor.extend(cyclictest::run(priority, cpu, interval, count)?);
+            let count = TURN.ratio(INTERVAL) as u64;
+            floor.extend(cyclictest::run(priority, cpu, INTERVAL, count)?);
         }
         gate.run(TURN)?;
     }
@@ -101,7 +102,7 @@ pub fn measure(options: &Options) -> Result<Report> {
     ensure!(vblank_thread.samples > 0, "the vblank thread never woke");
     let load_threads = load.as_ref().map_or(0, Load::threads);
     Ok(Report {
-        conditions: Conditions::new(&granted, interval, load_threads)?,
+        conditions: Conditions::new(&granted, INTERVAL, load_threads)?,
         vblank_thread,
         cyclictest: peer.map(|_| floor.summary()),
         gate: gate.gate.summary(),
