@@ -80,19 +80,20 @@ pub fn measure(options: &Options) -> Result<Report> {
     let mut vblank_thread = Distribution::default();
     let mut floor = Distribution::default();
     let mut gate = GateTrial::default();
-    for _ in progress.wrap_iter(0..rounds as u64) {
-        daemon.host.resume()?;
-        // Those came while this thread was still talking to the daemon.
-        daemon.timings();
-        std::thread::sleep(TURN.to_duration());
-        // From the vblank that it slept for: after a long stall it reports a later one.
-        let error = |pair: &[Timing]| pair[1].woke - (pair[0].vblank + INTERVAL);
-        vblank_thread.extend(daemon.timings().windows(2).map(error));
-        daemon.host.pause()?;
-
-        if let Some((priority, cpu)) = peer {
-            let count = TURN.ratio(INTERVAL) as u64;
-            floor.extend(cyclictest::run(priority, cpu, INTERVAL, count)?);
+    let floor_turn = || match peer {
+        Some((priority, cpu)) => {
+            cyclictest::run(priority, cpu, INTERVAL, TURN.ratio(INTERVAL) as u64)
+        }
+        None => Ok(Vec::new()),
+    };
+    for round in progress.wrap_iter(0..rounds as u64) {
+        // The first to follow the gate's long sleeps wakes slower, so each is first in turn.
+        if round % 2 == 0 {
+            vblank_thread.extend(vblank_turn(&daemon)?);
+            floor.extend(floor_turn()?);
+        } else {
+            floor.extend(floor_turn()?);
+            vblank_thread.extend(vblank_turn(&daemon)?);
         }
         gate.run(TURN)?;
     }
@@ -109,4 +110,17 @@ pub fn measure(options: &Options) -> Result<Report> {
         plain_sleep: gate.plain.summary(),
         gate_cpu_percent: gate.cpu_percent(),
     })
+}
+
+/// How late each of the vblank thread's wake-ups was, in one turn.
+fn vblank_turn(daemon: &ProbedDaemon) -> Result<Vec<Span>> {
+    daemon.host.resume()?;
+    // Those came while this thread was still talking to the daemon.
+    daemon.timings();
+    std::thread::sleep(TURN.to_duration());
+    // From the vblank that it slept for: after a long stall it reports a later one.
+    let error = |pair: &[Timing]| pair[1].woke - (pair[0].vblank + INTERVAL);
+    let errors = Vec::from_iter(daemon.timings().windows(2).map(error));
+    daemon.host.pause()?;
+    Ok(errors)
 }
