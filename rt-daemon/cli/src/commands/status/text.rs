@@ -160,13 +160,19 @@ fn sentence(findings: &Findings, game: &Game, found: &GameFindings) -> String {
 }
 
 fn evenness(found: &ClientFindings) -> Option<String> {
-    let last = format!("the last {} s", WINDOW.to_duration().as_secs());
     Some(match found.facts.recent.off_cadence_percent {
-        Some(0.0) => format!("every frame of {last} was shown on time"),
-        Some(off) => format!("{off} % of {last}'s frames were shown too early or too late"),
+        Some(off) => on_time(off),
         None if found.holder != Holder::Vpace || found.facts.recent.shown != 0 => return None,
         None => "not known, as nothing here tells when frames are shown".into(),
     })
+}
+
+fn on_time(off_cadence_percent: f64) -> String {
+    let last = format!("in the last {} s", WINDOW.to_duration().as_secs());
+    match off_cadence_percent {
+        0.0 => format!("every frame {last} was shown on time"),
+        off => format!("{:.1} % of frames {last} were shown on time", 100.0 - off),
+    }
 }
 
 fn other_limiters(found: &GameFindings) -> impl Iterator<Item = String> {
@@ -192,5 +198,21 @@ fn display(status: &Status, verbose: bool) -> String {
             let why = why.unwrap_or("`vpace status --verbose` says why");
             format!("not followed, so a cap may be less even: {why}")
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn more_evenness_is_better() {
+        assert_eq!(
+            [0.0, 3.5].map(on_time),
+            [
+                "every frame in the last 4 s was shown on time",
+                "96.5 % of frames in the last 4 s were shown on time"
+            ]
+        );
     }
 }
