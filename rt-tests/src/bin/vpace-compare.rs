@@ -36,8 +36,8 @@ fn main() -> ExitCode {
         Some(Comparison::Demo(plan)) => demo::compare(&plan).map(Into::into),
         Some(Comparison::Engines(plan)) => engines::compare(&plan),
         Some(Comparison::Gpu(plan)) => gpu::compare(&plan),
-        None if special.is_empty() => compare(&scripted).map(Into::into),
-        None => compare_special(&scripted, &special).map(Into::into),
+        None if special.is_empty() => compare(&scripted),
+        None => compare_special(&scripted, &special),
     };
     match compared {
         Ok(compared) => {

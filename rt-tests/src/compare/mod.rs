@@ -31,7 +31,7 @@ impl Comparison {
     }
 }
 
-/// For those that estimate no noise.
+/// For the demo, which has no targets.
 impl From<String> for Comparison {
     fn from(tables: String) -> Self {
         Self::new(tables, &[])

@@ -10,7 +10,7 @@ mod targets;
 pub use plan::Plan;
 pub use special::Special;
 
-use super::{output, spoilt::is_spoilt, table};
+use super::{Comparison, output, spoilt::is_spoilt, table};
 use crate::harness::{Awake, Process};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -23,27 +23,28 @@ use std::{fs, thread};
 
 const SPIN: &str = "while :; do :; done";
 
-/// Carries out `plan`, writes its files, and returns the tables.
-pub fn compare(plan: &Plan) -> Result<String> {
+/// Carries out `plan` and writes its files.
+pub fn compare(plan: &Plan) -> Result<Comparison> {
     compare_cells(plan, plan.cells())
 }
 
 /// The same in these cells, whatever displays and work `plan` names.
-pub fn compare_special(plan: &Plan, cells: &[Special]) -> Result<String> {
+pub fn compare_special(plan: &Plan, cells: &[Special]) -> Result<Comparison> {
     compare_cells(plan, cells.iter().copied().map(Cell::of).collect())
 }
 
-fn compare_cells(plan: &Plan, cells: Vec<Cell>) -> Result<String> {
+fn compare_cells(plan: &Plan, cells: Vec<Cell>) -> Result<Comparison> {
     let out = &plan.out;
     fs::create_dir_all(out).with_context(|| format!("cannot make {out:?}"))?;
     let results = match &plan.from {
         Some(path) => (fs::read(path).map_err(anyhow::Error::from))
             .and_then(|json| Ok(serde_json::from_slice(&json)?))
             .with_context(|| format!("cannot read results from {path:?}"))?,
-        None => Comparison::new(plan, cells)?.measure()?,
+        None => Measurement::new(plan, cells)?.measure()?,
     };
     let tables = report::markdown(&results);
-    output::publish(out, name(&results), &tables, &report::chart(&results))
+    let tables = output::publish(out, name(&results), &tables, &report::chart(&results))?;
+    Ok(Comparison::new(tables, &targets::judge(&results)))
 }
 
 fn name(results: &Results) -> &'static str {
@@ -55,7 +56,7 @@ fn name(results: &Results) -> &'static str {
     }
 }
 
-struct Comparison<'a> {
+struct Measurement<'a> {
     plan: &'a Plan,
     cells: Vec<Cell>,
     cores: usize,
@@ -66,7 +67,7 @@ struct Comparison<'a> {
     progress: ProgressBar,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> Measurement<'a> {
     fn new(plan: &'a Plan, cells: Vec<Cell>) -> Result<Self> {
         let cores = thread::available_parallelism()?.get();
         let round = |seed| cells.iter().map(move |&cell| (cell, seed));

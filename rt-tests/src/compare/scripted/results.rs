@@ -1,6 +1,7 @@
 //! What the runs measured, and the figures and verdicts that follow from it.
 
 use super::plan::{Cell, Method};
+use crate::compare::verdict::Excess;
 use crate::panel::score::{self, Seen};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -93,6 +94,7 @@ pub struct Results {
 pub struct Spread {
     pub mean: f64,
     pub deviation: Option<f64>,
+    count: usize,
 }
 
 impl Spread {
@@ -100,8 +102,20 @@ impl Spread {
         let values = Vec::from_iter(values);
         let mean = mean(values.iter().copied());
         let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-        let deviation = (values.len() > 1).then(|| (squares / (values.len() - 1) as f64).sqrt());
-        Self { mean, deviation }
+        let count = values.len();
+        Self {
+            mean,
+            deviation: (count > 1).then(|| (squares / (count - 1) as f64).sqrt()),
+            count,
+        }
+    }
+
+    pub fn above(self, other: Self) -> Excess {
+        let error = |it: Self| it.deviation.unwrap_or(0.0) / (it.count as f64).sqrt();
+        Excess {
+            by: self.mean - other.mean,
+            noise: 2.0 * error(self).hypot(error(other)),
+        }
     }
 }
 

@@ -1,10 +1,13 @@
 //! What vpace must achieve against the other methods.
 
 use super::plan::{Cell, Method};
-use super::results::{Results, Row};
+use super::results::{Results, Row, Spread};
 use super::special::Special;
 use crate::compare::verdict::{Excess, Verdict};
 use clap::ValueEnum;
+
+const OFF_CADENCE: fn(&Row) -> Spread = |row| row.off_cadence_percent;
+const LATENCY: fn(&Row) -> Spread = |row| row.latency_ms;
 
 /// The targets whose methods were run.
 pub fn judge(results: &Results) -> Vec<Verdict> {
@@ -13,21 +16,21 @@ pub fn judge(results: &Results) -> Vec<Verdict> {
     let verdicts = match results.load {
         _ if results.is_special() => special(results),
         true => vec![
-            each_cell(results, "off cadence", off, &[Late], 0.0, "points"),
-            each_cell(results, "off cadence", off, &[Early], 0.0, "points"),
+            each_cell(results, "off cadence", OFF_CADENCE, &[Late], 0.0, "points"),
+            each_cell(results, "off cadence", OFF_CADENCE, &[Early], 0.0, "points"),
             all_cells(results, "off cadence", off, Late, 1.0),
             all_cells(results, "off cadence", off, Early, 1.0),
         ],
         false => vec![
-            each_cell(results, "off cadence", off, &[Floor], 0.5, "points"),
+            each_cell(results, "off cadence", OFF_CADENCE, &[Floor], 0.5, "points"),
             all_cells(results, "off cadence", off, Late, 0.1),
-            each_cell(results, "mean start-to-vblank", latency, &[Late], 3.0, "ms"),
+            each_cell(results, "mean start-to-vblank", LATENCY, &[Late], 3.0, "ms"),
             all_cells(results, "mean start-to-vblank", latency, Early, 0.8),
             // What is left after the cheapest run without vpace is the layer's and the daemon's.
             each_cell(
                 results,
                 "CPU time",
-                Row::cpu,
+                |row| row.cpu_percent,
                 &[Floor, Late, Early],
                 3.0,
                 "% of a core",
@@ -67,14 +70,7 @@ fn special(results: &Results) -> Vec<Option<Verdict>> {
         .copied()
         .map(keeps_the_rate);
     let others = [
-        each_cell(
-            results,
-            "off cadence",
-            Row::off_cadence,
-            &[Late],
-            0.0,
-            "points",
-        ),
+        each_cell(results, "off cadence", OFF_CADENCE, &[Late], 0.0, "points"),
         at_most(
             Special::SameRate,
             "off cadence at most 0.5 %",
@@ -113,15 +109,16 @@ fn special(results: &Results) -> Vec<Option<Verdict>> {
 fn each_cell(
     results: &Results,
     name: &str,
-    figure: fn(&Row) -> f64,
+    figure: fn(&Row) -> Spread,
     peers: &[Method],
     allowed: f64,
     unit: &str,
 ) -> Option<Verdict> {
     let excess = |cell: Cell| {
         let of = |method| Some(figure(&results.row(cell, method)?));
-        let lowest = peers.iter().copied().filter_map(of).reduce(f64::min)?;
-        Some((cell, Excess::exactly(of(Method::Vpace)? - lowest)))
+        let lowest =
+            (peers.iter().copied().filter_map(of)).min_by(|a, b| a.mean.total_cmp(&b.mean))?;
+        Some((cell, of(Method::Vpace)?.above(lowest)))
     };
     let excesses = Vec::from_iter(results.cells().into_iter().filter_map(excess));
     let peer = match peers {
@@ -200,5 +197,21 @@ mod tests {
             (false, "1 of 2 cells; worst +3.50 at 30 on 59.97, 20 %"),
         ];
         assert_eq!(verdicts, expected);
+    }
+
+    #[test]
+    fn a_miss_counts_only_if_it_is_more_than_the_runs_differ() {
+        let outcome = |offs: [usize; 2]| {
+            let ours = offs.map(|off| run(20, Method::Vpace, off, 12.0, 2.0));
+            let results = Results {
+                runs: [&[run(20, Method::Floor, 0, 12.0, 2.0)], &ours[..]].concat(),
+                ..Results::default()
+            };
+            judge(&results)[0].outcome
+        };
+        assert_eq!(
+            [[1, 7], [2, 12], [7, 7]].map(outcome),
+            [Outcome::Met, Outcome::Doubtful, Outcome::Missed]
+        );
     }
 }
