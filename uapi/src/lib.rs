@@ -1,6 +1,6 @@
 //! What vpace's daemon and its Vulkan layer share: time, the grid, the page and the messages.
 //!
-//! `docs/reference/protocol.md` gives the byte layouts. Everything outside [`os`] is `no_std`, reads no
+//! `docs/reference/protocol.md` gives the byte layouts. Everything outside [`os`] and `dxvk` is `no_std`, reads no
 //! clock and allocates nothing.
 
 #![cfg_attr(not(any(feature = "os", test)), no_std)]
@@ -14,6 +14,9 @@ pub mod client;
 pub mod control;
 #[doc(hidden)]
 pub mod controls;
+#[cfg(feature = "os")]
+#[doc(hidden)]
+pub mod dxvk;
 pub mod env;
 mod frame;
 mod grid;

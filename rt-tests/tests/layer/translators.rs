@@ -162,3 +162,20 @@ fn a_translator_that_is_not_set_up_runs_as_it_would_alone_and_is_capped() {
         assert_rate_of(&starts_ms(&frames[5..70]), 60.0);
     }
 }
+
+#[test]
+fn a_file_that_the_launcher_could_not_see_decides_which_modes_tear() {
+    for (value, expected) in [
+        ("True", ["mailbox", "fifo"]),
+        ("False", ["immediate", "relaxed"]),
+    ] {
+        let bed = Bed::new().xvfb(60).driver(Driver::default());
+        bed.write("game/dxvk.conf", &format!("dxvk.tearFree = {value}"));
+        let mut command = bed.launcher("--source virtual:240 --cap 120");
+        (command.args(["env", "--chdir", "game"])).arg(bed.program("vpace-guest"));
+        let words = "--shape dxvk --mode immediate --at 10:mode=fifo --frames 20";
+        let frames = bed.game(&mut command, words).finish();
+        assert_eq!(modes_in_turn(&bed), expected);
+        assert!(frames.iter().all(|it| it.waited_ns.is_some()), "{value}");
+    }
+}

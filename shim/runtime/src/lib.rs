@@ -6,6 +6,7 @@
 #![doc(hidden)]
 
 mod descriptors;
+mod dxvk;
 mod feedback;
 mod gamescope;
 mod keyboard;
@@ -19,6 +20,7 @@ pub mod sleeper;
 mod turns;
 mod x11;
 
+pub use dxvk::tear_free_in_file;
 pub use feedback::{FeedbackSource, WaylandSurface, x11_feedback};
 pub use gamescope::gamescope_forces_fifo;
 pub use link::{Link, Notice, Window};

@@ -7,7 +7,7 @@
 //! Everything below the hooks sees only the modes that the translator would have chosen alone.
 
 use ash::vk::{self, PresentModeKHR as Mode};
-use vpace_shim_runtime::Options;
+use vpace_shim_runtime::{Options, tear_free_in_file};
 use vpace_uapi::client::Engine;
 
 /// The first DXVK that reads its options from the environment.
@@ -17,16 +17,29 @@ const FIRST_DXVK: u32 = vk::make_api_version(0, 2, 3, 0);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum View {
     Real,
-    Dxvk,
-    /// As good as the real ones to a DXVK without the added option.
-    WithoutRelaxed,
+    Dxvk(TearFree),
+    /// All but those that only the added option would make DXVK take.
+    Allowed(TearFree),
+}
+
+/// The player's own `dxvk.tearFree`, which the added option hides from DXVK.
+type TearFree = Option<bool>;
+
+fn is_allowed(mode: Mode, tear_free: TearFree) -> bool {
+    match mode {
+        Mode::IMMEDIATE => tear_free != Some(true),
+        Mode::FIFO_RELAXED => tear_free == Some(false),
+        _ => true,
+    }
 }
 
 impl View {
     pub fn of(engine: Engine, version: u32, options: &Options) -> Self {
         match engine {
             _ if options.settings.observe => Self::Real,
-            Engine::Dxvk if options.masks_dxvk && version >= FIRST_DXVK => Self::Dxvk,
+            Engine::Dxvk if options.masks_dxvk && version >= FIRST_DXVK => {
+                Self::Dxvk(tear_free_in_file())
+            }
             _ => Self::Real,
         }
     }
@@ -34,50 +47,55 @@ impl View {
     /// gamescope's layer would hand the translator's FIFO to the compositor as it is.
     pub fn below_gamescope(self) -> Self {
         match self {
-            Self::Dxvk => Self::WithoutRelaxed,
+            Self::Dxvk(tear_free) => Self::Allowed(tear_free),
             _ => Self::Real,
         }
     }
 
     /// What stands for `real`, which is a surface's modes or those compatible with one of them.
     pub fn shown(self, mask: Mask, real: &[Mode]) -> Vec<Mode> {
-        let candidates = match self {
-            Self::Dxvk => &[Mode::FIFO, Mode::FIFO_RELAXED][..],
-            Self::Real | Self::WithoutRelaxed => real,
-        };
-        (candidates.iter().copied())
-            .filter(|&mode| self != Self::WithoutRelaxed || mode != Mode::FIFO_RELAXED)
-            .filter(|&mode| real.contains(&mask.meant(mode)))
-            .collect()
+        match self {
+            Self::Real => real.to_vec(),
+            Self::Dxvk(_) => ([Mode::FIFO, Mode::FIFO_RELAXED].into_iter())
+                .filter(|&mode| real.contains(&mask.meant(mode)))
+                .collect(),
+            Self::Allowed(tear_free) => (real.iter().copied())
+                .filter(|&mode| is_allowed(mode, tear_free))
+                .collect(),
+        }
     }
 
     pub fn mask(self, offered: &[Mode]) -> Mask {
         match self {
-            Self::Dxvk => Mask::unlocking(offered),
+            Self::Dxvk(tear_free) => Mask::of_dxvk(offered, tear_free),
             _ => Mask::NONE,
         }
     }
 }
 
-/// What FIFO means, where the layer has had a hand in that choice.
+/// What FIFO and relaxed FIFO mean, where the layer has had a hand in that choice.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Mask(Option<Mode>);
+pub struct Mask(Option<[Mode; 2]>);
 
 impl Mask {
     pub const NONE: Self = Self(None);
 
-    /// DXVK prefers these, in this order, for VSync off.
-    fn unlocking(offered: &[Mode]) -> Self {
-        let unlocked = [Mode::IMMEDIATE, Mode::MAILBOX];
-        let first = unlocked.into_iter().find(|mode| offered.contains(mode));
-        Self(first.or(Some(Mode::FIFO)))
+    /// DXVK prefers these, in this order, for VSync off and for VSync on.
+    fn of_dxvk(offered: &[Mode], tear_free: TearFree) -> Self {
+        let first = |liked: &[Mode]| {
+            (liked.iter().copied())
+                .find(|mode| offered.contains(mode) && is_allowed(*mode, tear_free))
+                .unwrap_or(Mode::FIFO)
+        };
+        let off = first(&[Mode::IMMEDIATE, Mode::MAILBOX]);
+        Self(Some([off, first(&[Mode::FIFO_RELAXED])]))
     }
 
     #[inline(always)]
     pub fn meant(self, mode: Mode) -> Mode {
         match (self.0, mode) {
-            (Some(unlocked), Mode::FIFO) => unlocked,
-            (Some(_), Mode::FIFO_RELAXED) => Mode::FIFO,
+            (Some([off, _]), Mode::FIFO) => off,
+            (Some([_, on]), Mode::FIFO_RELAXED) => on,
             _ => mode,
         }
     }
@@ -96,7 +114,7 @@ impl Conduct {
     pub fn creates(&mut self, view: View, offered: &[Mode], ignored_relaxed: bool) -> Mask {
         match view {
             // It has not taken the option, so its FIFO may be VSync.
-            View::Dxvk if ignored_relaxed => {
+            View::Dxvk(_) if ignored_relaxed => {
                 self.unmasked = true;
                 Mask::NONE
             }
@@ -109,6 +127,7 @@ impl Conduct {
 mod tests {
     use super::*;
 
+    const DXVK: View = View::Dxvk(None);
     const FIFO: Mode = Mode::FIFO;
     const RELAXED: Mode = Mode::FIFO_RELAXED;
     const ALL: [Mode; 4] = [Mode::MAILBOX, Mode::IMMEDIATE, FIFO, RELAXED];
@@ -121,20 +140,32 @@ mod tests {
             (&[Mode::MAILBOX, FIFO], Mode::MAILBOX),
             (&[FIFO, RELAXED], FIFO),
         ] {
-            let mask = View::Dxvk.mask(offered);
-            assert!(View::Dxvk.shown(mask, offered) == [FIFO, RELAXED]);
+            let mask = DXVK.mask(offered);
+            assert!(DXVK.shown(mask, offered) == [FIFO, RELAXED]);
             assert!([FIFO, RELAXED].map(|it| mask.meant(it)) == [off, FIFO]);
         }
-        let compatible_with_fifo = View::Dxvk.shown(View::Dxvk.mask(&ALL), &ALL[2..]);
+        let compatible_with_fifo = DXVK.shown(DXVK.mask(&ALL), &ALL[2..]);
         assert!(compatible_with_fifo == [RELAXED]);
-        let below = View::Dxvk.below_gamescope();
+        let below = DXVK.below_gamescope();
         assert!(below.shown(below.mask(&ALL), &ALL) == ALL[..3]);
+    }
+
+    #[test]
+    fn the_players_own_option_decides_which_modes_may_tear() {
+        for (tear_free, meant, below_gamescope) in [
+            (true, [Mode::MAILBOX, FIFO], &[Mode::MAILBOX, FIFO][..]),
+            (false, [Mode::IMMEDIATE, RELAXED], &ALL),
+        ] {
+            let view = View::Dxvk(Some(tear_free));
+            assert!([FIFO, RELAXED].map(|it| view.mask(&ALL).meant(it)) == meant);
+            assert!(view.below_gamescope().shown(Mask::NONE, &ALL) == below_gamescope);
+        }
     }
 
     #[test]
     fn a_dxvk_that_passes_over_relaxed_fifo_is_taken_at_its_word() {
         let mut conduct = Conduct::default();
-        let mask = conduct.creates(View::Dxvk, &ALL, true);
+        let mask = conduct.creates(DXVK, &ALL, true);
         assert!(mask.meant(FIFO) == FIFO && conduct.unmasked);
     }
 }

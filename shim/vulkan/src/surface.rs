@@ -72,13 +72,15 @@ impl<'a> SurfaceQueries<'a> {
     /// For a new swapchain, to which the game has given this list of modes.
     pub fn next_mask(&self, listed: &[vk::PresentModeKHR]) -> Mask {
         const FIFO: vk::PresentModeKHR = vk::PresentModeKHR::FIFO;
+        const RELAXED: vk::PresentModeKHR = vk::PresentModeKHR::FIFO_RELAXED;
         let Some((view, surface)) = self.masked() else {
             return Mask::NONE;
         };
         let offered = self.modes();
+        let mask = view.mask(&offered);
         let ignored_relaxed = listed == [FIFO]
-            && (self.compatible_with(view.mask(&offered).meant(FIFO)))
-                .is_some_and(|(modes, _)| modes.contains(&FIFO));
+            && (self.compatible_with(mask.meant(FIFO)))
+                .is_some_and(|(modes, _)| modes.contains(&mask.meant(RELAXED)));
         lock(&surface.conduct).creates(view, &offered, ignored_relaxed)
     }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use vpace_rt_daemon::files::xdg;
-use vpace_rt_daemon::launch::translators::dxvk_config;
 use vpace_rt_daemon::process::Environment;
+use vpace_uapi::dxvk::config as dxvk_config;
 
 pub struct Limit {
     pub fps: f64,

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use vpace_uapi::dxvk::files::unix_path;
 
 /// Unreal's launchers start `GAME/Binaries/Win64/GAME-Shipping.exe`.
 const MAX_DEPTH: usize = 3;
@@ -33,16 +34,6 @@ fn machine(program: &Path) -> Option<[u8; 2]> {
     file.read_exact_at(&mut offset, 0x3c).ok()?;
     (file.read_exact_at(&mut header, u32::from_le_bytes(offset).into())).ok()?;
     header.strip_prefix(b"PE\0\0")?.try_into().ok()
-}
-
-/// Where a path that Wine is given lies here. Only the prefix knows drives other than `Z:`.
-pub fn unix_path(path: &str) -> Option<PathBuf> {
-    let path = path.replace('\\', "/");
-    match path.split_at_checked(2) {
-        Some(("Z:" | "z:", rest)) => Some(rest.into()),
-        Some((drive, _)) if drive.ends_with(':') => None,
-        _ => Some(path.into()),
-    }
 }
 
 impl GameFiles {

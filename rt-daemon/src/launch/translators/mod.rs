@@ -2,7 +2,6 @@
 //!
 //! It is the same with and without a cap, and the user's own setting always wins.
 
-pub mod dxvk_config;
 mod game_files;
 mod users;
 
@@ -12,6 +11,7 @@ use game_files::GameFiles;
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
+use vpace_uapi::dxvk::config as dxvk_config;
 use vpace_uapi::env;
 
 /// The game's `DXVK_CONFIG`: the user's own, with or without the option.

@@ -1,13 +1,10 @@
 //! Whether the user has set DXVK's `tearFree`. Where that cannot be known, it counts as set.
 
-use super::dxvk_config::{self, Setting};
-use super::game_files::{GameFiles, unix_path};
+use super::game_files::GameFiles;
 use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::path::{Path, PathBuf};
+use vpace_uapi::dxvk::config::{self as dxvk_config, Setting};
+use vpace_uapi::dxvk::files::{in_any_case, read, unix_path};
 use vpace_uapi::env;
-
-const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// `options` is the user's own `DXVK_CONFIG`, and `file` their `DXVK_CONFIG_FILE`.
 pub fn leave_tearing_open(
@@ -39,22 +36,4 @@ fn is_in_a_file(game: &GameFiles, named: Option<OsString>) -> Option<bool> {
     };
     let texts = texts.collect::<Option<Vec<_>>>()?;
     Some((texts.iter()).any(|text| dxvk_config::of_file(text).any(sets_it)))
-}
-
-/// The file that Wine would open for `path`.
-fn in_any_case(path: &Path) -> Option<PathBuf> {
-    if path.exists() {
-        return Some(path.into());
-    }
-    let name = path.file_name()?;
-    (fs::read_dir(in_any_case(path.parent()?)?).ok()?.flatten())
-        .find(|entry| entry.file_name().eq_ignore_ascii_case(name))
-        .map(|entry| entry.path())
-}
-
-/// Reading a pipe could wait for ever, and would take from DXVK what it holds.
-fn read(path: &Path) -> Option<String> {
-    let file = path.metadata().ok()?;
-    let bytes = (file.is_file() && file.len() <= MAX_FILE_BYTES).then(|| fs::read(path))?;
-    Some(String::from_utf8_lossy(&bytes.ok()?).into())
 }

@@ -12,6 +12,7 @@
 //! | `GAME_DIRECT3D`, `GAME_VSYNC`, `GAME_REFLEX` | Direct3D only: 9 or 11; the sync interval, which a digit on standard input changes; a switch |
 //! | `GAME_SHADER_TURNS` | Direct3D 11 and 12 only: the turns of a loop that each pixel runs |
 //! | `GAME_RESIZE_EVERY` | Direct3D 9 and 11 only: the frames between two changes of size |
+//! | `GAME_FOLDER` | no number: a folder to enter after the limiter has started, as Steam does |
 //! | `GAME_BOOT_NS` | Godot only: the wall clock at the monotonic clock's zero |
 
 use super::cell::{Cell, Engine, Method, Rate, Route, Stack, Vsync, name};
@@ -84,6 +85,9 @@ impl Game {
         let (usual, noise) = cell.rate.work();
         let allowance = replay.map_or(usual + noise * 3, Work::allowance);
         add_limiter(&mut command, &bed, cell, method, vpace)?;
+        if let Some((_, folder)) = variables.iter().find(|it| it.0 == "GAME_FOLDER") {
+            command.args(["env", "--chdir", folder]);
+        }
         if method == Method::Floor {
             add_floor(&mut command, cell, vblanks, allowance)?;
         }

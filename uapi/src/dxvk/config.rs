@@ -1,7 +1,7 @@
 //! DXVK's configuration, read by the rules of its own parser.
 
 /// Lines separated by `;`, even within quotes. They override the file's.
-pub const VARIABLE: &str = vpace_uapi::env::DXVK_CONFIG;
+pub const VARIABLE: &str = crate::env::DXVK_CONFIG;
 /// Names the file, in place of [`FILE`] in the game's working folder.
 pub const FILE_VARIABLE: &str = "DXVK_CONFIG_FILE";
 pub const FILE: &str = "dxvk.conf";
