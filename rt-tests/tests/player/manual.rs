@@ -45,6 +45,10 @@ fn follow(page: &str) -> String {
             assert_is_a_target(rest.split(' ').next().unwrap());
             continue;
         }
+        // The test's own PATH stands for it.
+        if line.starts_with("export PATH=\"$HOME/.local/bin:$PATH\"") {
+            continue;
+        }
         let start = || Process::spawn(bed.command("sh").args(["-c", &format!("exec {line}")]));
         if line.starts_with("vpace run") && !line.contains(" --c ") {
             drop(game.take());

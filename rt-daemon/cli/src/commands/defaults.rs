@@ -12,9 +12,11 @@ use vpace_rt_daemon::config::{self, Config, Section};
     after_help = "Examples:\n  vpace default\n  vpace default cap auto\n  vpace default battery_cap 30"
 )]
 pub struct Args {
-    #[arg(requires = "value", ignore_case = true)]
+    /// The setting: cap, battery_cap, background_cap, prefer or sign
+    #[arg(hide_possible_values = true, requires = "value", ignore_case = true)]
     #[arg(value_parser = ["cap", "battery_cap", "background_cap", "prefer", "sign"])]
     key: Option<String>,
+    /// Its new value
     #[arg(allow_negative_numbers = true)]
     value: Option<String>,
     /// Print them as JSON

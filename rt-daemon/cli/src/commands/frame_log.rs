@@ -15,7 +15,12 @@ use vpace_rt_daemon::player::actions::{start_log, stop_log};
     after_help = "Examples:\n  vpace log start\n  vpace log start after.csv\n  vpace log stop"
 )]
 pub struct Args {
-    #[arg(ignore_case = true)]
+    /// What to do with the log
+    #[arg(
+        ignore_case = true,
+        value_name = "start|stop",
+        hide_possible_values = true
+    )]
     action: Action,
     /// Where to start it [default: a new file in ~/.local/share/vpace/logs]
     #[arg(value_name = "FILE.csv")]
